@@ -1,0 +1,162 @@
+"""A table together with the user's choices about it. Cheap to rebuild: all counting is cached on its Rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from fairlib.data.cuts import Cut
+from fairlib.data.filters import filter_steps
+from fairlib.data.kinds import UNANALYSED, analysis_cut, check_kind, detect_kind
+from fairlib.data.labels import JOINER, UNKNOWN, find_name, merge_note
+from fairlib.data.roles import Outcome, group_cut, predicted_outcome, target_outcome
+from fairlib.data.rows import Axis
+from fairlib.data.settings import Kind, Settings
+from fairlib.data.source import Source
+from fairlib.errors import InputError, listed, quoted
+
+_ONE_COLUMN = ("target", "prediction", "count", "within")
+_MANY_COLUMNS = ("protected", "ignore", "features", "leave_out")
+_BY_COLUMN = ("bands", "merge", "kinds", "filters")
+COLUMN_SETTINGS = _ONE_COLUMN + _MANY_COLUMNS + _BY_COLUMN
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of the trail from rows read to rows used."""
+
+    step: str
+    rows: int
+    people: int
+
+
+class Dataset:
+    """What `fairlib.load` returns, and every analysis takes.
+
+    `trail` accounts for every row, `notes` says what was merged or assumed, and `kinds` gives each column's kind.
+    """
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self.source = source
+        self.settings = settings = _with_real_names(settings, source.rows.names)
+        target = _checked_roles(settings)
+        whole = source.rows if settings.count is None else source.rows.counted_by(settings.count)
+        if not whole.people:
+            raise InputError("The table has no rows of data. Check the file, its header row and any count column.")
+        self.rows = whole
+        self.trail = [Step("Read", whole.length, whole.people)]
+
+        outcomes = whole.profiles([name for name in (target, settings.prediction, *settings.protected) if name])
+        self.target: Outcome = target_outcome(outcomes[0], settings)
+        self.prediction: Outcome | None = None
+        if settings.prediction:
+            self.prediction = predicted_outcome(outcomes[1], settings, self.target, outcomes[0])
+        for name, wanted in settings.filters.items():
+            for reason, cut, levels in filter_steps(whole.profile(name), wanted):
+                self._keep(reason, cut, levels)
+        for outcome in filter(None, (self.target, self.prediction)):
+            profile = whole.profile(outcome.column)
+            if profile.blanks or outcome.cut.edges is not None or outcome.cut.blank in outcome.cut.levels[:-1]:
+                self._keep(f"{quoted(outcome.column)} is blank", outcome.cut, (0, 1))
+        self.trail.append(Step("Used", self.rows.length, self.rows.people))
+
+        # From the whole table, so that a filter neither moves a band nor hides a merged group.
+        self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
+        self.notes = list(dict.fromkeys([*source.notes, *(merge_note(p.name, p.merged) for p in outcomes if p.merged)]))
+        for name, cut in self.groups.items():
+            if words := [key for key, level in zip(cut.keys, cut.levels, strict=False) if level == cut.blank]:
+                self.notes.append(f"In {quoted(name)}, {listed(words)} counts as {UNKNOWN}.")
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.people:,} people; target {self.target.rule}; protected {listed(self.groups)}>"
+
+    def replace(self, **changes: object) -> "Dataset":
+        """The same table under other choices. Nothing already counted is counted again."""
+        return Dataset(self.source, self.settings.replace(**changes))
+
+    @property
+    def people(self) -> int:
+        return self.trail[-1].people
+
+    @property
+    def decision(self) -> Outcome:
+        """What is under audit: the prediction where there is one, else the target."""
+        return self.prediction or self.target
+
+    @cached_property
+    def attributes(self) -> dict[str, Axis]:
+        """Each protected column, then their intersection."""
+        single: dict[str, Axis] = {name: (cut,) for name, cut in self.groups.items()}
+        return single | {JOINER.join(self.groups): tuple(self.groups.values())}
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """The target, prediction and protected columns."""
+        return [name for name in (self.target.column, self.settings.prediction, *self.groups) if name]
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        """The kind of each column that is not ignored, the target and protected columns first."""
+        skipped = {*self.settings.ignore, self.settings.count, *self.roles}
+        names = [*self.roles, *(name for name in self.rows.names if name not in skipped)]
+        kinds: dict[str, Kind] = {}
+        for profile in self.rows.at_hand().profiles(names):
+            kind = self.settings.kinds.get(profile.name) or detect_kind(profile)
+            check_kind(profile, kind)
+            if kind in UNANALYSED and profile.name in self.roles:
+                kind = "category" if profile.holds == "text" else "number"
+            kinds[profile.name] = kind
+        return kinds
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns that analyses use: all but ID and free-text ones."""
+        return [name for name, kind in self.kinds.items() if kind not in UNANALYSED]
+
+    @cached_property
+    def features(self) -> list[str]:
+        return [name for name in self.columns if name not in self.roles]
+
+    def cut(self, name: str, most_labels: int = 1000, readable: bool = False) -> Cut:
+        """How a column is cut for analysis; a protected column is cut into its groups."""
+        if name in self.groups:
+            return self.groups[name]
+        kind = self.kinds[name]
+        return self.rows.remember(
+            ("cut", name, kind, most_labels, readable),
+            lambda: analysis_cut(self.rows.profile(name), kind, most_labels, readable),
+        )
+
+    def _keep(self, reason: str, cut: Cut, levels: tuple[int, ...]) -> None:
+        before = self.rows
+        if set(before.tally((cut,)).levels[:, 0]) <= set(levels):
+            return
+        self.rows = before.where(cut, levels)
+        if not self.rows.people:
+            raise InputError(f"No rows are left once those where {reason} are left out. Change that choice.")
+        self.trail.append(Step(f"Left out: {reason}", before.length - self.rows.length, before.people - self.rows.people))
+
+
+def _with_real_names(settings: Settings, names: list[str]) -> Settings:
+    """Spell each chosen column as the table does, or say which is missing."""
+    chosen = dict(settings)
+    return settings.model_copy(
+        update={key: find_name(chosen[key], names) for key in _ONE_COLUMN if chosen[key] is not None}
+        | {key: tuple(dict.fromkeys(find_name(name, names) for name in chosen[key])) for key in _MANY_COLUMNS}
+        | {key: {find_name(name, names): value for name, value in chosen[key].items()} for key in _BY_COLUMN}
+    )
+
+
+def _checked_roles(settings: Settings) -> str:
+    """Return the target, once no role is missing or doubled."""
+    if settings.target is None:
+        raise InputError("Choose a target column: the outcome, or the decision under audit.")
+    if not settings.protected:
+        raise InputError("Choose at least one protected column, such as sex, race or age.")
+    if settings.threshold is not None and settings.prediction is None:
+        raise InputError("A threshold needs a prediction column. Choose one, or set a cutoff on the target instead.")
+    role_of: dict[str, str] = {}
+    roles = {"the target": [settings.target], "the prediction": [settings.prediction], "the count": [settings.count]}
+    for role, columns in (roles | {"protected": list(settings.protected), "ignored": list(settings.ignore)}).items():
+        for name in filter(None, columns):
+            if role_of.setdefault(name, role) != role:
+                raise InputError(f"{quoted(name)} cannot be both {role_of[name]} and {role}. Give it one role.")
+    return settings.target

@@ -1,0 +1,177 @@
+"""Rows that stay in DuckDB, polars or Spark.
+
+The engine only groups and counts. Its small result becomes FrameRows, so labels, bands and every statistic
+go through the same code as a table in memory.
+"""
+
+import operator
+from functools import reduce
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from fairlib.data.columns import Column, Profile
+from fairlib.data.cuts import Cut, between
+from fairlib.data.rows import Axis, FrameRows, Rows, Tally
+from fairlib.errors import InputError
+
+SAMPLE_ROWS = 250_000
+_HEAD_ROWS = 100_000
+_MOST_LISTED_VALUES = 500_000
+_PEOPLE, _SUM, _SQUARES = "fairlib_people", "fairlib_sum", "fairlib_squares"
+
+
+class EngineRows(Rows):
+    def __init__(self, frame: nw.LazyFrame[Any], count_column: str | None = None) -> None:
+        self._frame, self._schema = frame, frame.collect_schema()
+        super().__init__(self._schema.names(), count_column)
+
+    @classmethod
+    def of(cls, native: object) -> "EngineRows":
+        try:
+            return cls(nw.from_native(native).lazy())  # type: ignore[call-overload]
+        except TypeError:
+            raise InputError(
+                f"A {type(native).__name__} is not a table. Pass a file's path, a pandas or polars frame, "
+                "a DuckDB relation or a Spark DataFrame."
+            ) from None
+
+    @property
+    def length(self) -> int:
+        return self.remember("length", lambda: int(_collect(self._frame.select(nw.len())).iloc[0, 0]))
+
+    def head(self, rows: int) -> pd.DataFrame:
+        return _collect(self._frame.head(rows))
+
+    def at_hand(self) -> FrameRows:
+        return self.sample(SAMPLE_ROWS)
+
+    def count(self, *axes: Axis) -> np.ndarray:
+        return FrameRows.of(self._grouped(sum(axes, ())), _PEOPLE).count(*axes)
+
+    def median(self, name: str) -> float:
+        """Exact: a sample brackets the median, and the engine lists only the values inside the bracket."""
+        if self._values(name) is not None:
+            return super().median(name)
+        guide = self.profile(name)
+        low, high = (guide.value_at(share * guide.counts.sum()) for share in (0.49, 0.51))
+        under, rest, _ = self.count((between(name, low),))
+        middle = FrameRows.of(self._where(between(name, low, high), (1,))._group({name: self._value(name)}), _PEOPLE)
+        ranks = np.array([under + rest - 1, under + rest]) // 2 - under
+        if ranks[0] < 0 or ranks[1] >= middle.people:
+            raise InputError(f"The rows' counts are too uneven to find the median of “{name}”. Set a cutoff.")
+        return float(np.mean([middle.profile(name).value_at(rank) for rank in ranks]))
+
+    def _value(self, name: str) -> nw.Expr:
+        """The column, with numbers as Column.encode would hold them."""
+        column, dtype = nw.col(name), self._schema[name]
+        if dtype == nw.Datetime:
+            return column.dt.truncate("1d")
+        if dtype.is_nested():
+            return column.cast(nw.String)
+        if dtype.is_integer() or not dtype.is_numeric():
+            return column
+        number = (column.cast(nw.String) if dtype == nw.Float32 else column).cast(nw.Float64)
+        return nw.when(number.is_finite()).then(number)
+
+    def _band(self, name: str, edges: tuple[float, ...]) -> nw.Expr:
+        value = self._value(name)
+        passed = [(value >= edge).cast(nw.Int32) for edge in edges] or [(value != value).cast(nw.Int32)]
+        return reduce(operator.add, passed)
+
+    def _group(self, keys: dict[str, nw.Expr], value: nw.Expr | None = None, most: int | None = None) -> pd.DataFrame:
+        weight = nw.lit(1, nw.Int64) if self.count_column is None else nw.col(self.count_column).cast(nw.Int64)
+        amounts = {_PEOPLE: weight}
+        if value is not None:
+            amounts |= {_SUM: value * weight, _SQUARES: value * value * weight}
+        keys = keys or {"fairlib_all": nw.lit(0)}
+        narrow = self._frame.with_columns(**keys, **amounts).select(*keys, *amounts)
+        grouped = narrow.group_by(*keys).agg(nw.col(*amounts).sum().cast(nw.Float64))
+        return _collect(grouped if most is None else grouped.head(most))
+
+    def _grouped(self, cuts: Axis, value: nw.Expr | None = None) -> pd.DataFrame:
+        """Group by each column's values, or by its bands, each then written as its lowest value."""
+        raw = {cut.column for cut in cuts if not self._bands_in_engine(cut)}
+        edges: dict[str, tuple[float, ...]] = {}
+        for cut in cuts:
+            if cut.column not in raw:
+                edges[cut.column] = tuple(sorted({*edges.get(cut.column, ()), *(cut.edges or ())}))
+        keys = {name: self._value(name) for name in raw} | {name: self._band(name, e) for name, e in edges.items()}
+        grouped = self._group(keys, value)
+        for name, starts in edges.items():
+            lowest = np.array([np.finfo(float).min, *starts, np.nan])
+            grouped[name] = lowest[grouped[name].fillna(-1).to_numpy(int)]
+        return grouped
+
+    def _bands_in_engine(self, cut: Cut) -> bool:
+        return cut.edges is not None and self._schema[cut.column].is_numeric()
+
+    def _values(self, name: str) -> pd.DataFrame | None:
+        """Each distinct value with its people, unless there are too many to list."""
+
+        def list_values() -> pd.DataFrame | None:
+            head = _collect(self._frame.select(self._value(name).alias(name)).head(_HEAD_ROWS))
+            if len(head) == _HEAD_ROWS and head[name].nunique() > _HEAD_ROWS / 2:
+                return None
+            values = self._group({name: self._value(name)}, most=_MOST_LISTED_VALUES + 1)
+            return values.sort_values(name) if len(values) <= _MOST_LISTED_VALUES else None
+
+        return self.remember(("values", name), list_values)
+
+    def _profile(self, name: str) -> Profile:
+        values = self._values(name)
+        return (self.at_hand() if values is None else FrameRows.of(values, _PEOPLE)).profile(name)
+
+    def _tally(self, cuts: Axis, value: str | None, centre: float) -> Tally:
+        if value is not None and not self._schema[value].is_numeric():  # numbers stored as text
+            grouped = self._grouped((*cuts, Cut(value, (), (0,))))
+            return FrameRows.of(grouped, _PEOPLE).tally(cuts, value, centre)
+        grouped = self._grouped(cuts, None if value is None else self._value(value).cast(nw.Float64) - centre)
+        amounts = [grouped[name].to_numpy(float) for name in (_PEOPLE, _SUM, _SQUARES) if name in grouped]
+        return FrameRows.of(grouped, _PEOPLE).add_up(cuts, amounts)
+
+    def _where(self, cut: Cut, levels: tuple[int, ...]) -> "EngineRows":
+        if self._bands_in_engine(cut):
+            key = self._band(cut.column, cut.edges or ())
+            kept = [slot for slot, level in enumerate(cut.levels) if level in levels]
+        else:
+            key = self._value(cut.column)
+            values = self._group({cut.column: key})[cut.column].dropna()
+            values = values[np.isin(cut.apply(Column.encode(cut.column, values)), levels)]
+            kept = (values.dt.date if self._schema[cut.column] == nw.Date else values).tolist()
+        wanted = key.is_in(kept) & ~key.is_null() if kept else key.is_null() & ~key.is_null()
+        return EngineRows(self._frame.filter(wanted | key.is_null() if cut.blank in levels else wanted), self.count_column)
+
+    def _counted_by(self, name: str) -> "EngineRows":
+        return EngineRows(self._frame, name)
+
+    def _sample(self, most: int, seed: int) -> FrameRows:
+        if most < SAMPLE_ROWS:  # one pass over the data serves every smaller sample
+            return self.at_hand().sample(most, seed)
+        frame = self._frame
+        if self.length > SAMPLE_ROWS:
+            frame = nw.from_native(_thinned(frame, SAMPLE_ROWS / self.length))
+        rows = FrameRows.of(_collect(frame))
+        return (rows if self.count_column is None else rows.counted_by(self.count_column)).sample(most, seed)
+
+
+def _thinned(frame: nw.LazyFrame[Any], share: float) -> Any:
+    """A repeatable sample. narwhals cannot sample lazy frames, so this is the one place that knows each engine."""
+    native, scale = frame.to_native(), 1 << 32
+    if frame.implementation.is_duckdb():  # its own sampling changes with the threads' timing
+        numbered = native.project("*, hash(row_number() OVER ()) AS fairlib_draw")
+        return numbered.filter(f"fairlib_draw % {scale} < {int(share * scale)}").project("* EXCLUDE (fairlib_draw)")
+    if frame.implementation.is_polars():
+        draw = nw.get_native_namespace(frame).col("fairlib_draw").hash(0) % scale
+        return native.with_row_index("fairlib_draw").filter(draw < int(share * scale)).drop("fairlib_draw")
+    return native.sample(fraction=share, seed=0)
+
+
+def _collect(frame: nw.LazyFrame[Any]) -> pd.DataFrame:
+    try:
+        table = frame.collect(backend="pyarrow").to_native()
+    except Exception as error:  # each engine has its own errors, and reads the files only now
+        raise InputError(f"The table could not be read: {' '.join(str(error).splitlines()[:3])}") from error
+    return table.to_pandas(date_as_object=False)

@@ -1,0 +1,98 @@
+"""How values are written as text, and when two spellings are the same label."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from fairlib.errors import InputError, listed, quoted
+
+UNKNOWN = "(unknown)"
+JOINER = " × "
+MOST_MERGED_LABELS = 50_000  # a column with more holds IDs or free text, whose spellings do not matter
+
+# In a column of numbers or dates, these stand for a blank.
+BLANK_WORDS = frozenset(
+    {"?", "??", "-", "--", "–", "—", ".", "..", "na", "n/a", "n.a", "nan", "nat", "null", "none", "missing", "unknown",
+     "<na>", "\\n", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)  # fmt: skip
+
+_WHOLE_DECIMAL = re.compile(r"-?\d+\.0+")
+
+
+def to_label(value: object) -> str:
+    """Write a value as a group label.
+
+    >>> to_label(1.0), to_label(0.25), to_label(" a ")
+    ('1', '0.25', 'a')
+    """
+    text = str(value).strip()
+    return text.partition(".")[0] if not isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(text) else text
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def fold(text: str) -> str:
+    """The key that all spellings of a label share: letter case, Unicode form, spaces and a closing period aside.
+
+    >>> fold(" FEMALE.") == fold("Female"), fold("1.0") == fold("1")
+    (True, True)
+    """
+    key = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    return key.partition(".")[0] if _WHOLE_DECIMAL.fullmatch(key) else key.removesuffix(".") or key
+
+
+def commonest_spellings(spellings: Sequence[str], counts: Iterable[float]) -> tuple[list[str], dict[str, str]]:
+    """Give each spelling its label, the commonest one with the same key; also say which were merged into which."""
+    tidied = [tidy(spelling) for spelling in spellings]
+    totals: dict[str, float] = {}
+    for spelling, count in zip(tidied, counts, strict=True):
+        totals[spelling] = totals.get(spelling, 0) + count
+    winners: dict[str, str] = {}
+    label_of = {s: winners.setdefault(fold(s), s) for s in sorted(totals, key=lambda s: (-totals[s], s))}
+    return [label_of[s] for s in tidied], {s: label for s, label in label_of.items() if s != label}
+
+
+def merge_note(column: str, merged: dict[str, str]) -> str:
+    return f"In {quoted(column)}, the spellings {listed(merged, 4)} count as {listed(dict.fromkeys(merged.values()), 4)}."
+
+
+def natural_order(label: str) -> list[str | int]:
+    """Sort key that puts "grade 2" before "grade 10"."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", label.casefold()))]
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a column name, whether written with spaces, underscores or capitals."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def find_name(wanted: str, names: Sequence[str], what: str = "column", where: str = "The table") -> str:
+    """Find a column or group by its exact name, else by any spelling of it."""
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if fold(name) == fold(wanted)]
+    if len(matches) == 1:
+        return matches[0]
+    close = matches or get_close_matches(wanted, names, 1)
+    hint = f" Did you mean {listed(close)}?" if close else ""
+    raise InputError(f"{where} has no {what} {quoted(wanted)}.{hint} Choose from {listed(names, 15)}.")
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Name the unnamed columns and number the repeated ones.
+
+    >>> distinct_names(["a", "", "a"])
+    ['a', 'Column 2', 'a (2)']
+    """
+    given = [name or f"Column {position}" for position, name in enumerate(names, 1)]
+    reserved, found = set(given), dict[str, None]()
+    for name in given:
+        unique, copy = name, 1
+        while unique in found or (copy > 1 and unique in reserved):
+            copy += 1
+            unique = f"{name} ({copy})"
+        found[unique] = None
+    return list(found)

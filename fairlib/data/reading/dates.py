@@ -1,0 +1,42 @@
+"""Dates in their usual spellings."""
+
+import pandas as pd
+
+from fairlib.errors import InputError, quoted
+
+_TIME = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)?"
+_ZONE = r"(?<=:\d\d)(?:\.\d+)?(?:Z| UTC| ?[+-]\d\d:?\d\d)$"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
+_ISO = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}"
+_IN_WORDS = rf"(?:\d\d?[ -]{_MONTH}[ ,-]+|{_MONTH} \d\d?,? )(?:\d{{4}}|\d\d){_TIME}"
+_IN_DIGITS = rf"(\d\d?)[-/.](\d\d?)[-/.](?:\d{{4}}|\d\d){_TIME}"
+
+
+def look_like_dates(spellings: pd.Series) -> pd.Series:
+    return _local(spellings).str.fullmatch(f"{_ISO}|{_IN_WORDS}|{_IN_DIGITS}")
+
+
+def read_dates(column: str, spellings: pd.Series, day_first: bool | None) -> pd.Series:
+    """Parse distinct spellings; what is no date gives NaT. Times stay as the clock showed them."""
+    spellings = _local(spellings).where(look_like_dates(spellings))
+    in_digits = spellings[spellings.str.fullmatch(_IN_DIGITS)]
+    first, second = (part.astype(int) for _, part in in_digits.str.extract(_IN_DIGITS).items())
+    if day_first is None:
+        day_first = bool((first > 12).any())
+        if day_first == (second > 12).any() and (first != second).any():
+            cause = "mix day first and month first" if day_first else "could have the day or the month first"
+            raise InputError(
+                f"The dates in {quoted(column)}, such as {quoted(in_digits[first != second].iloc[0])}, {cause}.",
+                {"The day comes first": {"day_first": True}, "The month comes first": {"day_first": False}},
+            )
+    dates = pd.to_datetime(spellings.drop(in_digits.index), format="ISO8601", errors="coerce").reindex(spellings.index)
+    dates = dates.astype("datetime64[us]")
+    in_words = spellings[dates.isna()].drop(in_digits.index).dropna()
+    in_order = in_digits[(second if day_first else first) <= 12]  # pandas would swap the others without a word
+    for part, swap in ((in_words, False), (in_order, day_first)):
+        dates[part.index] = pd.to_datetime(part, format="mixed", dayfirst=swap, errors="coerce").astype("datetime64[us]")
+    return dates
+
+
+def _local(spellings: pd.Series) -> pd.Series:
+    return spellings.str.replace(_ZONE, "", regex=True)

@@ -1,0 +1,82 @@
+"""Numbers as people write them: 1,234.50 or 1.234,50, with a currency, a percent sign or a unit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MARKS = (".", ",")
+_CURRENCY = r"(?:[A-Z]{1,2}\$|\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN)"
+_PARTS = (
+    rf"^(?P<open>\(?)(?P<sign>[+-]?) ?(?P<before>{_CURRENCY}?) ?(?P<late_sign>-?)"
+    rf"(?P<digits>[\d.,' ]*\d\.?(?:[eE][+-]?\d+)?|(?i:inf|infinity))(?P<after> ?(?:%|{_CURRENCY})| \pL{{1,8}}|)"
+    r"(?P<close>\)?)$"
+)
+# A leading zero or more than 15 digits makes a code, not a number.
+_WITH_POINT = (
+    r"^((0|[1-9]\d{0,14}|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+)([eE][+-]?\d+)?$|^(?i:inf)"
+)
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What some spellings mean under each decimal mark (NaN where they are no number), and their units."""
+
+    numbers: dict[str, np.ndarray]
+    units: np.ndarray
+
+    @property
+    def numeric(self) -> np.ndarray:
+        return ~(np.isnan(self.numbers["."]) & np.isnan(self.numbers[","]))
+
+    def votes(self, mark: str) -> np.ndarray:
+        """Which spellings are numbers under this decimal mark alone."""
+        return ~np.isnan(self.numbers[mark]) & np.isnan(self.numbers[other_mark(mark)])
+
+    @property
+    def ambiguous(self) -> np.ndarray:
+        return self.numeric & ~self.votes(".") & ~self.votes(",") & (self.numbers["."] != self.numbers[","])
+
+
+def other_mark(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def read_numbers(spellings: pa.Array) -> Readings:
+    text = pc.utf8_normalize(spellings, "NFKC")
+    text = pc.replace_substring(pc.replace_substring(text, "−", "-"), "’", "'")
+    parts = pc.extract_regex(text, _PARTS)
+
+    def part(name: str) -> pd.Series:
+        return pc.fill_null(pc.struct_field(parts, name), "").to_pandas()
+
+    bracketed = part("open") != ""
+    negative = bracketed | (part("sign") == "-") | (part("late_sign") == "-")
+    sign = np.where(bracketed == (part("close") != ""), np.where(negative, -1.0, 1.0), np.nan)
+    digits = part("digits")
+    swapped = digits.str.replace(".", "#").str.replace(",", ".").str.replace("#", ",")
+    numbers = {mark: sign * _with_point(spelled) for mark, spelled in zip(MARKS, (digits, swapped), strict=True)}
+    return Readings(numbers, (part("before") + part("after").str.strip()).to_numpy(object))
+
+
+def read_plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The quick way for a column of bare numbers with a decimal point; None if it holds anything else."""
+    try:
+        head = cells[:200]
+        pc.cast(head, pa.float64())  # fails early on text
+        whole = not pc.any(pc.match_substring_regex(head, r"[^\d-]")).as_py()
+        numbers = pc.cast(cells, pa.int64() if whole else pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    zeros = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1)))
+    is_code = not pc.all(pc.starts_with(zeros, "0."), min_count=0).as_py()
+    low, high = pc.min_max(numbers).values()
+    return None if is_code or not low.is_valid or max(-low.as_py(), high.as_py()) >= 1e15 else numbers
+
+
+def _with_point(digits: pd.Series) -> np.ndarray:
+    text = pa.array(digits)
+    valid = pc.if_else(pc.match_substring_regex(text, _WITH_POINT), text, None)
+    return np.asarray(pc.cast(pc.replace_substring_regex(valid, "[,' ]", ""), pa.float64()))

@@ -1,0 +1,233 @@
+"""Rows are whatever can be counted by Cuts. Analyses ask for counts and never see the engine behind them."""
+
+import math
+import os
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from fairlib.data.columns import Column, Profile
+from fairlib.data.cuts import Cut
+from fairlib.data.labels import distinct_names, to_label
+from fairlib.data.limits import MAX_PEOPLE, check_limit
+from fairlib.errors import InputError, quoted
+
+T = TypeVar("T")
+R = TypeVar("R")
+Axis = tuple[Cut, ...]  # several cuts on one axis count every combination of their levels
+MANY_ROWS = 100_000
+_LARGEST_DENSE_TABLE = 1 << 22
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T], worthwhile: bool = True) -> list[R]:
+    """Map over columns. NumPy and Arrow free the interpreter, so long columns gain from threads."""
+    if not worthwhile:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        return list(pool.map(work, items))
+
+
+def axis_size(axis: Sequence[Cut]) -> int:
+    return math.prod(cut.size for cut in axis)
+
+
+class Memo:
+    """Keeps the results that were used last."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._results: OrderedDict[Hashable, Any] = OrderedDict()
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        result = self._results.pop(key, self)
+        if result is self:
+            result = compute()
+        self._results[key] = result
+        if len(self._results) > self._capacity:
+            self._results.popitem(last=False)
+        return result  # type: ignore[no-any-return,unused-ignore]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The combinations of levels that occur, and for each its people, then any sums of a value and of its square."""
+
+    levels: np.ndarray
+    sums: np.ndarray
+
+    @property
+    def people(self) -> np.ndarray:
+        return self.sums[:, 0]
+
+
+class Rows(ABC):
+    def __init__(self, names: Sequence[str], count_column: str | None) -> None:
+        self.names, self.count_column = list(names), count_column
+        self.remember = Memo(4 * len(self.names) + 64)
+        self._views = Memo(4)  # subsets and samples, which are large
+
+    @property
+    @abstractmethod
+    def length(self) -> int:
+        """The number of rows."""
+
+    @property
+    def people(self) -> int:
+        return self.length if self.count_column is None else int(self.tally(()).people.sum())
+
+    def profile(self, name: str) -> Profile:
+        return self.remember(("profile", name), lambda: self._profile(name))
+
+    def profiles(self, names: Sequence[str]) -> list[Profile]:
+        return [self.profile(name) for name in names]
+
+    def tally(self, cuts: Axis, value: str | None = None, centre: float = 0) -> Tally:
+        """Count people by these cuts. Sums of `value` are taken about `centre`, which keeps variances exact."""
+        return self.remember(("tally", cuts, value, centre), lambda: self._tally(cuts, value, centre))
+
+    def where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows":
+        return self._views(("where", cut, levels), lambda: self._where(cut, levels))
+
+    def counted_by(self, name: str) -> "Rows":
+        """These rows, each standing for as many people as this column says."""
+        profile = self.profile(name)
+        if profile.holds != "number" or profile.blanks or not profile.whole or profile.values.min() < 0:
+            odd = (v for v in profile.values if profile.holds != "number" or v < 0 or v % 1)
+            found = f"{profile.blanks:,} blank cells" if profile.blanks else quoted(next(odd))
+            raise InputError(
+                f"The count column {quoted(name)} has {found}. It needs a whole number of people, 0 or more, "
+                "in every row. Survey weights are not counts."
+            )
+        total = float(profile.values.astype(float) @ profile.counts)
+        check_limit(total, MAX_PEOPLE, "people", f"Check that {quoted(name)} counts people.")
+        return self._views(("count", name), lambda: self._counted_by(name))
+
+    def sample(self, most: int, seed: int = 0) -> "FrameRows":
+        """One row for each person, or for a seeded sample of about `most` people."""
+        return self._views(("sample", most, seed), lambda: self._sample(most, seed))
+
+    def median(self, name: str) -> float:
+        profile = self.profile(name)
+        people = profile.counts.sum()
+        return (profile.value_at((people - 1) // 2) + profile.value_at(people // 2)) / 2
+
+    @abstractmethod
+    def at_hand(self) -> "FrameRows":
+        """All rows where they are in memory, else a seeded sample."""
+
+    @abstractmethod
+    def count(self, *axes: Axis) -> np.ndarray:
+        """A dense table of people, with one dimension for each axis."""
+
+    @abstractmethod
+    def _profile(self, name: str) -> Profile: ...
+    @abstractmethod
+    def _tally(self, cuts: Axis, value: str | None, centre: float) -> Tally: ...
+    @abstractmethod
+    def _where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows": ...
+    @abstractmethod
+    def _counted_by(self, name: str) -> "Rows": ...
+    @abstractmethod
+    def _sample(self, most: int, seed: int) -> "FrameRows": ...
+
+
+class FrameRows(Rows):
+    """Rows in memory. Each column is encoded when first needed, and once."""
+
+    def __init__(
+        self, names: Sequence[str], length: int, encode: Callable[[str], Column], count_column: str | None = None
+    ) -> None:
+        super().__init__(names, count_column)
+        self._length, self._encode = length, encode
+        self._columns: dict[str, Column] = {}
+        self.weights = None if count_column is None else self.column(count_column).numbers().astype(float)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, count_column: str | None = None) -> "FrameRows":
+        names = distinct_names(map(to_label, frame.columns))
+        frame = frame.set_axis(names, axis=1)  # a copy on write: later edits to the caller's frame do not reach it
+        weights = None if count_column is None else frame[count_column].to_numpy(float)
+        return cls(names, len(frame), lambda name: Column.encode(name, frame[name], weights), count_column)
+
+    @property
+    def length(self) -> int:
+        return self._length
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self._encode(name)
+        return self._columns[name]
+
+    def profiles(self, names: Sequence[str]) -> list[Profile]:
+        return in_threads(self.profile, names, self.length > MANY_ROWS)
+
+    def codes(self, *axis: Cut) -> np.ndarray:
+        """Each row's level, or its combination of levels in row-major order."""
+        if len(axis) == 1:
+            return self.remember(axis, lambda: axis[0].apply(self.column(axis[0].column)))
+        return self.remember(axis, lambda: self._combine([(cut,) for cut in axis]))
+
+    def take(self, rows: np.ndarray, count_column: str | None = None) -> "FrameRows":
+        return FrameRows(self.names, len(rows), lambda name: self.column(name).take(rows), count_column)
+
+    def at_hand(self) -> "FrameRows":
+        return self
+
+    def count(self, *axes: Axis) -> np.ndarray:
+        shape = [axis_size(axis) for axis in axes]
+        return np.bincount(self._combine(axes), self.weights, math.prod(shape)).reshape(shape)
+
+    def add_up(self, cuts: Axis, amounts: Sequence[np.ndarray | None]) -> Tally:
+        """Total each amount (None counts rows) over the combinations of levels that occur."""
+        dense = axis_size(cuts) <= _LARGEST_DENSE_TABLE
+        if dense:
+            keys = self._combine([(cut,) for cut in cuts])
+        else:
+            keys = np.zeros(self.length, np.int64)
+            for cut in cuts:
+                keys = pd.factorize(keys * cut.size + self.codes(cut))[0]
+        sums = np.column_stack([np.bincount(keys, amount) for amount in amounts]).astype(float)
+        present = np.flatnonzero(sums[:, 0])
+        if dense:
+            levels = np.unravel_index(present, [cut.size for cut in cuts]) if cuts else ()
+        else:
+            example = np.zeros(len(sums), np.intp)
+            example[keys] = np.arange(self.length)
+            levels = tuple(self.codes(cut)[example[present]] for cut in cuts)
+        return Tally(np.array(levels, np.intp).reshape(len(cuts), len(present)).T, sums[present])
+
+    def _combine(self, axes: Sequence[Axis]) -> np.ndarray:
+        keys = np.zeros(self.length, np.min_scalar_type(math.prod(map(axis_size, axes))))
+        for axis in axes:
+            keys *= axis_size(axis)
+            keys += self.codes(*axis)
+        return keys
+
+    def _profile(self, name: str) -> Profile:
+        return self.column(name).profile(self.weights)
+
+    def _tally(self, cuts: Axis, value: str | None, centre: float) -> Tally:
+        if value is None:
+            return self.add_up(cuts, [self.weights])
+        offset = self.column(value).numbers() - centre
+        weighted = offset if self.weights is None else offset * self.weights
+        return self.add_up(cuts, [self.weights, weighted, weighted * offset])
+
+    def _where(self, cut: Cut, levels: tuple[int, ...]) -> "FrameRows":
+        return self.take(np.flatnonzero(np.isin(self.codes(cut), levels)), self.count_column)
+
+    def _counted_by(self, name: str) -> "FrameRows":
+        return FrameRows(self.names, self.length, self.column, name)
+
+    def _sample(self, most: int, seed: int) -> "FrameRows":
+        people = self.people
+        if self.weights is None and people <= most:
+            return self
+        chosen = np.sort(np.random.default_rng(seed).choice(people, min(most, people), replace=False))
+        return self.take(chosen if self.weights is None else np.searchsorted(self.weights.cumsum(), chosen, "right"))

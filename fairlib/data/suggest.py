@@ -1,0 +1,76 @@
+"""A first guess at a table's roles, from its columns' names and values. The user sees it and can change it."""
+
+from typing import Any
+
+from fairlib.data.columns import Profile
+from fairlib.data.kinds import UNANALYSED, detect_kind
+from fairlib.data.labels import fold, name_words
+from fairlib.data.roles import MOST_NUMERIC_GROUPS, known_pair
+from fairlib.data.rows import Rows
+
+_PROTECTED_NAMES = (
+    {"sex", "gender", "sexe", "sexo", "geschlecht", "genre", "género"},
+    {"race", "ethnicity", "ethnic", "raza", "caste"},
+    {"disability", "disabled", "religion", "veteran"},
+    {"age", "âge", "edad", "alter"},
+)
+_PROTECTED_VALUES = ({"male", "female"}, {"m", "f"}, {"man", "woman"}, {"men", "women"}, {"white", "black"})
+_GOOD = {
+    "hired", "hire", "selected", "approved", "accepted", "admit", "admitted", "promoted", "offer", "offered", "granted",
+    "passed", "pass", "shortlisted", "originated", "good",
+}  # fmt: skip
+_BAD = {"default", "defaulted", "recid", "denied", "rejected", "flagged", "fraud", "arrested", "terminated", "attrition"}
+_NEUTRAL = {"target", "label", "outcome", "decision", "result", "class", "y"}
+_PAY = {"income", "salary", "pay", "wage", "wages", "earnings"}
+_YES = {"yes", "y", "true", "1", "oui", "ja", "sí", "si"}
+_COUNTS = {"freq", "frequency", "count", "n", "headcount"}
+
+
+def suggest_roles(rows: Rows) -> dict[str, Any]:
+    profiles = [p for p in rows.at_hand().profiles(rows.names) if len(p.values) > 1]
+    usable = [p for p in profiles if detect_kind(p) not in UNANALYSED]
+    protected = _protected(usable)
+    counts = [p.name for p in profiles if fold(p.name) in _COUNTS and p.whole and not p.blanks and p.values[0] >= 0]
+    roles: dict[str, Any] = {"protected": protected, "count": counts[0] if counts else None}
+    candidates = [p for p in usable if p.name not in (*protected, *counts) and p.holds != "date"]
+    if not candidates:
+        return roles
+    target = max(reversed(candidates), key=lambda p: _target_merit(p, last=p is candidates[-1]))
+    return roles | suggest_outcome(target)
+
+
+def suggest_outcome(profile: Profile) -> dict[str, Any]:
+    """The settings that go with choosing this column as the target."""
+    positive = suggest_positive(profile)
+    harmful = any(_BAD & set(name_words(text)) for text in (profile.name, *positive))
+    return {"target": profile.name, "positive": positive, "cutoff": None, "adverse": harmful}
+
+
+def suggest_positive(profile: Profile) -> list[str]:
+    if profile.holds != "text" and not known_pair(profile):
+        return []
+    labels = profile.commonest(20)
+    for wanted in (_YES, _GOOD):
+        if found := [label for label in labels if fold(label) in wanted]:
+            return found[:1]
+    return [] if known_pair(profile) else labels[1:2] or labels
+
+
+def _protected(profiles: list[Profile]) -> list[str]:
+    """Up to two, since their intersection is charted too. Age comes last, as most tables have it anyway."""
+    found = []
+    for words in _PROTECTED_NAMES:
+        named = [p.name for p in profiles if words & set(name_words(p.name))]
+        found += sorted(named, key=len)[:1]
+    few = [p for p in profiles if p.holds == "text" and len(p.values) <= MOST_NUMERIC_GROUPS]
+    by_value = [p.name for p in few if any(pair <= set(map(fold, p.labels)) for pair in _PROTECTED_VALUES)]
+    ages = [name for name in found if _PROTECTED_NAMES[-1] & set(name_words(name))]
+    return list(dict.fromkeys([*(name for name in found if name not in ages), *by_value, *ages]))[:2]
+
+
+def _target_merit(profile: Profile, last: bool) -> float:
+    words = set(name_words(profile.name))
+    if profile.holds == "text" and len(profile.values) > MOST_NUMERIC_GROUPS:
+        return -1
+    named = 3 if words & (_GOOD | _BAD | _NEUTRAL) else 2.5 if words & _PAY else 0
+    return named + (len(profile.values) == 2) + 2 * last
