@@ -1,0 +1,134 @@
+"""How strongly each pair of columns depends on one another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from fairlib.data.dataset import Dataset
+from fairlib.data.pairs import level_starts, pair_strips
+from fairlib.data.rows import FrameRows
+from fairlib.errors import choose
+from fairlib.stats.correlation import canonical_correlations, copula, indicators, pearson_matrix, random_basis
+from fairlib.stats.information import COUNT_MEASURES, Association, associate
+
+RDC_PEOPLE = 20_000
+_RDC_LABELS = 20
+
+
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    meaning: str
+    matrix: Callable[[Dataset], np.ndarray]
+    signed: bool = False
+
+
+def dependence_matrix(data: Dataset, measure: str = "ami") -> pd.DataFrame:
+    """A square table over all columns but ID and free-text ones, the target and protected columns first.
+
+    A cell that the measure cannot serve is NaN. For `theils_u`, a cell is how much its column reveals its row.
+    """
+    matrix = np.array(choose("measure", measure, MEASURES).matrix(data))
+    blank = np.isin(data.columns, list(unmeasurable(data, measure)))
+    matrix[blank] = matrix[:, blank] = np.nan
+    return pd.DataFrame(matrix, data.columns, data.columns)
+
+
+def unmeasurable(data: Dataset, measure: str) -> dict[str, str]:
+    """The columns whose cells are blank, each with the reason."""
+    reasons, pearson = {}, measure.startswith("pearson")
+    for name in data.columns:
+        profile = data.rows.profile(name)
+        if len(profile.values) + (profile.blanks > 0 and not pearson) < 2:
+            reasons[name] = "it has only one value"
+        elif pearson and not _is_ordered(data, name) and len(profile.values) > 2 and not _is_yes_or_no(data, name):
+            reasons[name] = "its categories have no order"
+    return reasons
+
+
+def cross_counts(data: Dataset, row: str, column: str, most: int = 12) -> pd.DataFrame:
+    """People by the levels of two columns, with rare labels pooled."""
+    cuts = [data.cut(name, most, readable=True) for name in (row, column)]
+    counts = pd.DataFrame(data.rows.count((cuts[0],), (cuts[1],)).astype(np.int64), *(cut.level_names for cut in cuts))
+    return counts.loc[counts.any(axis=1), counts.any(axis=0)]
+
+
+def related_order(matrix: pd.DataFrame, first: list[str]) -> list[str]:
+    """`first`, then the other columns with related ones side by side."""
+    from scipy.cluster import hierarchy  # slow to import
+
+    rest = [name for name in matrix.columns if name not in first]
+    if len(rest) < 3:
+        return [*first, *rest]
+    strength = matrix.loc[rest, rest].abs().fillna(0).to_numpy()
+    distance = (strength.max() - np.maximum(strength, strength.T))[np.triu_indices(len(rest), 1)]
+    return [*first, *(rest[leaf] for leaf in hierarchy.leaves_list(hierarchy.linkage(distance, "average")))]
+
+
+def _from_counts(measure: str, data: Dataset) -> np.ndarray:
+    cuts = tuple(data.cut(name) for name in data.columns)
+
+    def count() -> Association:
+        starts = level_starts(cuts)
+        strips = enumerate(pair_strips(data.rows, cuts))
+        return Association.square([associate(strip[0], starts[i:-1] - starts[i]) for i, strip in strips])
+
+    return COUNT_MEASURES[measure](data.rows.remember(("associations", cuts), count))
+
+
+def _is_ordered(data: Dataset, name: str) -> bool:
+    return data.kinds[name] in ("number", "date")
+
+
+def _is_yes_or_no(data: Dataset, name: str) -> bool:
+    return name == data.target.column and not _is_ordered(data, name)
+
+
+def _as_numbers(data: Dataset, rows: FrameRows, name: str) -> np.ndarray:
+    """Numbers as they are; a target of labels as 1 for positive; other labels by their order."""
+    if _is_ordered(data, name):
+        return rows.column(name).numbers()
+    cut = data.target.cut if _is_yes_or_no(data, name) else data.cut(name)
+    return np.where(rows.codes(cut) == cut.blank, np.float32("nan"), rows.codes(cut))
+
+
+def _remembered(data: Dataset, measure: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    key = (measure, data.target.cut, *data.groups.values(), *data.kinds.items())
+    return data.rows.remember(key, compute)
+
+
+def _pearson(data: Dataset) -> np.ndarray:
+    rows = data.rows.at_hand()
+    return _remembered(
+        data, "pearson", lambda: pearson_matrix([_as_numbers(data, rows, name) for name in data.columns], rows.weights)
+    )
+
+
+def _rdc(data: Dataset) -> np.ndarray:
+    rows = data.rows.sample(RDC_PEOPLE)
+
+    def basis(name: str) -> np.ndarray:
+        if not _is_ordered(data, name):
+            return random_basis(copula(indicators(rows.codes(data.cut(name)), _RDC_LABELS)), (0, 0))
+        numbers = rows.column(name).numbers()
+        blank = np.isnan(numbers)
+        return random_basis(copula([numbers, blank] if blank.any() else [numbers]), (0, 0))
+
+    return _remembered(data, "rdc", lambda: canonical_correlations([basis(name) for name in data.columns]))
+
+
+_COUNTED = {
+    "ami": ("Adjusted mutual information", "0 is what chance alone gives, and 1 means each column determines the other"),
+    "nmi": ("Normalised mutual information", "from 0 to 1; columns with many values score high by chance"),
+    "mi": ("Mutual information", "the information that two columns share, in nats"),
+    "cramers_v": ("Cramér's V", "from 0 to 1, based on the chi-squared statistic"),
+    "theils_u": ("Theil's U", "from 0 to 1: how much of the row's column is revealed by the column below"),
+}
+MEASURES = {name: Measure(*words, partial(_from_counts, name)) for name, words in _COUNTED.items()} | {
+    "pearsonr": Measure("Pearson's r", "from −1 to 1, for straight-line relations only", _pearson, signed=True),
+    "pearsonr_abs": Measure("Pearson's r, absolute", "from 0 to 1, for straight-line relations only", lambda d: abs(_pearson(d))),
+    "rdc": Measure("Randomized dependence (RDC)", "from 0 to 1, for curved relations too; high by chance on few rows", _rdc),
+}

@@ -1,0 +1,133 @@
+"""Gaps between each group and a reference group, overall or like for like."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups, rate_names, stack
+from fairlib.analysis.verdicts import verdicts
+from fairlib.data.cuts import Cut, by_band
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import UNKNOWN, find_name, to_label
+from fairlib.data.limits import MAX_GROUPS, check_limit
+from fairlib.errors import InputError, quoted
+from fairlib.stats.estimates import Estimate
+from fairlib.stats.rates import RATES
+from fairlib.stats.significance import holm
+
+# The summaries that people know by name: the rates they compare, and what that means.
+CRITERIA = {
+    "Demographic parity": (("selection_rate",), "Are the groups predicted positive equally often?"),
+    "Equal opportunity": (("tpr",), "Among actual positives, are the groups predicted positive equally often?"),
+    "Equalized odds": (("tpr", "fpr"), "Are both the true and the false positive rates the same for all groups?"),
+    "Predictive parity": (("ppv",), "Is a positive prediction right equally often in each group?"),
+}
+
+
+def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within: str | None = None) -> pd.DataFrame:
+    """Each group against its attribute's reference group, for every rate.
+
+    `reference` maps an attribute to a group; the default is the largest. With `within`, the gaps are pooled over
+    that column's strata (Mantel–Haenszel), the counts are of the people in strata that hold both groups, and
+    `p_strata_agree` tests whether the strata show the same gap. `p_adjusted` is corrected for the whole table.
+    """
+    wanted = {find_name(to_label(name), list(data.attributes), "protected column", "The audit"): to_label(group)
+              for name, group in (reference or {}).items()}  # fmt: skip
+    strata = None if within is None else strata_cut(data, within)
+    parts = []
+    for counts in count_groups(data, strata):
+        base = _reference(counts, wanted.get(counts.attribute))
+        others = np.flatnonzero(counts.known & (np.arange(len(counts.groups)) != base))
+        if strata in data.attributes[counts.attribute]:
+            others = others[:0]  # no stratum holds two of its groups
+        for rate in rate_names(data):
+            parts.append(compare(counts, rate, counts.estimate(rate), others, base))
+    gaps = stack(parts)
+    # A rate and its mirror, such as TPR and FNR, are one comparison.
+    tests = gaps["rate"].replace({name: rate.mirror_of for name, rate in RATES.items() if rate.mirror_of})
+    same_test = gaps.pop("p_cautious").groupby([gaps["attribute"], gaps["group"], tests])
+    gaps["p_adjusted"] = holm(same_test.max())[same_test.ngroup().to_numpy(int)]
+    gaps["verdict"] = verdicts(gaps)
+    return gaps
+
+
+def compare(counts: GroupCounts, rate: str, estimate: Estimate, others: np.ndarray, base: int) -> dict[str, Any]:
+    """The columns of a gap table for some groups against one."""
+    group: Any = estimate[others]
+    reference = estimate[np.full(len(others), base)]
+    columns = {"attribute": counts.attribute, "group": counts.groups[others], "reference": counts.groups[base], "rate": rate}
+    if group.total.ndim == 1:
+        sides = {prefix + name: side.describe()[name] for prefix, side in (("", group), ("reference_", reference))
+                 for name in ("events", "total", "value")}  # fmt: skip
+        return columns | sides | group.against(reference)
+    shared = (group.total > 0) & (reference.total > 0)
+    sizes = {"total": group.total * shared, "reference_total": reference.total * shared, "strata": shared}
+    return columns | {name: size.sum(axis=1).astype(np.int64) for name, size in sizes.items()} | group.against_within(reference)
+
+
+def strata_cut(data: Dataset, within: str) -> Cut:
+    name = find_name(to_label(within), data.rows.names)
+    if name in (data.target.column, data.settings.prediction) or name not in data.columns:
+        raise InputError(
+            f"{quoted(name)} cannot define like-for-like strata: it is an outcome, an ID, free text or left out. "
+            "Choose a column such as job or department, or make its kind a category."
+        )
+    profile = data.rows.profile(name)
+    if name in data.settings.bands and name not in data.groups and profile.holds != "text":
+        return by_band(profile, data.settings.bands[name])
+    if data.kinds[name] == "category":
+        check_limit(len(profile.values), MAX_GROUPS, "strata", f"Choose a coarser column than {quoted(name)}.")
+    return data.cut(name, MAX_GROUPS, readable=True)
+
+
+def strata_rates(data: Dataset, within: str) -> pd.DataFrame:
+    """The rates of each group in each stratum that it occurs in."""
+    strata, parts = strata_cut(data, within), []
+    for counts in count_groups(data, strata):
+        stratum, group = np.nonzero(counts.sums[..., 0].sum(axis=-1).T)
+        names = {"attribute": counts.attribute, "stratum": np.array(strata.level_names, object)[stratum]}
+        for rate in rate_names(data):
+            estimate = counts.estimate(rate)[group, stratum]
+            parts.append(names | {"group": counts.groups[group], "rate": rate, **estimate.describe()})
+    return stack(parts)
+
+
+def parity_summary(data: Dataset) -> pd.DataFrame:
+    """For each named criterion, the highest group against the lowest, corrected for having picked them from all pairs."""
+    parts, pairs = [], 0
+    for counts in count_groups(data):
+        widest = {}
+        for rate in dict.fromkeys(rate for rates, _ in CRITERIA.values() for rate in rates):
+            estimate = counts.estimate(rate)
+            judged = comparable_groups(counts.known, estimate.total)
+            pairs += len(judged) * (len(judged) - 1) // 2
+            if len(judged) > 1:
+                order = judged[np.argsort(estimate.value[judged], kind="stable")]
+                widest[rate] = compare(counts, rate, estimate, order[-1:], order[0])
+        for name, (rates, question) in CRITERIA.items():
+            if all(rate in widest for rate in rates):
+                gap = max((widest[rate] for rate in rates), key=lambda gap: gap["difference"][0])
+                parts.append({"criterion": name, "question": question} | gap)
+    if not parts:
+        return pd.DataFrame(columns=["criterion", "attribute"])
+    summary = stack(parts)
+    summary["p_adjusted"] = (summary.pop("p_cautious") * pairs).clip(upper=1)
+    summary["verdict"] = verdicts(summary)
+    return summary
+
+
+def comparable_groups(known: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """The groups that may set a highest-to-lowest gap: the large ones, if there are two."""
+    large = known & (total >= SMALL_GROUP)
+    return np.flatnonzero(large if large.sum() > 1 else known & (total > 0))
+
+
+def _reference(counts: GroupCounts, wanted: str | None) -> int:
+    if wanted is None:
+        return int(np.argmax(counts.people * counts.known))
+    if wanted == UNKNOWN:
+        raise InputError(f"{UNKNOWN} cannot be the reference for {quoted(counts.attribute)}. Choose a known group.")
+    label = find_name(wanted, counts.groups[counts.known].tolist(), "group", quoted(counts.attribute))
+    return counts.groups.tolist().index(label)

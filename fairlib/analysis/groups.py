@@ -1,0 +1,133 @@
+"""Counts and rates for each group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairlib.data.cuts import Cut
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import JOINER, UNKNOWN
+from fairlib.data.limits import MAX_GROUPS, check_limit
+from fairlib.data.rows import Axis
+from fairlib.errors import InputError, quoted
+from fairlib.stats.estimates import Estimate, Means, Shares
+from fairlib.stats.rates import MEAN, RATES
+
+SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
+_MOST_GROUPS_BY_STRATA = 1_000_000
+
+
+@dataclass(frozen=True)
+class GroupCounts:
+    """`sums` has the dimensions group, stratum (where there are strata), confusion cell, and the Tally's sums."""
+
+    attribute: str
+    groups: np.ndarray
+    sums: np.ndarray
+    centre: float
+
+    @property
+    def people(self) -> np.ndarray:
+        return self.sums[..., 0].reshape(len(self.groups), -1).sum(axis=1)
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.groups != UNKNOWN
+
+    def estimate(self, rate: str) -> Estimate:
+        if rate != MEAN:
+            return Shares(*RATES[rate].count(self.sums[..., 0]))
+        total, sums, squares = np.moveaxis(self.sums.sum(axis=-2), -1, 0)
+        return Means(total, sums, squares, self.centre)
+
+    def overall(self) -> "GroupCounts":
+        return GroupCounts(self.attribute, np.array(["Everyone"]), self.sums.sum(axis=0, keepdims=True), self.centre)
+
+
+def rate_names(data: Dataset) -> list[str]:
+    """The rates that these choices define, the one under audit first."""
+    outcome = MEAN if data.target.is_mean else "base_rate"
+    if data.prediction is None:
+        return [outcome]
+    return ["selection_rate", MEAN] if data.target.is_mean else [*(name for name in RATES if name != outcome), outcome]
+
+
+def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Number the combinations of levels that occur, and label them. Any blank level means (unknown), which is last."""
+    ids, unknown = np.zeros(len(levels[0]), np.int64), np.zeros(len(levels[0]), bool)
+    for cut, level in zip(cuts, levels, strict=True):
+        ids = pd.factorize(ids * cut.size + level, sort=True)[0]
+        unknown |= level == cut.blank
+    ids, distinct = pd.factorize(np.where(unknown, len(ids), ids), sort=True)
+    attribute = JOINER.join(cut.column for cut in cuts)
+    check_limit(len(distinct), MAX_GROUPS, "groups", f"{quoted(attribute)} has {len(distinct):,}; choose fewer columns.")
+    example = np.zeros(len(distinct), np.intp)
+    example[ids] = np.arange(len(ids))
+    labels = [
+        UNKNOWN if unknown[row] else JOINER.join(cut.labels[level[row]] for cut, level in zip(cuts, levels, strict=True))
+        for row in example
+    ]
+    return ids, np.array(labels, object)
+
+
+def count_groups(data: Dataset, strata: Cut | None = None, target: Cut | None = None) -> list[GroupCounts]:
+    """One pass over the rows gives the counts of every attribute. `target` stands in for the Dataset's own."""
+    protected = tuple(data.groups.values())
+    others = {"target": target or data.target.cut, "prediction": data.prediction and data.prediction.cut, "strata": strata}
+    others = {role: cut for role, cut in others.items() if cut}
+    value = data.target.column if data.target.is_mean and target is None else None
+    centre = data.rows.profile(value).value_at(data.rows.profile(value).counts.sum() // 2) if value else 0.0
+    tally = data.rows.tally((*protected, *filter(None, others.values())), value, centre)
+    level = dict(zip(others, tally.levels.T[len(protected) :], strict=True))
+    cell = 2 * level["target"] + level.get("prediction", 0)
+
+    result = []
+    for attribute, cuts in data.attributes.items():
+        ids, groups = number_groups(cuts, [tally.levels[:, protected.index(cut)] for cut in cuts])
+        shape, index = (len(groups),), (ids,)  # type: tuple[int, ...], tuple[np.ndarray, ...]
+        if strata:
+            check_limit(len(groups) * strata.size, _MOST_GROUPS_BY_STRATA, "groups times strata", "Choose fewer of either.")
+            shape, index = (*shape, strata.size), (ids, level["strata"])
+        sums = np.zeros((*shape, 4, tally.sums.shape[1]))
+        np.add.at(sums, (*index, cell), tally.sums)
+        result.append(GroupCounts(attribute, groups, sums, centre))
+    return result
+
+
+def stack(parts: Sequence[dict[str, object]]) -> pd.DataFrame:
+    """One table from blocks of columns, in which a single value stands for its whole block."""
+    lengths = [max(np.size(value) for value in part.values() if np.ndim(value)) for part in parts]  # type: ignore[arg-type]
+    names = dict.fromkeys(name for part in parts for name in part)
+    blocks = list(zip(parts, lengths, strict=True))
+    return pd.DataFrame(
+        {name: np.concatenate([np.broadcast_to(part.get(name, np.nan), n) for part, n in blocks]) for name in names}  # type: ignore[call-overload]
+    )
+
+
+def group_rates(data: Dataset) -> pd.DataFrame:
+    """One row for each attribute, group and rate: `events` of `total` people, their share `value`, and its 95% interval.
+
+    For a numeric target the rate is `mean`, with Student's interval and no events.
+    """
+    return stack(
+        [
+            {"attribute": counts.attribute, "group": counts.groups, "rate": rate, **counts.estimate(rate).describe()}
+            for counts in count_groups(data)
+            for rate in rate_names(data)
+        ]
+    )
+
+
+def confusion_counts(data: Dataset) -> pd.DataFrame:
+    """Each group's true and false negatives and positives."""
+    if data.prediction is None or data.target.is_mean:
+        raise InputError("Confusion counts need a prediction and a yes-or-no target. Choose a prediction, or a cutoff.")
+    return stack(
+        [
+            {"attribute": counts.attribute, "group": counts.groups, "total": counts.people.astype(np.int64)}
+            | dict(zip(("tn", "fp", "fn", "tp"), counts.sums[..., 0].T.astype(np.int64), strict=True))
+            for counts in count_groups(data)
+        ]
+    )

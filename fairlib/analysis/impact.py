@@ -1,0 +1,82 @@
+"""Impact ratios: each group's rate of favourable outcomes over the highest group's."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.groups import count_groups, stack
+from fairlib.analysis.verdicts import verdicts
+from fairlib.data.cuts import Cut, between
+from fairlib.data.dataset import Dataset
+from fairlib.errors import InputError
+from fairlib.stats.estimates import Shares
+from fairlib.stats.intervals import divide
+from fairlib.stats.rates import RATES
+from fairlib.stats.significance import holm, z_statistic
+
+HIGHEST, EXCLUDED, NOT_COMPARED = "Highest rate", "Excluded from ratios", "Not compared"
+
+
+def above_median(data: Dataset) -> Cut:
+    return between(data.target.column, float(np.nextafter(data.rows.median(data.target.column), np.inf)))
+
+
+def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people: int = 0) -> pd.DataFrame:
+    """One row for each attribute and group, on the prediction where there is one, else on the target.
+
+    `selected` counts favourable outcomes; for a numeric target, those above the median. Groups under the share
+    `exclude_under` of all rows, or under `min_people`, keep their counts and rates but have no ratio.
+    `shortfall` is how many people short the group is of the rate that it and the highest group have together.
+    `p_adjusted` is corrected for every pair of groups, since any could have come out highest.
+    """
+    if exclude_under is not None and not 0 <= exclude_under < 1:
+        raise InputError(f"exclude_under is {exclude_under}. Give a share from 0 to 1, such as 0.02 for 2%.")
+    rate = RATES["selection_rate" if data.prediction else "base_rate"]
+    smallest = max(min_people, int(np.ceil(_exact(exclude_under or 0) * data.people)))
+    parts, pairs = [], 0
+    for counts in count_groups(data, target=above_median(data) if data.decision.is_mean else None):
+        positive, total = rate.count(counts.sums[..., 0])
+        shares = Shares(total - positive if data.settings.adverse else positive, total)
+        included = counts.known & (total >= smallest)
+        base = np.lexsort((total, shares.value, included))[-1]
+        highest = shares[np.full(len(total), base)]
+        is_base = included & (np.arange(len(total)) == base)
+        pairs += included.sum() * (included.sum() - 1) // 2
+        gap = shares.against(highest)
+        tests = {
+            "difference": gap["difference"],
+            "difference_low": gap["low"],
+            "difference_high": gap["high"],
+            "z": z_statistic(shares.events, total, highest.events, highest.total),
+            "p_value": gap["p_value"],
+        }
+        shortfall = divide(highest.events * total - shares.events * highest.total, total + highest.total)
+        described = shares.describe()
+        parts.append(
+            {"attribute": counts.attribute, "group": counts.groups, "selected": described.pop("events"), **described}
+            | {"reference": counts.groups[base] if included.any() else ""}
+            | {"reference_selected": highest.events.astype(np.int64), "reference_total": highest.total.astype(np.int64)}
+            | {"impact_ratio": np.where(included, gap["ratio"], np.nan), "shortfall": np.where(included, shortfall, np.nan)}
+            | {name: np.where(included & ~is_base, values, np.nan) for name, values in tests.items()}
+            | {"verdict": np.select([is_base, included, counts.known], [HIGHEST, "", EXCLUDED], NOT_COMPARED)}
+        )
+    table = stack(parts)
+    table.insert(table.columns.get_loc("shortfall"), "below_four_fifths", ratios_below(table, 0.8))
+    table.insert(table.columns.get_loc("verdict"), "p_adjusted", holm(table["p_value"], int(pairs)))
+    table["verdict"] = table["verdict"].mask(table["verdict"] == "", verdicts(table))
+    return table
+
+
+def ratios_below(table: pd.DataFrame, line: float) -> np.ndarray:
+    """Compared in whole numbers, so that 60/100 against 75/100 is not below 0.8. An undefined ratio is not below."""
+    exact = _exact(line)
+    selected, total, best, best_total = (
+        table[name].to_numpy(object) for name in ("selected", "total", "reference_selected", "reference_total")
+    )
+    below = selected * best_total * exact.denominator < exact.numerator * best * total
+    return below.astype(bool) & table["impact_ratio"].notna().to_numpy()
+
+
+def _exact(number: float) -> Fraction:
+    return Fraction(str(number))

@@ -1,0 +1,51 @@
+"""The target and all protected columns together."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from fairlib.data.dataset import Dataset
+from fairlib.errors import choose
+from fairlib.stats.information import COUNT_MEASURES, associate, joint_codes, total_correlations
+
+_DRAWS = 20
+READINGS = {
+    "Strongest single column": "The target's dependence on the protected column that it depends on most.",
+    "Mean over columns": "The average of the target's dependence on each protected column.",
+    "Intersection": "The target's dependence on the combined groups. It can be high when each column alone is not.",
+    "Total correlation": "In bits: all that these columns repeat of one another, the protected ones' overlap included.",
+    "Dual total correlation": "In bits: the information that is held by more than one of these columns.",
+}
+
+
+def joint_dependence(data: Dataset, measure: str = "nmi") -> pd.DataFrame:
+    """Five summaries, each beside its mean over seeded tables in which the same columns are independent."""
+    measured = choose("count-based measure", measure, COUNT_MEASURES)
+
+    def summarise(columns: Sequence[np.ndarray], people: np.ndarray) -> list[float]:
+        target, *protected = columns
+        values = []
+        for column in (*protected, reduce(joint_codes, protected)):
+            table = np.zeros((target.max() + 1, column.max() + 1))
+            np.add.at(table, (target, column), people)
+            values.append(measured(associate(table))[0])
+        return [np.max(values[:-1]), np.mean(values[:-1]), values[-1], *total_correlations(columns, people)]
+
+    tally = data.rows.tally((data.cut(data.target.column, 30), *data.groups.values()))
+    shares = [np.bincount(column, tally.people) / data.people for column in tally.levels.T]
+    rng = np.random.default_rng(0)
+    chance = np.mean([summarise(*_independent(shares, data.people, rng)) for _ in range(_DRAWS)], axis=0)
+    values = summarise(list(tally.levels.T), tally.people)
+    return pd.DataFrame({"summary": list(READINGS), "value": values, "chance": chance, "reading": list(READINGS.values())})
+
+
+def _independent(shares: list[np.ndarray], people: int, rng: np.random.Generator) -> tuple[list[np.ndarray], np.ndarray]:
+    """Deal people out over one column after another, keeping only the cells that anyone lands in."""
+    columns, counts = list[np.ndarray](), np.array([people])
+    for share in shares:
+        dealt = rng.multinomial(counts, share / share.sum())
+        cell, level = np.nonzero(dealt)
+        columns, counts = [*(column[cell] for column in columns), level], dealt[cell, level]
+    return columns, counts

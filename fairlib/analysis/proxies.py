@@ -1,0 +1,88 @@
+"""Features, and pairs of features, that reveal a protected column."""
+
+import numpy as np
+import pandas as pd
+
+from fairlib.data.cuts import Cut, pooled
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import JOINER
+from fairlib.data.pairs import level_starts, pair_strips
+from fairlib.data.rows import Axis, FrameRows, Rows
+from fairlib.stats.information import associate, revealed
+
+COLUMNS = ["attribute", "feature", "score", "target_score", "chance_range", "columns"]
+_MOST_GROUPS = 30
+_PAIR_LABELS = 20
+_PAIRS_CHECKED, _PAIRS_LISTED = 20, 5
+_SCREENING_WORK = 3e8  # rows times pairs
+_CLEARLY_MORE, _CLEARLY_TIMES = 0.05, 1.25
+
+
+def find_proxies(data: Dataset) -> pd.DataFrame:
+    """For each protected column, the features that reveal it, strongest first.
+
+    `score` is the share of the uncertainty about a person's group that the feature removes, beyond chance
+    (Theil's U, corrected as AMI is); `target_score` is the same for the target. Chance alone rarely gives a
+    score above `chance_range`. A pair, written "a × b", is listed when it reveals clearly more than either alone.
+    """
+    singles = tuple(data.cut(name) for name in data.features)
+    coarse = tuple(data.cut(name, _PAIR_LABELS) for name in data.features)
+    target = data.cut(data.target.column, _MOST_GROUPS) if data.target.is_mean else data.target.cut
+
+    def search() -> pd.DataFrame:
+        found = []
+        for name, groups in data.groups.items():
+            groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
+            scores = {(cut.column,): _reveals(data.rows, groups, (cut,)) for cut in singles}
+            axes = {(cut.column,): (cut,) for cut in singles}  # type: dict[tuple[str, ...], Axis]
+            for pair in _promising_pairs(data.rows.at_hand(), groups, coarse):
+                score, noise = _reveals(data.rows, groups, pair)
+                alone = max(0.0, *(scores[(cut.column,)][0] for cut in pair))
+                if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
+                    columns = tuple(cut.column for cut in pair)
+                    scores[columns], axes[columns] = (score, noise), pair
+                if len(scores) == len(singles) + _PAIRS_LISTED:
+                    break
+            for columns, (score, noise) in scores.items():
+                found.append((name, JOINER.join(columns), score, _reveals(data.rows, target, axes[columns])[0], noise, columns))
+        table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:5], float))
+        return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+    return data.rows.remember(("proxies", singles, target, *data.groups.values()), search).copy()
+
+
+def _reveals(rows: Rows, secret: Cut, feature: Axis) -> tuple[float, float]:
+    """The score, and five standard deviations of it under chance. People whose group is unknown take no part."""
+    table = rows.remember(("count", secret, feature), lambda: rows.count((secret,), feature))[:-1]
+    table = table[table.any(axis=1)][:, table.any(axis=0)]
+    if len(table) < 2:
+        return np.nan, np.nan
+    found = associate(table)
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    room = max(found.row_entropy[0] - found.chance_mi[0], 1e-12)
+    return float(revealed(found)[0]), float((5 * np.sqrt(2 * freedom) + 8) / (2 * table.sum()) / room)
+
+
+def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:
+    """Screen every pair by how much more it reveals than its better half, with a rough allowance for chance."""
+    if len(cuts) < 2:
+        return []
+    affordable = int(np.clip(_SCREENING_WORK / (len(cuts) ** 2 / 2), 3000, 200_000))
+    if rows.length > affordable:
+        rows = rows.sample(affordable)
+    groups = pooled(groups, rows.count((groups,)), 6)
+    starts, unexplained = level_starts(cuts), np.full((len(cuts), len(cuts)), np.nan)
+    for first, strip in enumerate(pair_strips(rows, cuts, given=(groups,))):
+        strip = strip[:-1]
+        cells = strip.sum(axis=0)
+        # Conditional entropy times people, plus half a nat for each free parameter (Miller and Madow).
+        entropy = _n_log_n(cells) - _n_log_n(strip).sum(axis=0) + (cells > 0) * (len(strip) - 1) / 2
+        unexplained[first, first:] = np.add.reduceat(entropy.sum(axis=0), starts[first:-1] - starts[first])
+    alone = np.diag(unexplained)
+    first, second = np.triu_indices(len(cuts), 1)
+    gain = np.minimum(alone[first], alone[second]) - unexplained[first, second]
+    return [(cuts[first[i]], cuts[second[i]]) for i in np.argsort(-gain, kind="stable")[:_PAIRS_CHECKED] if gain[i] > 0]
+
+
+def _n_log_n(counts: np.ndarray) -> np.ndarray:
+    return counts * np.log(counts.clip(min=1))

@@ -1,0 +1,67 @@
+"""Is dropping the protected column enough? How well the other columns recover it."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.proxies import find_proxies
+from fairlib.data.cuts import Cut, pooled
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import find_name
+from fairlib.stats.auc import auc
+
+COLUMNS = ["attribute", "removed", "last_removed", "auc", "low", "high", "total"]
+_MOST_GROUPS, _MOST_REMOVED, _SMALLEST_GROUP = 5, 4, 10
+
+
+def proxy_recovery(data: Dataset, attribute: str | None = None, progress: Callable[[float], None] | None = None) -> pd.DataFrame:
+    """The held-out AUC with which gradient boosting tells a person's group from all features, then without the top proxies.
+
+    0.5 is a coin toss. With several groups it is the mean, by size, of each against the rest. It uses a seeded
+    sample of up to 20,000 people, 30% of them held out (`total`).
+    """
+    wanted = list(data.groups) if attribute is None else [find_name(attribute, list(data.groups), "protected column")]
+    proxies, found = find_proxies(data), []
+    for name in wanted:
+        ranked = proxies[proxies["attribute"] == name]["columns"]
+        order = list(dict.fromkeys(column for columns in ranked for column in columns))
+        steps = min(len(order), _MOST_REMOVED + 1)
+        for removed in range(steps):
+            features = tuple(data.cut(column, 200) for column in order[removed:])
+            key = ("recovery", data.groups[name], features, tuple(data.kinds.items()))
+            result = data.rows.remember(key, lambda: _recover(data, data.groups[name], features))  # noqa: B023
+            found.append((name, removed, order[removed - 1] if removed else "", *result))
+            if progress:
+                progress((wanted.index(name) + (removed + 1) / steps) / len(wanted))
+    return pd.DataFrame(found, columns=COLUMNS)
+
+
+def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[float, float, float, int]:
+    from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
+    from sklearn.model_selection import train_test_split
+
+    rows = data.rows.sample(int(np.clip(400_000 / len(data.features), 2000, 20_000)))
+    groups = pooled(groups, rows.count((groups,)), _MOST_GROUPS)
+    group = rows.codes(groups)
+    usable = np.flatnonzero(rows.count((groups,))[:-1] >= _SMALLEST_GROUP)
+    if len(usable) < 2:
+        return np.nan, np.nan, np.nan, 0
+    known = np.flatnonzero(np.isin(group, usable))
+    train, test = train_test_split(known, test_size=0.3, random_state=0, stratify=group[known])
+    is_category = [data.kinds[cut.column] == "category" for cut in features]
+    # Ranks keep numbers' order for the trees and put blanks last.
+    table = np.column_stack(
+        [
+            rows.codes(cut) if category else np.unique(rows.column(cut.column).numbers(), return_inverse=True)[1]
+            for cut, category in zip(features, is_category, strict=True)
+        ]
+    )
+    model = HistGradientBoostingClassifier(
+        max_iter=30, learning_rate=0.2, max_leaf_nodes=12, l2_regularization=5, early_stopping=False,
+        categorical_features=is_category, random_state=0,
+    )  # fmt: skip
+    chances = model.fit(table[train], group[train]).predict_proba(table[test])
+    areas = [auc(chances[:, i], group[test] == level) for i, level in enumerate(usable)]
+    area, low, high = np.average(areas, axis=0, weights=np.bincount(group[test])[usable])
+    return area, low, high, len(test)

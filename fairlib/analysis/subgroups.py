@@ -1,0 +1,192 @@
+"""Search for the subgroups whose rate stands out, and keep each finding once."""
+
+import math
+from dataclasses import dataclass
+from functools import cache, reduce
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.candidates import Candidate, Search
+from fairlib.analysis.conditions import Condition, conditions_of, describe
+from fairlib.analysis.groups import SMALL_GROUP, rate_names
+from fairlib.analysis.impact import above_median
+from fairlib.data.columns import Column
+from fairlib.data.cuts import Cut, pooled
+from fairlib.data.dataset import Dataset
+from fairlib.data.rows import FrameRows
+from fairlib.errors import InputError, choose
+from fairlib.stats.estimates import Shares
+from fairlib.stats.rates import CELLS, MEAN, RATES
+from fairlib.stats.significance import ALPHA, fisher, z_statistic
+
+COLUMNS = [
+    "subgroup", "features", "compared_with", "events", "total", "value", "low", "high",
+    "rest_events", "rest_total", "rest", "rest_low", "rest_high", "affected", "worse_off", "p_value", "p_adjusted",
+]  # fmt: skip
+MOST_FINDINGS = 10
+MOST_LABELS = 40
+MOST_COLUMNS = 20
+_MOST_CANDIDATES = 1500
+_EVENT = Cut("\0event", ("event",), (0, 1), edges=(0.5,))  # a non-event is its blank level, which keeps tables small
+
+
+def searchable_rates(data: Dataset) -> list[str]:
+    """For a numeric target, base_rate is the share above the median."""
+    return ["base_rate" if name == MEAN else name for name in rate_names(data)]
+
+
+def find_subgroups(data: Dataset, rate: str = "base_rate", all_columns: bool = False, min_size: int = SMALL_GROUP) -> pd.DataFrame:
+    """Conjunctions of up to three conditions whose rate stands out, ranked by the people `affected`.
+
+    Each has a condition on a protected column and is compared with the people who meet its other conditions
+    (`rest`). With `all_columns`, any conditions count, and the comparison is with everyone else.
+    `p_adjusted` is corrected for the whole search.
+    """
+    choose("rate here", rate, dict.fromkeys(searchable_rates(data)))
+    if min_size < 1:
+        raise InputError(f"min_size is {min_size}. It must be 1 or more.")
+    target = above_median(data) if data.target.is_mean else data.target.cut
+    prediction = data.prediction.cut if data.prediction and rate != "base_rate" else None
+    cuts = tuple(data.cut(name, MOST_LABELS, readable=True) for name in (*data.groups, *data.features))
+
+    def run() -> pd.DataFrame:
+        rows = _with_events(data.rows.at_hand(), rate, target, prediction)
+        conditions = {}
+        for cut in cuts:
+            cut = pooled(cut, rows.count((cut,)), MOST_LABELS)
+            if found := conditions_of(cut, rows.count((cut,)), min_size, data.kinds[cut.column] != "category"):
+                conditions[cut] = found
+        better = RATES[rate].higher_is_better(data.settings.adverse)
+        search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)
+        candidates, family = _explore(search, [cut for cut in conditions if all_columns or cut.column in data.groups])
+        return _table(search, _distinct(search, candidates, family), family)
+
+    choices = (rate, all_columns, min_size, data.settings.adverse, len(data.groups), tuple(data.kinds.items()))
+    return data.rows.remember(("subgroups", target, prediction, cuts, choices), run).copy()
+
+
+def _with_events(rows: FrameRows, rate: str, target: Cut, prediction: Cut | None) -> FrameRows:
+    """The rows that the rate is among, with one more column that is 0 for its events."""
+    cell = 2 * rows.codes(target) + (rows.codes(prediction) if prediction else 0)
+    if RATES[rate].among != CELLS:
+        among = np.flatnonzero(np.isin(cell, RATES[rate].among))
+        rows, cell = rows.take(among, rows.count_column), cell[among]
+    event = Column(_EVENT.column, "number", (~np.isin(cell, RATES[rate].events)).astype(np.int8))
+    return FrameRows(
+        rows.names, rows.length, lambda name: event if name == event.name else rows.column(name), rows.count_column
+    )
+
+
+def _explore(search: Search, anchors: list[Cut]) -> tuple[list[Candidate], np.ndarray]:
+    """All candidates, and for each depth the factor that corrects a p-value: each depth gets a third of the risk."""
+    cuts, candidates, family = list(search.conditions), [], np.zeros(3)
+    wide = len(cuts) > MOST_COLUMNS
+
+    def most_promising(pairs: dict[Cut, tuple[Cut, list[Cut]]]) -> list[Cut]:
+        def promise(cut: Cut) -> float:
+            found, _ = search.candidates(*pairs[cut])
+            return max((c.support for c in found if len(c.conditions) > len(pairs[cut][1])), default=0)
+
+        return sorted(pairs, key=promise, reverse=True)[:MOST_COLUMNS]
+
+    if wide:  # the correction counts the conjunctions that screening skips, too
+        anchored, every = (sum(len(search.conditions[cut]) for cut in some) for some in (anchors, cuts))
+        family += anchored * np.array([1, every, every * (every - 1) / 2])
+        if not search.like_for_like:
+            anchors = cuts = most_promising({cut: (cut, []) for cut in cuts})
+    for position, anchor in enumerate(anchors):
+        context = [cut for cut in cuts if cut != anchor] if search.like_for_like else cuts[position + 1 :]
+        if len(context) > MOST_COLUMNS:
+            context = most_promising({cut: (anchor, [cut]) for cut in context})
+        found, tested = search.candidates(anchor, context)
+        candidates += found
+        family += 0 if wide else tested
+    return sorted(candidates, key=lambda candidate: -candidate.merit)[:_MOST_CANDIDATES], 3 * family
+
+
+@dataclass(frozen=True)
+class _Finding:
+    candidate: Candidate
+    p_value: float
+    people: np.ndarray  # packed bits over the rows
+    context: np.ndarray
+
+
+def _distinct(search: Search, candidates: list[Candidate], family: np.ndarray) -> list[_Finding]:
+    """Take candidates best first, and keep those that still stand once the findings so far are set aside."""
+    rows, findings = search.rows, list[_Finding]()
+    everyone = np.packbits(np.ones(rows.length, bool))
+
+    @cache
+    def meeting(cut: Cut, levels: tuple[int, ...]) -> np.ndarray:
+        return np.packbits(np.isin(np.arange(cut.size), levels)[rows.codes(cut)])
+
+    def size(bits: np.ndarray) -> float:
+        if rows.weights is None:
+            return float(np.bitwise_count(bits).sum())
+        return float(rows.weights @ np.unpackbits(bits, count=rows.length))
+
+    def significant(z: float, candidate: Candidate) -> bool:
+        return z > 0 and math.erfc(z / math.sqrt(2)) * family[len(candidate.conditions) - 1] < ALPHA
+
+    for candidate in candidates:
+        anchor, *others = candidate.conditions
+        z = float(z_statistic(*candidate.counts))
+        if not significant(abs(z), candidate):
+            continue
+        context = reduce(np.bitwise_and, (meeting(c.cut, c.levels) for c in others), everyone)
+        people = context & meeting(anchor.cut, anchor.levels)
+        peers = context & ~meeting(anchor.cut, (anchor.cut.blank,)) if search.like_for_like else everyone
+        unexplained, repeats = everyone, False
+        for finding in findings:
+            earlier = finding.candidate.conditions
+            same_column = earlier[0].cut == anchor.cut
+            if set(earlier) < set(candidate.conditions) and (earlier[0] == anchor or not search.like_for_like):
+                # A narrower subgroup is news only if its gap is wider beyond doubt.
+                repeats |= not search.like_for_like or not significant(candidate.support, candidate)
+                continue
+            if (same_column or not search.like_for_like) and not set(candidate.conditions) < set(earlier):
+                repeats |= size(people & finding.people) > min(size(people), size(finding.people)) / 3
+            whole_context = search.like_for_like and same_column and not set(earlier[1:]) <= set(others)
+            unexplained = unexplained & ~(finding.context if whole_context else finding.people)
+        if repeats:
+            continue
+        sides = (people & unexplained, peers & ~people & unexplained)
+        left = [count for side in sides for count in (size(side & meeting(search.event, (0,))), size(side))]
+        if not significant(float(z_statistic(*left)) * np.sign(z), candidate):
+            continue
+        p_value = float(fisher(*candidate.counts))
+        if p_value * family[len(others)] < ALPHA:
+            findings.append(_Finding(candidate, p_value, people, context))
+            if len(findings) == MOST_FINDINGS:
+                break
+    return findings
+
+
+def _table(search: Search, findings: list[_Finding], family: np.ndarray) -> pd.DataFrame:
+    records = []
+    for finding in findings:
+        conditions, counts = finding.candidate.conditions, np.array(finding.candidate.counts)
+        own, rest = ([value.item() for value in Shares(*side).describe().values()] for side in (counts[:2], counts[2:]))
+        difference = own[2] - rest[2]
+        records.append(
+            (
+                describe(conditions),
+                tuple(dict.fromkeys(condition.cut.column for condition in conditions)),
+                _comparison(conditions) if search.like_for_like else "everyone else",
+                *own,
+                *rest,
+                abs(difference) * own[1],
+                (difference > 0) != search.higher_is_better,
+                finding.p_value,
+                finding.p_value * family[len(conditions) - 1],
+            )
+        )
+    table = pd.DataFrame(records, columns=COLUMNS).astype({"worse_off": bool})
+    return table.sort_values("affected", ascending=False, kind="stable", ignore_index=True)
+
+
+def _comparison(conditions: tuple[Condition, ...]) -> str:
+    others = f"others with {describe(conditions[1:])}" if conditions[1:] else "others"
+    return f"{others}, of another {conditions[0].cut.column}"

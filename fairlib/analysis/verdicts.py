@@ -1,0 +1,25 @@
+"""What the evidence on a gap amounts to. There is no verdict of "fair"."""
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.groups import SMALL_GROUP
+from fairlib.stats.significance import ALPHA
+
+CLEAR, UNCLEAR, TOO_FEW = "Clear difference", "No clear difference", "Too few to tell"
+
+
+def both_large(gaps: pd.DataFrame) -> pd.Series:
+    return (gaps["total"] >= SMALL_GROUP) & (gaps["reference_total"] >= SMALL_GROUP)
+
+
+def verdicts(gaps: pd.DataFrame) -> np.ndarray:
+    return np.select([gaps["p_adjusted"] < ALPHA, both_large(gaps)], [CLEAR, UNCLEAR], TOO_FEW)
+
+
+def best_supported(gaps: pd.DataFrame) -> pd.Series | None:
+    """The clear gap whose interval is farthest from zero. Small groups count only if no other gap is clear."""
+    clear = gaps[gaps["verdict"] == CLEAR]
+    if both_large(clear).any():
+        clear = clear[both_large(clear)]
+    return clear.loc[np.maximum(clear["low"], -clear["high"]).idxmax()] if len(clear) else None
