@@ -95,7 +95,7 @@ class Settings(ReadOptions):
     min_size: int = Field(30, ge=1, description="The smallest subgroup to report")
 
     score: str = Field("selection_rate", description="The prediction rate to equalise, or equalized_odds")
-    penalty: Literal["ratio", "gap"] | None = Field(None, description="ratio or gap (default: gap)")
+    penalty: Literal["ratio", "gap"] | None = Field(None, description="ratio or gap (default: what suits the case)")
     features: Labels = Field((), description="A column to train on (default: all but protected, ID and text columns)")
     leave_out: Labels = Field((), description="A column not to train on")
     hidden: int = Field(32, ge=1, le=512, description="Units in the model's hidden layer")

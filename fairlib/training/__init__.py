@@ -1,0 +1,1 @@
+"""FairLoss and the λ sweep. The only package that uses torch."""

@@ -1,0 +1,113 @@
+"""From raw columns to 0/1 features: one for each category, one for each step of a number, one for blanks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from fairlib.data.cuts import Cut, by_band, by_label, quantile_edges
+from fairlib.data.dataset import Dataset
+from fairlib.data.kinds import FEW_NUMBERS
+from fairlib.data.rows import FrameRows
+from fairlib.errors import InputError, quoted
+from fairlib.stats.intervals import divide
+
+_FEATURE_BUDGET = 3000
+_RAREST_LABEL = 5
+_GIVES_AWAY = 0.85
+
+
+@dataclass(frozen=True)
+class Encoder:
+    cuts: tuple[Cut, ...]
+
+    def levels(self, rows: FrameRows) -> np.ndarray:
+        return np.column_stack([rows.codes(cut).astype(np.uint8) for cut in self.cuts])
+
+    def features(self, levels: np.ndarray) -> torch.Tensor:
+        column, lowest, span = self._ranges
+        # Unsigned subtraction wraps, so one comparison checks both ends of the range.
+        return torch.from_numpy((levels.take(column, axis=1) - lowest <= span).astype(np.float32))
+
+    @property
+    def width(self) -> int:
+        return len(self._ranges[0])
+
+    @cached_property
+    def _ranges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A feature is on when its column's level is within `span` above `lowest`."""
+        ranges = []
+        for column, cut in enumerate(self.cuts):
+            if cut.edges is None:
+                ranges += [(column, level, 0) for level in range(cut.size)]
+            else:
+                ranges += [(column, level, cut.blank - 1 - level) for level in range(1, cut.blank)]
+                ranges.append((column, cut.blank, 0))
+        columns, lowest, span = np.array(ranges).T
+        return columns, lowest.astype(np.uint8), span.astype(np.uint8)
+
+
+def feature_names(data: Dataset) -> list[str]:
+    """The columns to train on: those the user named, else all but protected, predicted, ID and free-text ones."""
+    settings = data.settings
+    for name in settings.features:
+        if name in (settings.target, settings.count, *settings.ignore):
+            raise InputError(f"{quoted(name)} cannot be a feature: it is the target, the count or ignored. Remove it.")
+    names = [name for name in settings.features or data.features if name not in settings.leave_out]
+    if not names:
+        raise InputError("No column is left to train on. Add a feature: any column but the target.")
+    return names
+
+
+def fit_encoder(rows: FrameRows, kinds: dict[str, str], positive: np.ndarray) -> Encoder:
+    """`rows` must be training rows only."""
+    most = int(np.clip(_FEATURE_BUDGET / len(kinds), 4, 100))
+    cuts = []
+    for name, kind in kinds.items():
+        profile = rows.profile(name)
+        if kind == "category" or profile.holds == "text":
+            cuts.append(by_label(profile, min(most, int((profile.counts >= _RAREST_LABEL).sum()) + 1)))
+        elif len(profile.values) <= min(FEW_NUMBERS, most):  # a step at each value also serves coded categories
+            cuts.append(by_band(profile, profile.values[1:].tolist()))
+        else:
+            numbers = rows.column(name).numbers()
+            positives = np.sort(numbers[positive])
+            up_to = np.searchsorted(positives, profile.values, side="right")
+            breaks = _tree_breaks(profile.counts.cumsum(), up_to, min(32, most // 2))
+            cuts.append(by_band(profile, [*profile.values[breaks].tolist(), *quantile_edges(profile, min(8, most // 2))]))
+    return Encoder(tuple(cuts))
+
+
+def _tree_breaks(people: np.ndarray, positives: np.ndarray, most: int) -> list[int]:
+    """Split rising values best first, as a small tree would, from cumulative counts; stop where chance could do as well."""
+    people, positives = np.append(0, people).astype(float), np.append(0, positives)
+
+    def best_split(start: int, end: int) -> tuple[float, int]:
+        left, total, events = people[start + 1 : end] - people[start], people[end] - people[start], positives[end] - positives[start]
+        if not len(left) or events in (0, total):
+            return 0.0, start
+        share = events / total
+        excess = positives[start + 1 : end] - positives[start] - left * share
+        chi_squared = excess**2 * total / (left * (total - left) * share * (1 - share))
+        chi_squared[np.minimum(left, total - left) < 10] = 0
+        return float(chi_squared.max()), start + 1 + int(chi_squared.argmax())
+
+    leaves = {(0, len(people) - 1): best_split(0, len(people) - 1)}
+    while len(leaves) < most:
+        (start, end), (gain, middle) = max(leaves.items(), key=lambda leaf: leaf[1])
+        if gain < 12:
+            break
+        del leaves[start, end]
+        leaves |= {part: best_split(*part) for part in ((start, middle), (middle, end))}
+    return [start for start, _ in leaves if start]
+
+
+def giveaways(rows: FrameRows, encoder: Encoder, target: Cut) -> list[str]:
+    """The features that alone remove nearly all the errors of always giving the commonest answer."""
+    found = []
+    for cut in encoder.cuts:
+        table = rows.count((cut,), (target,))[:, :2]
+        if 1 - divide(table.min(axis=1).sum(), table.sum(axis=0).min()) >= _GIVES_AWAY:
+            found.append(cut.column)
+    return found
