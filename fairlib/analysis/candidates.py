@@ -14,6 +14,7 @@ from fairlib.stats.significance import z_statistic
 
 _WORTH_A_LOOK = 2.5  # in standard errors
 _COST_OF_A_CONDITION = 14  # in deviance: more than the best of a few hundred idle conditions adds by chance
+_MUCH_WIDER = 1.2  # a condition must widen the gap by this factor, however sure it is
 _KEPT_PER_ANCHOR = 100
 
 
@@ -60,6 +61,8 @@ class Search:
             for dropped, kept in ((j, i), (i, j)):
                 if self.like_for_like:
                     adds = _widening(own, other, inside[:, 0, kept] - own, rest[:, 0, kept] - other, np.sign(z))
+                    wider = divide(_gap(own, other), abs(_gap(inside[:, 0, kept], rest[:, 0, kept])).clip(min=1e-12))
+                    adds = np.where(abs(wider) >= _MUCH_WIDER, adds, 0)
                 else:
                     adds = np.sign(z) * z_statistic(*own, *(inside[:, 0, kept] - own))
                 support = np.where(dropped > 0, np.minimum(support, adds), support)
@@ -67,10 +70,13 @@ class Search:
                 support = np.minimum(support, np.sign(z) * z_statistic(*own, *(everyone[:, i, j] - own)))
 
             merit = _deviance(own, other) - _COST_OF_A_CONDITION * ((i > 0).astype(int) + (j > 0))
-            # A gap can be told from either side. Prefer the side that departs from its own usual rate, or is harmed.
-            departure = np.sign(z) * (divide(*own) - divide(*(inside[:, 0, :1] - own)))
-            merit += np.where(j > 0, 1e-3 * np.nan_to_num(departure), 0)
-            merit *= np.where((j == 0) & ((z > 0) == self.higher_is_better) & self.like_for_like, 0.3, 1)
+            if self.like_for_like:
+                # A gap can be told from either side. Tell it from the harmed one, unless the favoured side is the
+                # one that departs from its usual rate. A favoured majority is only the norm.
+                favoured = (z > 0) == self.higher_is_better
+                moved, others_moved = (abs(_gap(side, whole[:, 0, :1] - side)) for side, whole in ((own, inside), (other, rest)))
+                merit *= np.where(favoured, np.where(moved > 2 * others_moved, 1.001, 0.3), 1)
+                support = np.where(favoured & (own[1] > other[1]) & ~(moved > 2 * others_moved), 0, support)
             best = np.flatnonzero(support > _WORTH_A_LOOK)
             for at in best[np.argsort(-merit[best], kind="stable")[:_KEPT_PER_ANCHOR]]:
                 conditions = (condition, *(others[index - 1] for index in (i[at], j[at]) if index))
@@ -93,6 +99,10 @@ class Search:
         cube = cube.reshape(anchor.size, 2, len(conditions) + 1, -1)
         cube[:, 1] += cube[:, 0]
         return cube
+
+
+def _gap(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return divide(*own) - divide(*other)
 
 
 def _widening(own: np.ndarray, other: np.ndarray, own_outside: np.ndarray, other_outside: np.ndarray, sign: np.ndarray) -> np.ndarray:

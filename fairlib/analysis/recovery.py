@@ -37,11 +37,16 @@ def proxy_recovery(data: Dataset, attribute: str | None = None, progress: Callab
     return pd.DataFrame(found, columns=COLUMNS)
 
 
+def recovery_people(data: Dataset) -> int:
+    """Wide tables get a smaller sample, which bounds the time."""
+    return int(np.clip(400_000 / max(len(data.features), 1), 2000, 20_000))
+
+
 def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[float, float, float, int]:
     from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
     from sklearn.model_selection import train_test_split
 
-    rows = data.rows.sample(int(np.clip(400_000 / len(data.features), 2000, 20_000)))
+    rows = data.rows.sample(recovery_people(data))
     groups = pooled(groups, rows.count((groups,)), _MOST_GROUPS)
     group = rows.codes(groups)
     usable = np.flatnonzero(rows.count((groups,))[:-1] >= _SMALLEST_GROUP)

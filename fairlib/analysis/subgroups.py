@@ -143,7 +143,8 @@ def _distinct(search: Search, candidates: list[Candidate], family: np.ndarray) -
             earlier = finding.candidate.conditions
             same_column = earlier[0].cut == anchor.cut
             if set(earlier) < set(candidate.conditions) and (earlier[0] == anchor or not search.like_for_like):
-                # A narrower subgroup is news only if its gap is wider beyond doubt.
+                # A narrower subgroup is news only if it is a small part, and its gap is wider beyond doubt.
+                repeats |= candidate.counts[1] > finding.candidate.counts[1] / 3
                 repeats |= not search.like_for_like or not significant(candidate.support, candidate)
                 continue
             if (same_column or not search.like_for_like) and not set(candidate.conditions) < set(earlier):
@@ -188,5 +189,5 @@ def _table(search: Search, findings: list[_Finding], family: np.ndarray) -> pd.D
 
 
 def _comparison(conditions: tuple[Condition, ...]) -> str:
-    others = f"others with {describe(conditions[1:])}" if conditions[1:] else "others"
-    return f"{others}, of another {conditions[0].cut.column}"
+    others = f"those of another {conditions[0].cut.column}"
+    return f"{others} with {describe(conditions[1:])}" if conditions[1:] else others

@@ -11,6 +11,7 @@ from fairlib.data.labels import to_label
 from fairlib.errors import InputError, quoted
 
 SETTINGS_VERSION = 1
+START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import tempfile
+import unicodedata
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -40,7 +41,9 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def file_stem(text: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", text.casefold()))[:60].rstrip("-") or "unnamed"
+    """Plain ASCII, which every file system and zip tool takes."""
+    plain = unicodedata.normalize("NFKD", text.replace("λ", "lambda")).encode("ascii", "ignore").decode()
+    return "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:60].rstrip("-") or "unnamed"
 
 
 def zip_bytes(files: Mapping[str, bytes]) -> bytes:

@@ -22,8 +22,6 @@ from fairlib.training.features import Encoder
 from fairlib.training.heads import HeadTrainer, margins
 from fairlib.training.network import Network
 
-OTHER_SCORES = ("selection_rate", "tpr", "fpr", "equalized_odds", "ppv", "accuracy")
-
 
 @dataclass(frozen=True)
 class About:
@@ -121,11 +119,11 @@ class Sweep:
         chances = self.network.chances(self.encoder, self.encoder.levels(rows))
         return (margins(chances, self.heads[position : position + 1])[0] > 0).numpy()
 
-    def group_rates(self, lam: float) -> pd.DataFrame:
+    def group_rates(self, lam: float, rates: Iterable[str] = tuple(PREDICTION_RATES)) -> pd.DataFrame:
         """Each group's held-out rates at this λ, with counts and intervals."""
         position, groups = self.position(lam), np.array(self.about.groups, object)
         cells = self.counts[position].sum(axis=1)
-        return stack([{"group": groups, "rate": n, **Shares(*r.count(cells)).describe()} for n, r in PREDICTION_RATES.items()])
+        return stack([{"group": groups, "rate": n, **Shares(*RATES[n].count(cells)).describe()} for n in rates])
 
     def changes(self, lam: float) -> pd.DataFrame:
         """How many held-out people in each group gain and lose a positive decision, against λ = 0."""
@@ -136,13 +134,16 @@ class Sweep:
 
     def gap(self, position: int, score: str) -> tuple[float, float, float]:
         """The largest minus the smallest group value, and its interval. For equalized odds, the wider of two."""
-        known, cells = np.array(self.about.groups) != UNKNOWN, self.counts[position].sum(axis=1)
+        cells = self.counts[position].sum(axis=1)
         spreads = []
         for name in SCORES[score]:
             events, total = RATES[name].count(cells)
-            judged = comparable_groups(known, total)
+            judged = self.judged_groups(total)
             spreads.append(spread(events[judged], total[judged], len(SCORES[score])))
         return tuple(np.max(spreads, axis=0).tolist())
+
+    def judged_groups(self, total: np.ndarray) -> np.ndarray:
+        return comparable_groups(np.array(self.about.groups) != UNKNOWN, total)
 
     def best_under(self, gap: float) -> float | None:
         """The λ of the most accurate model whose held-out gap is under `gap`, if there is one."""

@@ -1,0 +1,146 @@
+"""One function for each command."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+import fairlib
+from fairlib.analysis.impact import HIGHEST, ratios_below
+from fairlib.cli.launch import launch
+from fairlib.cli.options import choices_from
+from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import distinct_names
+from fairlib.data.loading import open_source, stored_settings
+from fairlib.errors import InputError
+from fairlib.report import chapters
+from fairlib.report.section import Section
+
+
+def app(arguments: Namespace) -> None:
+    settings = stored_settings(arguments.settings).replace(**choices_from(arguments))
+    if arguments.file is not None:
+        open_source(arguments.file, settings)  # a bad file is better reported here than in the browser
+    launch(arguments.file, settings, arguments.port)
+
+
+def rates(arguments: Namespace) -> None:
+    data = _load(arguments)
+
+    def sections() -> list[Section]:
+        audited = chapters.model.applies(data)
+        return [
+            chapters.model.all_rates(data, attribute) if audited and rate == "selection_rate" else chapters.rates.rate_and_gaps(data, attribute, rate)[0]
+            for attribute in data.attributes
+            for rate in fairlib.group_rates(data)["rate"].unique()
+            if rate in ("selection_rate", "base_rate", "mean")
+        ]
+
+    _print(arguments, lambda: fairlib.group_rates(data), sections)
+
+
+def gaps(arguments: Namespace) -> None:
+    data = _load(arguments)
+    table = fairlib.group_gaps(data, data.settings.reference, data.settings.within)
+
+    def sections() -> Iterable[Section]:
+        if table.empty:
+            tell("There is only one known group, so there is nothing to compare.")
+        for attribute, rate in table[["attribute", "rate"]].drop_duplicates().to_numpy():
+            if data.settings.within:
+                yield from chapters.strata.like_for_like(data.replace(rate=rate), attribute)
+            else:
+                yield chapters.rates.rate_and_gaps(data, attribute, rate)[1]
+
+    _print(arguments, lambda: table, sections)
+
+
+def impact(arguments: Namespace) -> int:
+    line = arguments.fail_under
+    if line is not None and not 0 < line <= 1:
+        raise InputError(f"--fail-under is {line}. Give a ratio above 0 and up to 1, such as 0.8.")
+    data = _load(arguments)
+    table = fairlib.impact_ratios(data, data.settings.exclude_under)
+    _print(arguments, lambda: table, lambda: fairlib.sections(data, "impact"))
+    if not arguments.csv:
+        tell(chapters.impact.CAVEAT)
+    if line is None:
+        return 0
+    if table.loc[table["verdict"] != HIGHEST, "impact_ratio"].isna().all():
+        raise InputError("No impact ratio is defined, so none can be checked. That takes two known groups and a favourable outcome.")
+    below = table[ratios_below(table, line)]
+    for row in below.itertuples():
+        tell(f"Below {line:g}: {row.attribute} = {row.group}, at {row.impact_ratio:.4f}")
+    return int(len(below) > 0)
+
+
+def dependence(arguments: Namespace) -> None:
+    data = _load(arguments)
+
+    def table() -> pd.DataFrame:
+        return fairlib.dependence_matrix(data, data.settings.measure).reset_index(names="column", allow_duplicates=True)
+
+    _print(arguments, table, lambda: fairlib.sections(data, "dependence"))
+
+
+def proxies(arguments: Namespace) -> None:
+    data = _load(arguments)
+
+    def sections() -> Iterable[Section]:
+        for name in data.groups:
+            yield chapters.proxies.ranking(data, name)
+            with progress_bar("Testing recovery") as progress:
+                recovery = chapters.proxies.recovery(data, name, progress)
+            yield recovery
+
+    _print(arguments, lambda: fairlib.find_proxies(data), sections)
+
+
+def subgroups(arguments: Namespace) -> None:
+    data = _load(arguments)
+    _print(arguments, lambda: chapters.subgroups.search(data), lambda: fairlib.sections(data, "subgroups"))
+
+
+def train(arguments: Namespace) -> None:
+    data, chapter = _load(arguments), chapters.training
+    with progress_bar("Training") as progress:
+        sweep = fairlib.train(data, lambdas=arguments.lambdas, progress=progress)
+    lam = chapter.chosen_lambda(data, sweep)
+    sweep.add(lam)
+    if arguments.out:
+        sweep.save(arguments.out)
+        tell(f"Saved the model in {arguments.out}")
+    if arguments.csv and (caution := chapter.cautions(sweep)):
+        tell(caution)
+    _print(arguments, lambda: sweep.table, lambda: [chapter.curve(data, sweep, lam), chapter.changes(sweep, lam), chapter.other_gaps(sweep, lam)])
+
+
+def predict(arguments: Namespace) -> None:
+    choices = {name: value for name, value in choices_from(arguments).items() if name != "lam"}
+    sweep, table = fairlib.load_sweep(arguments.model), fairlib.read_table(arguments.file, **choices)
+    table[distinct_names([*table.columns, "decision"])[-1]] = sweep.predict(table, arguments.lam).astype(int)
+    print_csv(table)
+
+
+def report(arguments: Namespace) -> None:
+    data = _load(arguments)
+    with progress_bar("Writing the report") as progress:
+        path = fairlib.write_report(data, arguments.out, progress)
+    tell(f"Wrote {path}")
+
+
+def _load(arguments: Namespace) -> Dataset:
+    data = fairlib.load(arguments.file, settings=arguments.settings, **choices_from(arguments))
+    for note in data.notes:
+        tell(f"Note: {note}")
+    if len(data.trail) > 2:
+        tell("; ".join(f"{step.step}: {step.rows:,} rows" for step in data.trail))
+    return data
+
+
+def _print(arguments: Namespace, table: Callable[[], pd.DataFrame], sections: Callable[[], Iterable[Section]]) -> None:
+    if arguments.csv:
+        print_csv(table())
+    else:
+        print_sections(sections())

@@ -1,0 +1,120 @@
+"""The commands and their options. An option is a field of Settings, under the same name."""
+
+import argparse
+import shlex
+from collections.abc import Mapping
+from typing import Any, get_args, get_origin
+
+from fairlib import __version__
+from fairlib.data.settings import ReadOptions, Settings
+from fairlib.errors import InputError, quoted
+
+_ROLES = ("target", "positive", "cutoff", "adverse", "protected", "prediction", "threshold", "prediction_positive", "count")
+_SHAPING = ("ignore", "bands", "merge", "kinds")
+_TRAINING = ("score", "penalty", "features", "leave_out", "hidden", "seed", "lam")
+_ALL_ANALYSES = tuple(name for name in Settings.model_fields if name not in (*ReadOptions.model_fields, *_ROLES, *_SHAPING, "filters"))
+COMMANDS = {
+    "app": ("Open the app, on a file if one is given", _ALL_ANALYSES),
+    "rates": ("Each group's rates, with counts and intervals", ()),
+    "gaps": ("Each group against a reference group, overall or like for like", ("reference", "within")),
+    "impact": ("Impact ratios and the four-fifths line", ("exclude_under",)),
+    "dependence": ("How strongly each pair of columns depends on one another", ("measure",)),
+    "proxies": ("Columns that reveal a protected one", ()),
+    "subgroups": ("Search for the subgroups that are treated worst", ("rate", "all_columns", "min_size")),
+    "train": ("Train a model at many strengths λ of FairLoss", _TRAINING),
+    "report": ("Write report.html, with a CSV for each table and a PNG for each chart", _ALL_ANALYSES),
+}
+_FORMS = {"bands": "COLUMN=40,65", "merge": "COLUMN=OLD=NEW", "kinds": "COLUMN=KIND", "reference": "COLUMN=GROUP"}
+_FILTERS = {
+    "keep": ("COLUMN=VALUE", "Use only the rows with this value"),
+    "drop": ("COLUMN=VALUE", "Leave out the rows with this value"),
+    "min": ("COLUMN=NUMBER", "Use only the rows with at least this number or date"),
+    "max": ("COLUMN=NUMBER", "Use only the rows with at most this number or date"),
+}
+_EXAMPLE = "example:\n  fairlib rates hiring.csv --target hired --positive yes --protected sex --protected race"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    style: dict[str, Any] = {"epilog": _EXAMPLE, "formatter_class": argparse.RawDescriptionHelpFormatter}
+    about = "Does this data, or this model, treat groups of people differently?\nWith no command, the app opens."
+    parser = argparse.ArgumentParser("fairlib", description=about, **style)
+    parser.add_argument("--version", action="version", version=f"Fairness Explorer {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
+    commands = {}
+    for name, (summary, own) in COMMANDS.items():
+        usage = f"fairlib {name} {'[FILE]' if name == 'app' else 'FILE --target COLUMN --protected COLUMN'} [options]"
+        command = commands[name] = subparsers.add_parser(name, help=summary, description=summary, usage=usage, **style)
+        command.add_argument("file", metavar="FILE", nargs="?" if name == "app" else None, help="CSV, Excel or Parquet; or a pattern such as 'loans/*.parquet'")
+        command.add_argument("--settings", metavar="TOML", help="A report's settings.toml; other options override it")
+        if name not in ("app", "report"):
+            command.add_argument("--csv", action="store_true", help="Print the full table as CSV")
+        _add_fields(command, own)
+        _add_fields(command.add_argument_group("what the columns mean (* may be repeated)"), _ROLES + _SHAPING)
+        filters = command.add_argument_group("which rows to use")
+        for option, (form, meaning) in _FILTERS.items():
+            filters.add_argument(f"--{option}", action="append", metavar=form, help=f"{meaning} *", default=[])
+        _add_fields(command.add_argument_group("how to read the file (detected if left out)"), tuple(ReadOptions.model_fields))
+
+    commands["app"].add_argument("--port", type=int, help="The port on 127.0.0.1")
+    commands["impact"].add_argument("--fail-under", type=float, metavar="RATIO", help="Exit with 1 if any ratio is lower")
+    commands["train"].add_argument("--lambdas", type=float, nargs="+", metavar="λ", help="Train these instead of finding stops")
+    commands["train"].add_argument("--out", metavar="FOLDER", help="Save the model there")
+    commands["report"].add_argument("--out", metavar="FOLDER", required=True, help="Write the report there")
+    summary = "Apply a saved model to new rows, and print them as CSV with a decision"
+    predict = subparsers.add_parser("predict", help=summary, description=summary)
+    predict.add_argument("model", metavar="MODEL", help="The folder from `train --out`, or the app's zip")
+    predict.add_argument("file", metavar="FILE")
+    predict.add_argument("--lam", type=float, required=True, help="One of the model's values of λ")
+    _add_fields(predict.add_argument_group("how to read the file"), tuple(ReadOptions.model_fields))
+    return parser
+
+
+def _add_fields(group: Any, names: tuple[str, ...]) -> None:
+    for name in names:
+        field = Settings.model_fields[name]
+        how: dict[str, Any] = {"help": field.description, "metavar": _FORMS.get(name, "VALUE")}
+        if bool in (field.annotation, *get_args(field.annotation)):
+            how = {"help": field.description, "action": argparse.BooleanOptionalAction}
+        elif get_origin(field.annotation) in (tuple, dict):
+            how |= {"help": f"{field.description} *", "action": "append"}
+        group.add_argument(_option(name), **how)
+
+
+def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The fields of Settings that were given. Settings checks their types."""
+    given = vars(arguments)
+    choices = {name: given[name] for name in Settings.model_fields if given.get(name) is not None}
+    for name in _FORMS.keys() & choices.keys():
+        entries, choices[name] = choices[name], {}
+        for column, value in (_split(name, entry, _FORMS[name]) for entry in entries):
+            if name == "merge":
+                choices[name].setdefault(column, {}).update([_split(name, value, _FORMS[name])])
+            else:
+                choices[name][column] = value.split(",") if name == "bands" else value
+    for option, (form, _) in _FILTERS.items():
+        for column, value in (_split(option, entry, form) for entry in given.get(option, ())):
+            wanted = choices.setdefault("filters", {}).setdefault(column, {})
+            wanted[option] = [*wanted.get(option, ()), value] if option in ("keep", "drop") else value
+    return choices
+
+
+def as_options(change: Mapping[str, Any]) -> str:
+    """Settings as they would be typed."""
+    parts = []
+    for name, value in change.items():
+        if isinstance(value, bool):
+            parts.append(_option(name if value else f"no_{name}"))
+        else:
+            parts += [f"{_option(name)}={shlex.quote(str(one))}" for one in (value if isinstance(value, list) else [value])]
+    return " ".join(parts)
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _split(option: str, entry: str, form: str) -> tuple[str, str]:
+    name, equals, value = entry.partition("=")
+    if not equals:
+        raise InputError(f"--{option} cannot be {quoted(entry)}. Write it as {form}.")
+    return name, value

@@ -1,0 +1,1 @@
+"""From result tables to sentences and charts, and on to HTML, CSV and PNG."""

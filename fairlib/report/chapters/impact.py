@@ -1,0 +1,101 @@
+"""Adverse impact tables, in the form that New York City's Local Law 144 asks for."""
+
+from typing import Any
+
+import pandas as pd
+
+from fairlib.analysis.groups import SMALL_GROUP
+from fairlib.analysis.impact import HIGHEST, impact_ratios
+from fairlib.analysis.verdicts import CLEAR, TOO_FEW
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import UNKNOWN
+from fairlib.errors import quoted
+from fairlib.report import charts, words
+from fairlib.report.chapters.rates import fold_small, rate_series
+from fairlib.report.section import Section
+from fairlib.report.tables import column, interval, readable
+
+CAVEAT = (
+    "The four-fifths line is a rule of thumb from US employment guidelines, and small groups often fall below it by "
+    "chance. These tables help to prepare an audit. They are not an independent audit, nor legal advice."
+)
+METHOD = (
+    "An impact ratio is a group's rate of favourable outcomes over the highest group's, compared with 0.8 in exact "
+    "fractions. Fisher's exact test is corrected for every pair of groups, since any could have been highest. The "
+    "shortfall is how many people short a group is of the rate that it and the highest group have together. " + CAVEAT
+)
+
+
+def chapter(data: Dataset) -> list[Section]:
+    return [ratios(data, attribute) for attribute in data.attributes]
+
+
+def favourable(data: Dataset) -> str:
+    if data.decision.is_mean:
+        side = "at or below" if data.settings.adverse else "above"
+        return f"{data.target.rule} is {side} the median of all rows ({data.rows.median(data.target.column):,.10g})"
+    return f"it is not the case that {data.decision.rule}" if data.settings.adverse else data.decision.rule
+
+
+def ratios(data: Dataset, attribute: str) -> Section:
+    table = impact_ratios(data, data.settings.exclude_under)
+    table = table[table["attribute"] == attribute]
+    label = "Scoring rate" if data.decision.is_mean else "Favourable rate" if data.settings.adverse else "Selection rate"
+    highest = table[table["verdict"] == HIGHEST]
+    notes = [
+        f"An outcome is favourable when {favourable(data)}. "
+        f"Unknown {attribute}: {words.people(table.loc[table['group'] == UNKNOWN, 'total'].sum())}."
+    ]
+    warning = ""
+    if (highest["total"] < SMALL_GROUP).any() and (table["total"] >= SMALL_GROUP).sum() > 1:
+        warning = (
+            f"The highest rate belongs to {quoted(highest['group'].iloc[0])}, a group of only {highest['total'].iloc[0]}, and "
+            f"the table's ratios are against it. The sentence compares groups of {SMALL_GROUP} or more."
+        )
+    charted, folded = fold_small(table.assign(events=table["selected"]))
+    line = 0.8 * highest["value"].max()
+    series = rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()))
+    figure = charts.bars(charted["group"].tolist(), [series], label, line=(line, f"Four fifths of the highest: {words.percent(line)}"))
+    columns = {
+        "Group": "group",
+        "Favourable": lambda row: words.of(row["selected"], row["total"]),
+        label: column("value", words.percent),
+        "95% interval": interval(),
+        "Impact ratio": column("impact_ratio", words.ratio),
+        "Below 0.8": lambda row: "Yes" if row["below_four_fifths"] else words.BLANK if pd.isna(row["impact_ratio"]) else "No",
+        "Shortfall": column("shortfall", lambda people: words.BLANK if pd.isna(people) else f"{people:,.1f}"),
+        "z": column("z", words.decimal),
+        "Fisher's p": column("p_value", words.p_value),
+        "p, corrected": column("p_adjusted", words.p_value),
+        "Evidence": "verdict",
+    }
+    shown = readable(table.sort_values(["impact_ratio", "value"], ascending=False, kind="stable"), columns)
+    sentence = headline(data, [attribute])[0]
+    return Section(f"Impact ratios by {attribute}", sentence, table, shown, figure, notes + folded, warning, table_first=True)
+
+
+def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
+    """A sentence, and whether any ratio is below 0.8. Small groups set it only where there are no two large ones."""
+    for smallest in (SMALL_GROUP, 0):
+        table = impact_ratios(data, data.settings.exclude_under, smallest)
+        table = table[table["attribute"].isin(attributes) & table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)]
+        if len(table):
+            break
+    else:
+        return "No impact ratio is defined: that takes two known groups, and someone with a favourable outcome.", False
+    among = f" among groups of {SMALL_GROUP} or more" if smallest else ""
+    below = table[table["below_four_fifths"]]
+    if below.empty:
+        return f"No impact ratio{among} is below 0.8. The lowest: {_ratio_sentence(table.loc[table['impact_ratio'].idxmin()])}", False
+    supported = below[below["verdict"] == CLEAR] if (below["verdict"] == CLEAR).any() else below
+    verb = "1 impact ratio is" if len(below) == 1 else f"{len(below):,} impact ratios are"
+    return f"{verb} below 0.8{among}. {words.capitalised(_ratio_sentence(supported.loc[supported['impact_ratio'].idxmin()]))}", True
+
+
+def _ratio_sentence(row: Any) -> str:
+    evidence = {CLEAR: "more than chance explains", TOO_FEW: "too few people to tell from chance"}.get(row["verdict"], "which chance could explain")
+    return (
+        f"for {words.group_name(row)} it is {words.ratio(row['impact_ratio'])}: {words.percent(row['value'])} favourable "
+        f"({words.of(row['selected'], row['total'])}) against {words.percent(row['reference_selected'] / row['reference_total'])} "
+        f"for {quoted(row['reference'])} ({words.of(row['reference_selected'], row['reference_total'])}), {evidence}."
+    )

@@ -1,0 +1,138 @@
+"""The audit of a prediction: named criteria, errors, and for a score its spread, calibration and AUC."""
+
+import pandas as pd
+
+from fairlib.analysis.gaps import parity_summary
+from fairlib.analysis.groups import SMALL_GROUP, confusion_counts, group_rates
+from fairlib.analysis.scores import has_score, score_auc, score_bands
+from fairlib.analysis.verdicts import CLEAR
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import UNKNOWN
+from fairlib.errors import quoted
+from fairlib.report import charts, words
+from fairlib.report.chapters.rates import fold_small, rate_and_gaps, rate_series
+from fairlib.report.notes import sample_notes
+from fairlib.report.section import Section
+from fairlib.report.tables import column, interval, rate_columns, readable
+from fairlib.stats.rates import PREDICTION_RATES
+
+METHOD = (
+    f"Each criterion compares the highest group with the lowest, among groups of {SMALL_GROUP} or more; its p-value is "
+    "corrected for every pair of groups (Bonferroni). AUC has DeLong's interval. When outcome rates differ between "
+    "groups, no imperfect model can meet all the criteria at once."
+)
+_MOST_LINES = 6
+
+
+def applies(data: Dataset) -> bool:
+    return data.prediction is not None and not data.target.is_mean
+
+
+def chapter(data: Dataset) -> list[Section]:
+    sections = []
+    for attribute in data.attributes:
+        sections += [criteria(data, attribute), all_rates(data, attribute), confusion(data, attribute)]
+        if attribute in data.groups:
+            sections += errors(data, attribute) + (score(data, attribute) if has_score(data) else [])
+    return sections
+
+
+def criteria(data: Dataset, attribute: str) -> Section:
+    summary = parity_summary(data)
+    summary = summary[summary["attribute"] == attribute]
+    clear = [row["criterion"].lower() for row in summary.to_dict("records") if row["verdict"] == CLEAR]
+    sentence = (
+        f"The groups differ clearly on {len(clear)} of {len(summary)} criteria: {', '.join(clear)}."
+        if clear
+        else "No criterion shows a clear difference. The intervals say how large a gap the data could have missed."
+    )
+
+    def side(prefix: str, name: str):  # type: ignore[no-untyped-def]
+        return lambda row: f"{row[name]}: {words.percent(row[f'{prefix}value'])} ({words.of(row[f'{prefix}events'], row[f'{prefix}total'])})"
+
+    shown = {
+        "Criterion": lambda row: f"{row['criterion']}. {row['question']}",
+        "Rate": lambda row: words.rate_label(row["rate"]),
+        "Highest": side("", "group"),
+        "Lowest": side("reference_", "reference"),
+        "Gap in points": column("difference", words.points),
+        "95% interval": interval(words.points),
+        "p, corrected": column("p_adjusted", words.p_value),
+        "Evidence": "verdict",
+    }
+    note = f"Groups with fewer than {SMALL_GROUP} people behind a rate are left out here, unless that leaves fewer than two."
+    return Section(f"Fairness criteria by {attribute}", sentence, summary, readable(summary, shown), notes=[note])
+
+
+def errors(data: Dataset, attribute: str) -> list[Section]:
+    return [section for rate in ("fpr", "fnr") for section in rate_and_gaps(data, attribute, rate)]
+
+
+def all_rates(data: Dataset, attribute: str) -> Section:
+    rates = group_rates(data)
+    rates = rates[rates["attribute"] == attribute]
+    cell = {
+        (row.group, row.rate): f"{words.percent(row.value)}\n{words.of(row.events, row.total)}\n{words.span(row.low, row.high)}"
+        for row in rates.itertuples()
+    }
+    groups = rates[rates["rate"] == "base_rate"].sort_values("total", ascending=False, kind="stable")
+    shown = {rate.label: lambda row, name=name: cell[row["group"], name] for name, rate in PREDICTION_RATES.items()}
+    sentence = (
+        f"A prediction is positive when {data.decision.rule}, and right when that matches whether {data.target.rule}. "
+        "Each cell gives the rate, its counts and its 95% interval."
+    )
+    return Section(f"All rates by {attribute}", sentence, rates, readable(groups, {"Group": "group", **shown}))
+
+
+def confusion(data: Dataset, attribute: str) -> Section:
+    counts = confusion_counts(data)
+    counts = counts[counts["attribute"] == attribute]
+    names = {"total": "People", "tn": "True negatives", "fp": "False positives", "fn": "False negatives", "tp": "True positives"}
+    shown = {"Group": "group"} | {label: column(name, words.count) for name, label in names.items()}
+    sentence = "A false positive was predicted positive but was not; a false negative was predicted negative but was positive."
+    return Section(f"Confusion counts by {attribute}", sentence, counts, readable(counts, shown))
+
+
+def score(data: Dataset, attribute: str) -> list[Section]:
+    bands, areas, name = score_bands(data), score_auc(data), data.decision.column
+    bands, areas = bands[bands["attribute"] == attribute], areas[areas["attribute"] == attribute]
+    known = areas[areas["group"] != UNKNOWN].nlargest(_MOST_LINES, "total")
+    groups = known["group"].head(max(2, (known["total"] >= 5 * SMALL_GROUP).sum())).tolist()
+    colours = charts.group_colours(data, attribute, groups, distinct=True)
+    labels = bands["band"].unique().tolist()
+    by_group: list[tuple[str, pd.DataFrame, str]] = [(g, bands[bands["group"] == g], c) for g, c in zip(groups, colours, strict=True)]
+    notes = ["The chart shows the larger groups; the table has all."] * (len(groups) < len(areas))
+    start = {"Group": "group", "Score": "band"}
+
+    spread = [charts.Series(g, own["share"], c, notes=own["share"].map(words.percent).tolist()) for g, own, c in by_group]
+    charted, folded = fold_small(areas.assign(value=areas["auc"]))
+    area_series = charts.Series(
+        "AUC", charted["auc"], charts.group_colours(data, attribute, charted["group"].tolist()), charted["low"], charted["high"],
+        [f"{words.fine(row.auc)} · {words.people(row.total)}" for row in charted.itertuples()],
+    )  # fmt: skip
+    return [
+        Section(
+            f"Score distribution by {attribute}",
+            f"How each group's people are spread over {quoted(name)}.",
+            bands,
+            readable(bands, start | {"People": column("total", words.count), "Share of group": column("share", words.percent)}),
+            charts.lines(labels, spread, name, "Share of the group"),
+            notes,
+        ),
+        Section(
+            f"Calibration by {attribute}",
+            f"At each score, {words.rate_phrase(data, 'base_rate')}. Where lines lie together, a score means the same in each group.",
+            bands,
+            readable(bands, {**start, **rate_columns("base_rate")}),
+            charts.lines(labels, [rate_series(*series) for series in by_group], name, "Outcome rate"),
+            notes,
+        ),
+        Section(
+            f"AUC by {attribute}",
+            "The chance that an actual positive scores higher than an actual negative of the same group: 0.5 is a coin toss, 1 is perfect.",
+            areas,
+            readable(areas, {"Group": "group", "People": column("total", words.count), "AUC": column("auc", words.fine), "95% interval": interval(words.fine)}),
+            charts.bars(charted["group"].tolist(), [area_series], "AUC", percent=False, line=(0.5, "Coin toss")),
+            folded + sample_notes(data, data.rows.at_hand().people),
+        ),
+    ]

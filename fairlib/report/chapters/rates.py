@@ -1,0 +1,97 @@
+"""Each group's rate, and its gap to the reference group."""
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.gaps import group_gaps
+from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, rate_names
+from fairlib.analysis.verdicts import TOO_FEW, UNCLEAR, best_supported, both_large
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import UNKNOWN
+from fairlib.errors import choose, quoted
+from fairlib.report import charts, words
+from fairlib.report.section import Section
+from fairlib.report.tables import gap_columns, rate_columns, readable
+from fairlib.stats.rates import MEAN, RATES
+
+METHOD = (
+    "Shares have Wilson's 95% interval, and their gaps Newcombe's, with Fisher's exact test. Means have Student's "
+    "interval and Welch's test. P-values are corrected by Holm's method for every gap in the audit; the intervals are "
+    f"not. A gap that is not clear is called “too few to tell” where either group has fewer than {SMALL_GROUP} people."
+)
+_ALL_BARS_UP_TO = 12
+
+
+def chosen_rate(data: Dataset) -> str:
+    """The rate in view: the user's, else the one under audit."""
+    rate, names = data.settings.rate, rate_names(data)
+    if rate is None or (rate == "base_rate" and MEAN in names):
+        return MEAN if rate else names[0]
+    return choose("rate here", rate, {name: name for name in names})
+
+
+def chapter(data: Dataset) -> list[Section]:
+    rates = dict.fromkeys([chosen_rate(data), rate_names(data)[-1]])
+    return [section for rate in rates for attribute in data.attributes for section in rate_and_gaps(data, attribute, rate)]
+
+
+def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
+    rates, gaps = (part(table, attribute, rate) for table in (group_rates(data), group_gaps(data, data.settings.reference)))
+    sentence, label = headline(data, gaps), words.rate_label(rate)
+    overall = count_groups(data)[0].overall().estimate(rate).value[0]
+    charted, notes = fold_small(rates)
+    write = words.value_format(rate)
+    figure = charts.bars(
+        charted["group"].tolist(),
+        [rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()), write)],
+        words.capitalised(words.rate_phrase(data, rate)).removeprefix("The "),
+        percent=rate != MEAN,
+        line=(overall, f"Everyone: {write(overall)}"),
+    )
+    if rate not in (MEAN, "base_rate", "selection_rate"):
+        notes.append(f"{label}: {RATES[rate].meaning}. Predicted positive: {data.decision.rule}. Actual positive: {data.target.rule}.")
+    sections = [Section(f"{label} by {attribute}", sentence, rates, readable(rates, {"Group": "group", **rate_columns(rate)}), figure, notes)]
+    if len(gaps):
+        meaning = f"Each group against {quoted(gaps['reference'].iloc[0])}. A gap is clear when its corrected p-value is under 0.05."
+        sections.append(Section(f"{label} gaps by {attribute}", meaning, gaps, readable(gaps, {"Group": "group", **gap_columns(rate)})))
+    return sections
+
+
+def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:
+    return table[(table["attribute"] == attribute) & (table["rate"] == rate)]
+
+
+def rate_series(name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent) -> charts.Series:
+    notes = [f"{write(row.value)} · {words.of(row.events, row.total)}" for row in rates.itertuples()]
+    return charts.Series(name, rates["value"], colour, rates["low"], rates["high"], notes)
+
+
+def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows to chart, highest first and the unknown last, and a note on those folded away."""
+    charted = rates
+    if len(rates) > _ALL_BARS_UP_TO:
+        charted = rates.nlargest(int(np.clip((rates["total"] >= SMALL_GROUP).sum(), 5, charts.MOST_BARS)), "total")
+    charted = charted.sort_values("value", ascending=False, kind="stable")
+    charted = charted.sort_values("group", key=lambda groups: groups == UNKNOWN, kind="stable")
+    folded = len(rates) - len(charted)
+    return charted, [f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."] * bool(folded)
+
+
+def headline(data: Dataset, gaps: pd.DataFrame) -> str:
+    """The largest gap that the evidence supports, else how large a gap the data could have missed."""
+    if gaps.empty:
+        return "There is only one known group, so there is nothing to compare."
+    if (gap := best_supported(gaps)) is not None:
+        small = "" if both_large(gap.to_frame().T).all() else f" A group this small (under {SMALL_GROUP}) gives only a rough figure."
+        return words.gap_sentence(data, gap) + small
+    rate = gaps["rate"].iloc[0]
+    write, unit = words.gap_format(rate)
+    judged = gaps[gaps["verdict"] == UNCLEAR].dropna(subset="low")
+    if judged.empty:
+        cause = "The groups are too small" if (gaps["verdict"] == TOO_FEW).all() else "There is too little variation"
+        return f"{cause} to tell whether {words.rate_phrase(data, rate)} differs between them."
+    missed = np.maximum(-judged["low"], judged["high"]).max()
+    return (
+        f"No group differs clearly from its reference in {words.rate_phrase(data, rate)}. That does not show equal "
+        f"treatment: among groups of {SMALL_GROUP} or more, a gap of up to {write(missed)}{unit} could have been missed."
+    )

@@ -1,0 +1,40 @@
+"""What results rest on, in words: the choices, the row trail, samples and columns left out."""
+
+import pandas as pd
+
+from fairlib.data.dataset import Dataset
+from fairlib.data.kinds import UNANALYSED
+from fairlib.errors import listed
+from fairlib.report import words
+
+
+def sample_notes(data: Dataset, used: int) -> list[str]:
+    return [f"This uses a seeded sample of {words.count(used)} of the {words.people(data.people)}."] * (used < data.people)
+
+
+def left_out_notes(data: Dataset) -> list[str]:
+    unanalysed = [name for name, kind in data.kinds.items() if kind in UNANALYSED]
+    return [
+        f"Left out {reason}: {listed(names)}."
+        for reason, names in (("as IDs or free text", unanalysed), ("as you chose", data.settings.ignore))
+        if names
+    ]
+
+
+def choice_lines(data: Dataset) -> dict[str, str]:
+    """The choices that every result rests on."""
+    effect = "harms" if data.settings.adverse else "helps"
+    lines = {
+        "Table": f"{data.source.name}: {words.people(data.people)}",
+        "Outcome": f"the mean of {data.target.rule}; more {effect}" if data.target.is_mean else f"{data.target.rule}, which {effect} the person",
+        "Groups": listed(data.groups),
+    }
+    if data.people < data.trail[0].people:
+        lines["Table"] += f" of {words.count(data.trail[0].people)}"
+    return lines | ({"Prediction": data.prediction.rule} if data.prediction else {})
+
+
+def trail_table(data: Dataset) -> pd.DataFrame:
+    steps = [(step.step, words.count(step.rows), words.count(step.people)) for step in data.trail]
+    table = pd.DataFrame(steps, columns=["Step", "Rows", "People"])
+    return table if data.settings.count else table.drop(columns="People")

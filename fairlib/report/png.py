@@ -1,0 +1,164 @@
+"""Draw a plotly figure as a PNG with matplotlib, which needs no browser and no network."""
+
+import html
+import io
+import textwrap
+import threading
+import warnings
+from functools import cache
+from typing import Any
+
+import matplotlib
+import numpy as np
+import plotly.graph_objects as go
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
+from PIL import Image
+
+_WIDTH, _DPI = 10, 160  # with the least height, 1600 × 900
+_STYLE = {
+    "text.parse_math": False, "font.size": 11, "axes.spines.top": False, "axes.spines.right": False,
+    "axes.edgecolor": "#c5c9ce", "axes.axisbelow": True, "grid.color": "#e6e8eb", "legend.frameon": False,
+}  # fmt: skip
+_ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings are global
+
+
+def draw(figure: go.Figure, title: str, caption: str) -> tuple[bytes, bytes]:
+    """The picture for a slide, and the same without its title and caption, for a page that has its own."""
+    traces, layout = [trace.to_plotly_json() for trace in figure.data], figure.layout.to_plotly_json()
+    fonts: Any = {"font.family": _families(title + caption + str(layout) + str([trace.get("name") for trace in traces]))}
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE | fonts), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # no installed font has it
+        heading, words = textwrap.wrap(title, 80), textwrap.wrap(caption, 118)
+        top = 0.25 + 0.28 * len(heading) + 0.19 * len(words)
+        width = _WIDTH * (1.7 if len(layout["xaxis"].get("tickvals", ())) > 45 else 1)
+        height = max(_WIDTH * 9 / 16, top + layout["height"] / 95)
+        page = Figure((width, height), _DPI)
+        page.set_layout_engine("constrained", rect=(0.01, 0.01, 0.98, 0.99 - top / height))
+        page.text(0.02, 1 - 0.15 / height, "\n".join(heading), va="top", size=14, weight="bold")
+        page.text(0.02, 1 - (0.2 + 0.28 * len(heading)) / height, "\n".join(words), va="top", size=10, color="#444a52")
+        axes = page.add_subplot()
+        for trace in traces:
+            if trace["type"] not in _DRAW:
+                raise NotImplementedError(f"A {trace['type']} trace cannot be drawn as PNG")
+            _DRAW[trace["type"]](axes, trace)
+        _finish(axes, layout)
+        canvas = FigureCanvasAgg(page)
+        canvas.draw()
+        pixels = np.asarray(canvas.buffer_rgba())[:, :, :3]
+    return _encoded(pixels), _encoded(pixels[int(top * _DPI) :])
+
+
+def _encoded(pixels: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "png", compress_level=3, dpi=(_DPI, _DPI))
+    return buffer.getvalue()
+
+
+def _text(label: str) -> str:
+    return html.unescape(label.replace("<br>", "\n"))
+
+
+def _numbers(values: Any) -> np.ndarray:
+    return np.array(values, float)
+
+
+def _errors(spec: dict[str, Any]) -> np.ndarray | None:
+    return _numbers([spec["arrayminus"], spec["array"]]).clip(min=0) if "array" in spec else None
+
+
+def _bar(axes: Axes, trace: dict[str, Any]) -> None:
+    label, errors = _text(trace["name"]) if trace["showlegend"] else None, trace["error_x"]
+    axes.barh(
+        trace["y"], _numbers(trace["x"]), trace["width"], color=trace["marker"]["color"], label=label,
+        xerr=_errors(errors), ecolor="#30353b", capsize=3,
+    )  # fmt: skip
+
+
+def _scatter(axes: Axes, trace: dict[str, Any]) -> None:
+    marker = trace.get("marker", {})
+    if "color" not in marker:  # an unseen helper
+        return
+    x, y = _numbers(trace["x"]), _numbers(trace["y"])
+    axes.errorbar(
+        x, y, _errors(trace["error_y"]), fmt="o-" if "lines" in trace["mode"] else "o", color=marker["color"],
+        markersize=0.75 * marker["size"], capsize=2, elinewidth=1, label=_text(trace["name"]), clip_on=False,
+    )  # fmt: skip
+    for label, *point in zip(trace.get("text", ()), x, y, strict=False):
+        axes.annotate(_text(label), (point[0], point[1]), (0, 7), textcoords="offset points", ha="center", size=9)
+
+
+def _heatmap(axes: Axes, trace: dict[str, Any]) -> None:
+    colours = LinearSegmentedColormap.from_list("scale", [colour for _, colour in trace["colorscale"]])
+    values = _numbers(trace["z"])
+    image = axes.imshow(values, colours, vmin=trace["zmin"], vmax=trace["zmax"], aspect="auto", interpolation="nearest")
+    bar = trace["colorbar"]
+    axes.figure.colorbar(image, label=_text(bar["title"]["text"]), format=f"{{x:{bar['tickformat']}}}", aspect=40)
+    for row, texts in enumerate(trace.get("text", ())):
+        for column, text in enumerate(texts):
+            colour = "white" if abs(values[row, column]) > 0.6 * trace["zmax"] else "black"
+            axes.text(column, row, text, ha="center", va="center", size=8.5, color=colour, in_layout=False)
+    axes.spines[:].set_visible(False)
+
+
+_DRAW = {"bar": _bar, "scatter": _scatter, "heatmap": _heatmap}
+
+
+def _finish(axes: Axes, layout: dict[str, Any]) -> None:
+    for shape, label in zip(layout.get("shapes", ()), layout.get("annotations", ()), strict=True):
+        style = {"color": shape["line"]["color"], "linestyle": "--", "linewidth": 1.2}
+        if shape.get("yref") == "paper":
+            axes.axvline(shape["x0"], **style)
+            axes.text(shape["x0"], 1.01, _text(label["text"]), transform=axes.get_xaxis_transform(), ha="center", size=10)
+        else:
+            axes.axhline(shape["y0"], **style)
+            axes.text(1, shape["y0"], _text(label["text"]), transform=axes.get_yaxis_transform(), ha="right", va="bottom", size=10)
+    named = {"xaxis": (axes.xaxis, axes.set_xlim, axes.get_xlim), "yaxis": (axes.yaxis, axes.set_ylim, axes.get_ylim)}
+    if "yaxis2" in layout:
+        beside = axes.twinx()
+        named["yaxis2"] = (beside.yaxis, beside.set_ylim, beside.get_ylim)
+    for name, (axis, set_limits, limits) in named.items():
+        spec = layout[name]
+        axis.set_label_text(_text(spec.get("title", {}).get("text", "")))
+        axis.grid(spec.get("showgrid", False))
+        if "tickvals" in spec:
+            labels = [_text(label) for label in spec["ticktext"]]
+            crowded = name == "xaxis" and len(labels) * max((len(w) for text in labels for w in text.split("\n")), default=0) > 95
+            turned = {"rotation": 90 if len(labels) > 30 else 40, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+            size = 6.5 if "tickfont" in spec else 10
+            axis.set_ticks(spec["tickvals"], labels, size=size, **(turned if crowded else {}))
+            axis.set_tick_params(length=0, pad=6)
+        elif "tickformat" in spec:
+            axis.set_major_formatter(ticker.PercentFormatter(1))
+        else:
+            axis.set_major_formatter("{x:,.10g}")
+        if "range" in spec:
+            set_limits(*spec["range"])
+        elif spec.get("rangemode") == "tozero":
+            set_limits(min(0, limits()[0]), max(0, limits()[1]))
+    handles, labels = axes.get_legend_handles_labels()
+    if len(handles) > 1 or layout.get("showlegend"):
+        axes.figure.legend(handles, labels, loc="outside lower center", ncols=3 if max(map(len, labels), default=0) > 22 else 4)
+
+
+def _families(text: str) -> list[str]:
+    """matplotlib's own font, then installed ones for the characters that it lacks."""
+    families, missing = [], {ord(character) for character in text if not character.isascii()}
+    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name)):
+        if families and not missing:
+            break
+        if font.weight == 400 and font.style == "normal" and "Last Resort" not in font.name:
+            covered = missing & _characters(font.fname)
+            if covered or not families:
+                families.append(font.name)
+                missing -= covered
+    return families
+
+
+@cache
+def _characters(path: str) -> frozenset[int]:
+    return frozenset(FT2Font(path).get_charmap())

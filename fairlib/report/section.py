@@ -1,0 +1,58 @@
+"""One result. The app, the command line and the report all render the same Section."""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from fairlib.data.writing import csv_bytes
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+MOST_SHOWN_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """`table` is the tidy result, as its CSV has it; `shown` is the same for reading. All text is plain."""
+
+    title: str
+    sentence: str
+    table: pd.DataFrame
+    shown: pd.DataFrame
+    figure: "Figure | None" = None
+    notes: list[str] = field(default_factory=list)
+    warning: str = ""
+    table_first: bool = False  # the table is the result, and the chart only illustrates it
+
+    def csv(self) -> bytes:
+        return csv_bytes(self.table)
+
+    def png(self) -> bytes:
+        return self.pictures()[0]
+
+    def pictures(self) -> tuple[bytes, bytes]:
+        """The chart as PNG, with and without its title and sentence."""
+        from fairlib.report.png import draw  # matplotlib loads only for an export
+
+        if self.figure is None:
+            raise ValueError(f"{self.title} has no chart")
+        return draw(self.figure, self.title, " ".join(filter(None, [self.sentence, self.warning])))
+
+    def _repr_html_(self) -> str:
+        words = "".join(f"<p>{escape(text)}</p>" for text in (self.sentence, self.warning, *self.notes) if text)
+        return f"<h3>{escape(self.title)}</h3>{words}{table_html(self.shown)}"
+
+
+def table_html(shown: pd.DataFrame) -> str:
+    if shown.empty:
+        return ""
+    head = "".join(f'<th scope="col">{escape(str(name))}</th>' for name in shown.columns)
+    rows = shown.head(MOST_SHOWN_ROWS).to_numpy(object)
+    body = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in rows)
+    more = len(shown) - len(rows)
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>" + (
+        f"<p>{more:,} more rows are in the CSV.</p>" if more else ""
+    )

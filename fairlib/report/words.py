@@ -1,0 +1,110 @@
+"""Numbers and rates in words."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from fairlib.data.dataset import Dataset
+from fairlib.errors import quoted
+from fairlib.stats.rates import MEAN, RATES
+
+BLANK = "–"
+Format = Callable[[float], str]
+
+
+def _defined(write: Format) -> Format:
+    return lambda value: BLANK if math.isnan(value) else write(value).replace("-", "−")
+
+
+def _hundredths(share: float) -> str:
+    """One decimal, or more where that would pass off a share as exactly none or all."""
+    digits = next((d for d in (1, 2, 3, 4) if round(100 * abs(share), d) not in (0, 100)), 1)
+    return f"{100 * share:z.{digits}f}"
+
+
+def _amount(value: float) -> str:
+    digits = 2 if value == 0 else max(0, 3 - math.floor(math.log10(abs(value))))
+    return f"{value:,.{digits}f}" if digits < 9 else f"{value:.3g}"
+
+
+def _ratio(value: float) -> str:
+    """Never rounds a ratio that is below four fifths up to 0.80."""
+    digits = next((d for d in range(2, 8) if (round(value, d) < 0.8) == (value < 0.8)), 2)
+    return f"{value:.{digits}f}"
+
+
+percent = _defined(lambda share: f"{_hundredths(share)}%")
+points = _defined(_hundredths)
+amount = _defined(_amount)
+ratio = _defined(_ratio)
+count = _defined(lambda people: f"{people:,.0f}")
+decimal = _defined(lambda value: f"{value:z.2f}")
+fine = _defined(lambda value: f"{value:z.3f}")
+p_value = _defined(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}" if round(p, 3) != 0.05 else f"{p:.5f}")
+
+
+def p_is(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def span(low: float, high: float, write: Format = percent) -> str:
+    return BLANK if math.isnan(low) else f"{write(low)} to {write(high)}"
+
+
+def of(events: float, total: float) -> str:
+    return people(total) if math.isnan(events) else f"{count(events)} of {count(total)}"
+
+
+def people(number: float) -> str:
+    return "1 person" if round(number) == 1 else f"{count(number)} people"
+
+
+def value_format(rate: str) -> Format:
+    return amount if rate == MEAN else percent
+
+
+def gap_format(rate: str) -> tuple[Format, str]:
+    """How to write a difference, and its unit."""
+    return (amount, "") if rate == MEAN else (points, " points")
+
+
+def rate_label(rate: str) -> str:
+    return "Mean" if rate == MEAN else RATES[rate].label
+
+
+def rate_phrase(data: Dataset, rate: str) -> str:
+    """What a rate is, for this table: the share for whom “income” is “>50K”."""
+    if rate == MEAN:
+        return f"the mean of {data.target.rule}"
+    if rate == "base_rate":
+        return f"the share for whom {data.target.rule}{' is above the median' if data.target.is_mean else ''}"
+    if rate == "selection_rate":
+        return f"the share for whom {data.decision.rule}"
+    return f"the {RATES[rate].label.lower()}"
+
+
+def gap_size(gap: Any) -> str:
+    """A gap row's size and direction: 19.5 points lower (95% interval 18.7 to 20.2)."""
+    write, unit = gap_format(gap["rate"])
+    lower = gap["difference"] < 0
+    low, high = (-gap["high"], -gap["low"]) if lower else (gap["low"], gap["high"])
+    interval = "" if math.isnan(low) else f" (95% interval {span(low, high, write)})"
+    return f"{write(abs(gap['difference']))}{unit} {'lower' if lower else 'higher'}{interval}"
+
+
+def gap_sentence(data: Dataset, gap: Any) -> str:
+    write = value_format(gap["rate"])
+    return (
+        f"{capitalised(rate_phrase(data, gap['rate']))} is {write(gap['value'])} for {group_name(gap)} "
+        f"({of(gap['events'], gap['total'])}) against {write(gap['reference_value'])} for {quoted(gap['reference'])} "
+        f"({of(gap['reference_events'], gap['reference_total'])}): {gap_size(gap)}."
+    )
+
+
+def group_name(row: Any) -> str:
+    """With its attribute, since labels such as “1” and “under 30” do not speak for themselves."""
+    return f"{row['attribute']} {quoted(row['group'])}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
