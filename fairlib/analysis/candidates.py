@@ -74,7 +74,9 @@ class Search:
                 # A gap can be told from either side. Tell it from the harmed one, unless the favoured side is the
                 # one that departs from its usual rate. A favoured majority is only the norm.
                 favoured = (z > 0) == self.higher_is_better
-                moved, others_moved = (abs(_gap(side, whole[:, 0, :1] - side)) for side, whole in ((own, inside), (other, rest)))
+                moved, others_moved = (
+                    abs(_gap(side, whole[:, 0, :1] - side)) for side, whole in ((own, inside), (other, rest))
+                )
                 merit *= np.where(favoured, np.where(moved > 2 * others_moved, 1.001, 0.3), 1)
                 support = np.where(favoured & (own[1] > other[1]) & ~(moved > 2 * others_moved), 0, support)
             best = np.flatnonzero(support > _WORTH_A_LOOK)
@@ -105,7 +107,9 @@ def _gap(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     return divide(*own) - divide(*other)
 
 
-def _widening(own: np.ndarray, other: np.ndarray, own_outside: np.ndarray, other_outside: np.ndarray, sign: np.ndarray) -> np.ndarray:
+def _widening(
+    own: np.ndarray, other: np.ndarray, own_outside: np.ndarray, other_outside: np.ndarray, sign: np.ndarray
+) -> np.ndarray:
     """By how many standard errors the gap is wider here than outside, both in points and in odds."""
     cells = np.array([own, other, own_outside, other_outside])
     events, total = cells[:, 0] + 0.5, np.where(cells[:, 1] > 0, cells[:, 1] + 1, np.nan)

@@ -121,7 +121,10 @@ def _rdc(data: Dataset) -> np.ndarray:
 
 
 _COUNTED = {
-    "ami": ("Adjusted mutual information", "0 is what chance alone gives, and 1 means each column determines the other"),
+    "ami": (
+        "Adjusted mutual information",
+        "0 is what chance alone gives, and 1 means each column determines the other",
+    ),
     "nmi": ("Normalised mutual information", "from 0 to 1; columns with many values score high by chance"),
     "mi": ("Mutual information", "the information that two columns share, in nats"),
     "cramers_v": ("Cramér's V", "from 0 to 1, based on the chi-squared statistic"),
@@ -129,6 +132,10 @@ _COUNTED = {
 }
 MEASURES = {name: Measure(*words, partial(_from_counts, name)) for name, words in _COUNTED.items()} | {
     "pearsonr": Measure("Pearson's r", "from −1 to 1, for straight-line relations only", _pearson, signed=True),
-    "pearsonr_abs": Measure("Pearson's r, absolute", "from 0 to 1, for straight-line relations only", lambda d: abs(_pearson(d))),
-    "rdc": Measure("Randomized dependence (RDC)", "from 0 to 1, for curved relations too; high by chance on few rows", _rdc),
+    "pearsonr_abs": Measure(
+        "Pearson's r, absolute", "from 0 to 1, for straight-line relations only", lambda d: abs(_pearson(d))
+    ),
+    "rdc": Measure(
+        "Randomized dependence (RDC)", "from 0 to 1, for curved relations too; high by chance on few rows", _rdc
+    ),
 }

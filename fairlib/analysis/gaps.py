@@ -57,14 +57,23 @@ def compare(counts: GroupCounts, rate: str, estimate: Estimate, others: np.ndarr
     """The columns of a gap table for some groups against one."""
     group: Any = estimate[others]
     reference = estimate[np.full(len(others), base)]
-    columns = {"attribute": counts.attribute, "group": counts.groups[others], "reference": counts.groups[base], "rate": rate}
+    columns = {
+        "attribute": counts.attribute,
+        "group": counts.groups[others],
+        "reference": counts.groups[base],
+        "rate": rate,
+    }
     if group.total.ndim == 1:
         sides = {prefix + name: side.describe()[name] for prefix, side in (("", group), ("reference_", reference))
                  for name in ("events", "total", "value")}  # fmt: skip
         return columns | sides | group.against(reference)
     shared = (group.total > 0) & (reference.total > 0)
     sizes = {"total": group.total * shared, "reference_total": reference.total * shared, "strata": shared}
-    return columns | {name: size.sum(axis=1).astype(np.int64) for name, size in sizes.items()} | group.against_within(reference)
+    return (
+        columns
+        | {name: size.sum(axis=1).astype(np.int64) for name, size in sizes.items()}
+        | group.against_within(reference)
+    )
 
 
 def strata_cut(data: Dataset, within: str) -> Cut:

@@ -62,11 +62,15 @@ def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray,
         unknown |= level == cut.blank
     ids, distinct = pd.factorize(np.where(unknown, len(ids), ids), sort=True)
     attribute = JOINER.join(cut.column for cut in cuts)
-    check_limit(len(distinct), MAX_GROUPS, "groups", f"{quoted(attribute)} has {len(distinct):,}; choose fewer columns.")
+    check_limit(
+        len(distinct), MAX_GROUPS, "groups", f"{quoted(attribute)} has {len(distinct):,}; choose fewer columns."
+    )
     example = np.zeros(len(distinct), np.intp)
     example[ids] = np.arange(len(ids))
     labels = [
-        UNKNOWN if unknown[row] else JOINER.join(cut.labels[level[row]] for cut, level in zip(cuts, levels, strict=True))
+        UNKNOWN
+        if unknown[row]
+        else JOINER.join(cut.labels[level[row]] for cut, level in zip(cuts, levels, strict=True))
         for row in example
     ]
     return ids, np.array(labels, object)
@@ -75,7 +79,11 @@ def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray,
 def count_groups(data: Dataset, strata: Cut | None = None, target: Cut | None = None) -> list[GroupCounts]:
     """One pass over the rows gives the counts of every attribute. `target` stands in for the Dataset's own."""
     protected = tuple(data.groups.values())
-    others = {"target": target or data.target.cut, "prediction": data.prediction and data.prediction.cut, "strata": strata}
+    others = {
+        "target": target or data.target.cut,
+        "prediction": data.prediction and data.prediction.cut,
+        "strata": strata,
+    }
     others = {role: cut for role, cut in others.items() if cut}
     value = data.target.column if data.target.is_mean and target is None else None
     centre = data.rows.profile(value).value_at(data.rows.profile(value).counts.sum() // 2) if value else 0.0
@@ -88,7 +96,9 @@ def count_groups(data: Dataset, strata: Cut | None = None, target: Cut | None = 
         ids, groups = number_groups(cuts, [tally.levels[:, protected.index(cut)] for cut in cuts])
         shape, index = (len(groups),), (ids,)  # type: tuple[int, ...], tuple[np.ndarray, ...]
         if strata:
-            check_limit(len(groups) * strata.size, _MOST_GROUPS_BY_STRATA, "groups times strata", "Choose fewer of either.")
+            check_limit(
+                len(groups) * strata.size, _MOST_GROUPS_BY_STRATA, "groups times strata", "Choose fewer of either."
+            )
             shape, index = (*shape, strata.size), (ids, level["strata"])
         sums = np.zeros((*shape, 4, tally.sums.shape[1]))
         np.add.at(sums, (*index, cell), tally.sums)

@@ -57,7 +57,10 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
             {"attribute": counts.attribute, "group": counts.groups, "selected": described.pop("events"), **described}
             | {"reference": counts.groups[base] if included.any() else ""}
             | {"reference_selected": highest.events.astype(np.int64), "reference_total": highest.total.astype(np.int64)}
-            | {"impact_ratio": np.where(included, gap["ratio"], np.nan), "shortfall": np.where(included, shortfall, np.nan)}
+            | {
+                "impact_ratio": np.where(included, gap["ratio"], np.nan),
+                "shortfall": np.where(included, shortfall, np.nan),
+            }
             | {name: np.where(included & ~is_base, values, np.nan) for name, values in tests.items()}
             | {"verdict": np.select([is_base, included, counts.known], [HIGHEST, "", EXCLUDED], NOT_COMPARED)}
         )

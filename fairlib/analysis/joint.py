@@ -38,10 +38,14 @@ def joint_dependence(data: Dataset, measure: str = "nmi") -> pd.DataFrame:
     rng = np.random.default_rng(0)
     chance = np.mean([summarise(*_independent(shares, data.people, rng)) for _ in range(_DRAWS)], axis=0)
     values = summarise(list(tally.levels.T), tally.people)
-    return pd.DataFrame({"summary": list(READINGS), "value": values, "chance": chance, "reading": list(READINGS.values())})
+    return pd.DataFrame(
+        {"summary": list(READINGS), "value": values, "chance": chance, "reading": list(READINGS.values())}
+    )
 
 
-def _independent(shares: list[np.ndarray], people: int, rng: np.random.Generator) -> tuple[list[np.ndarray], np.ndarray]:
+def _independent(
+    shares: list[np.ndarray], people: int, rng: np.random.Generator
+) -> tuple[list[np.ndarray], np.ndarray]:
     """Deal people out over one column after another, keeping only the cells that anyone lands in."""
     columns, counts = list[np.ndarray](), np.array([people])
     for share in shares:

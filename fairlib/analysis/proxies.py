@@ -44,7 +44,9 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
                 if len(scores) == len(singles) + _PAIRS_LISTED:
                     break
             for columns, (score, noise) in scores.items():
-                found.append((name, JOINER.join(columns), score, _reveals(data.rows, target, axes[columns])[0], noise, columns))
+                found.append(
+                    (name, JOINER.join(columns), score, _reveals(data.rows, target, axes[columns])[0], noise, columns)
+                )
         table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:5], float))
         return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 

@@ -15,7 +15,9 @@ COLUMNS = ["attribute", "removed", "last_removed", "auc", "low", "high", "total"
 _MOST_GROUPS, _MOST_REMOVED, _SMALLEST_GROUP = 5, 4, 10
 
 
-def proxy_recovery(data: Dataset, attribute: str | None = None, progress: Callable[[float], None] | None = None) -> pd.DataFrame:
+def proxy_recovery(
+    data: Dataset, attribute: str | None = None, progress: Callable[[float], None] | None = None
+) -> pd.DataFrame:
     """The held-out AUC with which gradient boosting tells a person's group from all features, then without the top proxies.
 
     0.5 is a coin toss. With several groups it is the mean, by size, of each against the rest. It uses a seeded

@@ -36,7 +36,9 @@ def searchable_rates(data: Dataset) -> list[str]:
     return ["base_rate" if name == MEAN else name for name in rate_names(data)]
 
 
-def find_subgroups(data: Dataset, rate: str = "base_rate", all_columns: bool = False, min_size: int = SMALL_GROUP) -> pd.DataFrame:
+def find_subgroups(
+    data: Dataset, rate: str = "base_rate", all_columns: bool = False, min_size: int = SMALL_GROUP
+) -> pd.DataFrame:
     """Conjunctions of up to three conditions whose rate stands out, ranked by the people `affected`.
 
     Each has a condition on a protected column and is compared with the people who meet its other conditions

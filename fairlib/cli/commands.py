@@ -11,7 +11,6 @@ from fairlib.cli.launch import launch
 from fairlib.cli.options import choices_from
 from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import distinct_names
 from fairlib.data.loading import open_source, stored_settings
 from fairlib.errors import InputError
 from fairlib.report import chapters
@@ -31,7 +30,9 @@ def rates(arguments: Namespace) -> None:
     def sections() -> list[Section]:
         audited = chapters.model.applies(data)
         return [
-            chapters.model.all_rates(data, attribute) if audited and rate == "selection_rate" else chapters.rates.rate_and_gaps(data, attribute, rate)[0]
+            chapters.model.all_rates(data, attribute)
+            if audited and rate == "selection_rate"
+            else chapters.rates.rate_and_gaps(data, attribute, rate)[0]
             for attribute in data.attributes
             for rate in fairlib.group_rates(data)["rate"].unique()
             if rate in ("selection_rate", "base_rate", "mean")
@@ -68,7 +69,9 @@ def impact(arguments: Namespace) -> int:
     if line is None:
         return 0
     if table.loc[table["verdict"] != HIGHEST, "impact_ratio"].isna().all():
-        raise InputError("No impact ratio is defined, so none can be checked. That takes two known groups and a favourable outcome.")
+        raise InputError(
+            "No impact ratio is defined, so none can be checked. That takes two known groups and a favourable outcome."
+        )
     below = table[ratios_below(table, line)]
     for row in below.itertuples():
         tell(f"Below {line:g}: {row.attribute} = {row.group}, at {row.impact_ratio:.4f}")
@@ -113,14 +116,17 @@ def train(arguments: Namespace) -> None:
         tell(f"Saved the model in {arguments.out}")
     if arguments.csv and (caution := chapter.cautions(sweep)):
         tell(caution)
-    _print(arguments, lambda: sweep.table, lambda: [chapter.curve(data, sweep, lam), chapter.changes(sweep, lam), chapter.other_gaps(sweep, lam)])
+    _print(
+        arguments,
+        lambda: sweep.table,
+        lambda: [chapter.curve(data, sweep, lam), chapter.changes(sweep, lam), chapter.other_gaps(sweep, lam)],
+    )
 
 
 def predict(arguments: Namespace) -> None:
     choices = {name: value for name, value in choices_from(arguments).items() if name != "lam"}
     sweep, table = fairlib.load_sweep(arguments.model), fairlib.read_table(arguments.file, **choices)
-    table[distinct_names([*table.columns, "decision"])[-1]] = sweep.predict(table, arguments.lam).astype(int)
-    print_csv(table)
+    print_csv(sweep.with_decisions(table, arguments.lam))
 
 
 def report(arguments: Namespace) -> None:

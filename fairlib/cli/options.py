@@ -9,10 +9,22 @@ from fairlib import __version__
 from fairlib.data.settings import ReadOptions, Settings
 from fairlib.errors import InputError, quoted
 
-_ROLES = ("target", "positive", "cutoff", "adverse", "protected", "prediction", "threshold", "prediction_positive", "count")
+_ROLES = (
+    "target",
+    "positive",
+    "cutoff",
+    "adverse",
+    "protected",
+    "prediction",
+    "threshold",
+    "prediction_positive",
+    "count",
+)
 _SHAPING = ("ignore", "bands", "merge", "kinds")
 _TRAINING = ("score", "penalty", "features", "leave_out", "hidden", "seed", "lam")
-_ALL_ANALYSES = tuple(name for name in Settings.model_fields if name not in (*ReadOptions.model_fields, *_ROLES, *_SHAPING, "filters"))
+_ALL_ANALYSES = tuple(
+    name for name in Settings.model_fields if name not in (*ReadOptions.model_fields, *_ROLES, *_SHAPING, "filters")
+)
 COMMANDS = {
     "app": ("Open the app, on a file if one is given", _ALL_ANALYSES),
     "rates": ("Each group's rates, with counts and intervals", ()),
@@ -44,7 +56,12 @@ def build_parser() -> argparse.ArgumentParser:
     for name, (summary, own) in COMMANDS.items():
         usage = f"fairlib {name} {'[FILE]' if name == 'app' else 'FILE --target COLUMN --protected COLUMN'} [options]"
         command = commands[name] = subparsers.add_parser(name, help=summary, description=summary, usage=usage, **style)
-        command.add_argument("file", metavar="FILE", nargs="?" if name == "app" else None, help="CSV, Excel or Parquet; or a pattern such as 'loans/*.parquet'")
+        command.add_argument(
+            "file",
+            metavar="FILE",
+            nargs="?" if name == "app" else None,
+            help="CSV, Excel or Parquet; or a pattern such as 'loans/*.parquet'",
+        )
         command.add_argument("--settings", metavar="TOML", help="A report's settings.toml; other options override it")
         if name not in ("app", "report"):
             command.add_argument("--csv", action="store_true", help="Print the full table as CSV")
@@ -53,11 +70,17 @@ def build_parser() -> argparse.ArgumentParser:
         filters = command.add_argument_group("which rows to use")
         for option, (form, meaning) in _FILTERS.items():
             filters.add_argument(f"--{option}", action="append", metavar=form, help=f"{meaning} *", default=[])
-        _add_fields(command.add_argument_group("how to read the file (detected if left out)"), tuple(ReadOptions.model_fields))
+        _add_fields(
+            command.add_argument_group("how to read the file (detected if left out)"), tuple(ReadOptions.model_fields)
+        )
 
     commands["app"].add_argument("--port", type=int, help="The port on 127.0.0.1")
-    commands["impact"].add_argument("--fail-under", type=float, metavar="RATIO", help="Exit with 1 if any ratio is lower")
-    commands["train"].add_argument("--lambdas", type=float, nargs="+", metavar="λ", help="Train these instead of finding stops")
+    commands["impact"].add_argument(
+        "--fail-under", type=float, metavar="RATIO", help="Exit with 1 if any ratio is lower"
+    )
+    commands["train"].add_argument(
+        "--lambdas", type=float, nargs="+", metavar="λ", help="Train these instead of finding stops"
+    )
     commands["train"].add_argument("--out", metavar="FOLDER", help="Save the model there")
     commands["report"].add_argument("--out", metavar="FOLDER", required=True, help="Write the report there")
     summary = "Apply a saved model to new rows, and print them as CSV with a decision"
@@ -105,7 +128,9 @@ def as_options(change: Mapping[str, Any]) -> str:
         if isinstance(value, bool):
             parts.append(_option(name if value else f"no_{name}"))
         else:
-            parts += [f"{_option(name)}={shlex.quote(str(one))}" for one in (value if isinstance(value, list) else [value])]
+            parts += [
+                f"{_option(name)}={shlex.quote(str(one))}" for one in (value if isinstance(value, list) else [value])
+            ]
     return " ".join(parts)
 
 

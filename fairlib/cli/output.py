@@ -40,7 +40,11 @@ def print_sections(sections: Iterable["Section"]) -> None:
         console.print(Text(printable(section.title), "bold"))
         console.print(Text(printable(f"{section.sentence} {section.warning}".strip())))
         if not section.shown.empty:
-            table = Table(*(Column(Text(printable(name)), overflow="fold") for name in section.shown.columns), box=box.SIMPLE_HEAD, collapse_padding=True)
+            table = Table(
+                *(Column(Text(printable(name)), overflow="fold") for name in section.shown.columns),
+                box=box.SIMPLE_HEAD,
+                collapse_padding=True,
+            )
             for row in section.shown.to_numpy(object):
                 table.add_row(*(Text(printable(str(cell))) for cell in row))
             console.print(table)

@@ -16,7 +16,6 @@ from fairlib.errors import InputError, listed, quoted
 _ONE_COLUMN = ("target", "prediction", "count", "within")
 _MANY_COLUMNS = ("protected", "ignore", "features", "leave_out")
 _BY_COLUMN = ("bands", "merge", "kinds", "filters")
-COLUMN_SETTINGS = _ONE_COLUMN + _MANY_COLUMNS + _BY_COLUMN
 
 
 @dataclass(frozen=True)
@@ -115,6 +114,10 @@ class Dataset:
     def features(self) -> list[str]:
         return [name for name in self.columns if name not in self.roles]
 
+    @property
+    def training_features(self) -> list[str]:
+        return [name for name in self.settings.features or self.features if name not in self.settings.leave_out]
+
     def cut(self, name: str, most_labels: int = 1000, readable: bool = False) -> Cut:
         """How a column is cut for analysis; a protected column is cut into its groups."""
         if name in self.groups:
@@ -132,7 +135,9 @@ class Dataset:
         self.rows = before.where(cut, levels)
         if not self.rows.people:
             raise InputError(f"No rows are left once those where {reason} are left out. Change that choice.")
-        self.trail.append(Step(f"Left out: {reason}", before.length - self.rows.length, before.people - self.rows.people))
+        self.trail.append(
+            Step(f"Left out: {reason}", before.length - self.rows.length, before.people - self.rows.people)
+        )
 
 
 def _with_real_names(settings: Settings, names: list[str]) -> Settings:

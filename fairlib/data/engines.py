@@ -142,7 +142,9 @@ class EngineRows(Rows):
             values = values[np.isin(cut.apply(Column.encode(cut.column, values)), levels)]
             kept = (values.dt.date if self._schema[cut.column] == nw.Date else values).tolist()
         wanted = key.is_in(kept) & ~key.is_null() if kept else key.is_null() & ~key.is_null()
-        return EngineRows(self._frame.filter(wanted | key.is_null() if cut.blank in levels else wanted), self.count_column)
+        return EngineRows(
+            self._frame.filter(wanted | key.is_null() if cut.blank in levels else wanted), self.count_column
+        )
 
     def _counted_by(self, name: str) -> "EngineRows":
         return EngineRows(self._frame, name)

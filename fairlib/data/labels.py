@@ -56,7 +56,9 @@ def commonest_spellings(spellings: Sequence[str], counts: Iterable[float]) -> tu
 
 
 def merge_note(column: str, merged: dict[str, str]) -> str:
-    return f"In {quoted(column)}, the spellings {listed(merged, 4)} count as {listed(dict.fromkeys(merged.values()), 4)}."
+    return (
+        f"In {quoted(column)}, the spellings {listed(merged, 4)} count as {listed(dict.fromkeys(merged.values()), 4)}."
+    )
 
 
 def natural_order(label: str) -> list[str | int]:

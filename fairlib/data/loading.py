@@ -52,7 +52,9 @@ def open_source(table: Any, options: ReadOptions) -> Source:
 
     files = find_files(path)
     relation, detected, notes = scan(files, options)
-    return replace(_engine_source(relation, path.name), sha256=cache(lambda: digest(files)), detected=detected, notes=notes)
+    return replace(
+        _engine_source(relation, path.name), sha256=cache(lambda: digest(files)), detected=detected, notes=notes
+    )
 
 
 def bytes_source(content: bytes, name: str, options: ReadOptions) -> Source:

@@ -76,7 +76,9 @@ def group_cut(profile: Profile, settings: Settings) -> Cut:
     name, distinct = profile.name, len(profile.values)
     if name in settings.bands:
         if profile.holds == "text":
-            raise InputError(f"Bands need numbers, but {quoted(name)} holds {listed(profile.commonest(3))}. Remove them.")
+            raise InputError(
+                f"Bands need numbers, but {quoted(name)} holds {listed(profile.commonest(3))}. Remove them."
+            )
         cut = by_band(profile, settings.bands[name])
     elif profile.holds != "text" and distinct > MOST_NUMERIC_GROUPS and settings.kinds.get(name) != "category":
         cut = by_band(profile, quantile_edges(profile, 4, readable=True))
@@ -104,7 +106,10 @@ def _at_least(profile: Profile, lowest: float, setting: str) -> Outcome:
 
 def _one_of(profile: Profile, positive: Sequence[str]) -> Outcome:
     check_limit(
-        len(profile.values), MAX_GROUPS, "different outcomes", f"Set a cutoff for {quoted(profile.name)}, or choose another."
+        len(profile.values),
+        MAX_GROUPS,
+        "different outcomes",
+        f"Set a cutoff for {quoted(profile.name)}, or choose another.",
     )
     pair = known_pair(profile) or ()
     labels = {key: key for key in pair} | {fold(label): label for label in profile.labels}

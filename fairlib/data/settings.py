@@ -12,6 +12,10 @@ from fairlib.errors import InputError, quoted
 
 SETTINGS_VERSION = 1
 START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
+# What spreadsheets write. Short Western files are mistaken for cp1250, so that one must be chosen by name.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256",
+             "cp932", "gb18030", "cp949")  # fmt: skip
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:
@@ -123,3 +127,21 @@ class Settings(ReadOptions):
                 "Use a report's settings.toml, or upgrade Fairness Explorer."
             )
         return cls().replace(**stored)
+
+
+# The choices that change what is shown, but neither the Dataset's rows and groups nor a trained model.
+VIEW_SETTINGS = frozenset(
+    {
+        "reference",
+        "within",
+        "exclude_under",
+        "measure",
+        "rate",
+        "all_columns",
+        "min_size",
+        "lam",
+        "title",
+        "notes",
+        "chapters",
+    }
+)

@@ -21,6 +21,7 @@ class Source:
     detected: ReadOptions = field(default_factory=ReadOptions)
     notes: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
+    frame: pd.DataFrame | None = None  # unless the table stays in an engine
 
     def __post_init__(self) -> None:
         check_width(len(self.rows.names))
@@ -28,5 +29,5 @@ class Source:
 
 def frame_source(frame: pd.DataFrame, name: str = "DataFrame") -> Source:
     rows = FrameRows.of(frame)
-    preview = frame.head(PREVIEW_ROWS).set_axis(rows.names, axis=1)
-    return Source(name, rows, lambda: preview)
+    frame = frame.set_axis(rows.names, axis=1)
+    return Source(name, rows, lambda: frame.head(PREVIEW_ROWS), frame=frame)

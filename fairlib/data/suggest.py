@@ -19,7 +19,18 @@ _GOOD = {
     "hired", "hire", "selected", "approved", "accepted", "admit", "admitted", "promoted", "offer", "offered", "granted",
     "passed", "pass", "shortlisted", "originated", "good",
 }  # fmt: skip
-_BAD = {"default", "defaulted", "recid", "denied", "rejected", "flagged", "fraud", "arrested", "terminated", "attrition"}
+_BAD = {
+    "default",
+    "defaulted",
+    "recid",
+    "denied",
+    "rejected",
+    "flagged",
+    "fraud",
+    "arrested",
+    "terminated",
+    "attrition",
+}
 _NEUTRAL = {"target", "label", "outcome", "decision", "result", "class", "y"}
 _PAY = {"income", "salary", "pay", "wage", "wages", "earnings"}
 _YES = {"yes", "y", "true", "1", "oui", "ja", "sí", "si"}
@@ -74,3 +85,11 @@ def _target_merit(profile: Profile, last: bool) -> float:
         return -1
     named = 3 if words & (_GOOD | _BAD | _NEUTRAL) else 2.5 if words & _PAY else 0
     return named + (len(profile.values) == 2) + 2 * last
+
+
+def suggest_prediction(profile: Profile) -> dict[str, Any]:
+    """A score starts at one half if it is a probability, else at its middle."""
+    if profile.holds != "number" or known_pair(profile):
+        return {}
+    probability = profile.values[0] >= 0 and profile.values[-1] <= 1
+    return {"threshold": 0.5 if probability else float(f"{profile.value_at(profile.counts.sum() // 2):.3g}")}

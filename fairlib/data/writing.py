@@ -62,9 +62,13 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """
     try:
         earlier = _unchanged_files(folder)
-        taken = [n for n in files if n not in earlier and (folder / n).exists() and not _holds(folder / n, _sum(files[n]))]
+        taken = [
+            n for n in files if n not in earlier and (folder / n).exists() and not _holds(folder / n, _sum(files[n]))
+        ]
         if taken:
-            raise InputError(f"{quoted(folder)} already holds your own {listed(taken, 3)}. Choose another folder, or move those.")
+            raise InputError(
+                f"{quoted(folder)} already holds your own {listed(taken, 3)}. Choose another folder, or move those."
+            )
         folder.mkdir(parents=True, exist_ok=True)
         files = {**files, _MANIFEST: json.dumps({name: _sum(content) for name, content in files.items()}).encode()}
         with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:

@@ -20,10 +20,14 @@ from fairlib.report.notes import choice_lines, trail_table
 from fairlib.report.section import table_html
 
 REPORT, SETTINGS = "report.html", "settings.toml"
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("fairlib.report", "."), autoescape=True, undefined=jinja2.StrictUndefined)
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("fairlib.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
+)
 
 
-def write_report(data: Dataset, folder: str | os.PathLike[str], progress: Callable[[float], None] | None = None) -> Path:
+def write_report(
+    data: Dataset, folder: str | os.PathLike[str], progress: Callable[[float], None] | None = None
+) -> Path:
     """Write the report's files, and return the path of report.html. The Dataset's settings say what goes in."""
     write_files(Path(folder), report_files(data, progress))
     return Path(folder) / REPORT

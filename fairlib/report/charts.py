@@ -57,7 +57,11 @@ def literal(text: object, width: int = 30, lines: int = 2) -> str:
 
 
 def bars(
-    labels: Sequence[str], series: Sequence[Series], title: str, percent: bool = True, line: tuple[float, str] | None = None
+    labels: Sequence[str],
+    series: Sequence[Series],
+    title: str,
+    percent: bool = True,
+    line: tuple[float, str] | None = None,
 ) -> go.Figure:
     """Horizontal bars with intervals, from the top down, and an optional reference line."""
     thickness, traces = 0.72 / len(series), []
@@ -69,7 +73,11 @@ def bars(
             | _hover([f"{label}: {note}" for label, note in zip(labels, one.notes, strict=False)])
         )
     rows = {"range": [len(labels) - 0.4, -0.6], "showgrid": False, "zeroline": False}
-    notes = {at: note for trace, one in zip(traces, series, strict=True) for at, note in zip(trace["y"], one.notes, strict=False)}
+    notes = {
+        at: note
+        for trace, one in zip(traces, series, strict=True)
+        for at, note in zip(trace["y"], one.notes, strict=False)
+    }
     beside = [literal(note, 60).replace(" · ", "<br>" if len(series) == 1 else " · ") for note in notes.values()]
     traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "showlegend": False})  # shows that axis
     return _figure(
@@ -77,7 +85,8 @@ def bars(
         height=120 + len(labels) * max(40, 20 * len(series) + 10) + 30 * (len(series) > 1),
         xaxis=_value_axis(title, percent) | {"rangemode": "tozero"},
         yaxis=_label_axis(labels) | rows,
-        yaxis2=rows | {"overlaying": "y", "side": "right", "tickvals": list(notes), "ticktext": beside, "automargin": True},
+        yaxis2=rows
+        | {"overlaying": "y", "side": "right", "tickvals": list(notes), "ticktext": beside, "automargin": True},
         barmode="overlay",
         **_reference("x", line),
     )
@@ -87,17 +96,28 @@ def lines(labels: Sequence[str], series: Sequence[Series], x_title: str, y_title
     """Shares along ordered labels."""
     traces = [
         {"type": "scatter", "mode": "lines+markers", "name": literal(one.name, 40, 1), "y": _plain(one.values)}
-        | {"x": list(range(len(labels))), "marker": {"color": one.colour, "size": 7}, "error_y": _errors(one, one.colour)}
+        | {
+            "x": list(range(len(labels))),
+            "marker": {"color": one.colour, "size": 7},
+            "error_y": _errors(one, one.colour),
+        }
         | _hover([f"{one.name}, {label}: {note}" for label, note in zip(labels, one.notes, strict=False)])
         for one in series
     ]
     every = math.ceil(len(labels) / 12) or 1
-    ticks = {"tickvals": list(range(0, len(labels), every)), "ticktext": [literal(label, 10, 3) for label in labels[::every]]}
+    ticks = {
+        "tickvals": list(range(0, len(labels), every)),
+        "ticktext": [literal(label, 10, 3) for label in labels[::every]],
+    }
     xaxis = ticks | {"title": {"text": literal(x_title, 70)}, "automargin": True, "zeroline": False}
-    return _figure(traces, height=400, xaxis=xaxis, yaxis=_value_axis(y_title, True) | {"rangemode": "tozero"}, showlegend=True)
+    return _figure(
+        traces, height=400, xaxis=xaxis, yaxis=_value_axis(y_title, True) | {"rangemode": "tozero"}, showlegend=True
+    )
 
 
-def dots(name: str, x: Any, y: Series, joined: bool = False, size: int = 8, labels: Sequence[str] = ()) -> dict[str, Any]:
+def dots(
+    name: str, x: Any, y: Series, joined: bool = False, size: int = 8, labels: Sequence[str] = ()
+) -> dict[str, Any]:
     """One trace for `scatter`."""
     mode = "lines+markers" if joined else "markers+text" if len(labels) else "markers"
     return (
@@ -108,20 +128,26 @@ def dots(name: str, x: Any, y: Series, joined: bool = False, size: int = 8, labe
     )
 
 
-def scatter(traces: Sequence[dict[str, Any]], x_title: str, y_title: str, line: tuple[float, str] | None = None) -> go.Figure:
+def scatter(
+    traces: Sequence[dict[str, Any]], x_title: str, y_title: str, line: tuple[float, str] | None = None
+) -> go.Figure:
     """Shares against shares."""
     axes = {"xaxis": _value_axis(x_title, True) | {"rangemode": "tozero"}, "yaxis": _value_axis(y_title, True)}
     return _figure(traces, height=420, showlegend=len(traces) > 1, **axes, **_reference("y", line))
 
 
-def heatmap(cells: pd.DataFrame, title: str, signed: bool = False, percent: bool = False, top: float | None = 1) -> go.Figure:
+def heatmap(
+    cells: pd.DataFrame, title: str, signed: bool = False, percent: bool = False, top: float | None = 1
+) -> go.Figure:
     values, (height, width) = cells.to_numpy(float), cells.shape
     if top is None:
         top = max(float(np.nan_to_num(values).max()), 1e-9)
     colours, style = (DIVERGING if signed else SEQUENTIAL), ".0%" if percent else ".2f"
     trace = {"type": "heatmap", "z": values.round(4), "zmin": -top if signed else 0, "zmax": top, "hoverongaps": False}
     trace |= {"colorscale": [[i / (len(colours) - 1), colour] for i, colour in enumerate(colours)]}
-    trace |= {"colorbar": {"title": {"text": literal(title, 60, 1), "side": "right"}, "thickness": 12, "tickformat": style}}
+    trace |= {
+        "colorbar": {"title": {"text": literal(title, 60, 1), "side": "right"}, "thickness": 12, "tickformat": style}
+    }
     if values.size <= _MOST_NUMBERED_CELLS:
         text = [["" if math.isnan(value) else format(value, f"z{style}") for value in row] for row in values]
         trace |= {"text": text, "texttemplate": "%{text}", "xgap": 1, "ygap": 1}
@@ -145,7 +171,12 @@ def heatmap(cells: pd.DataFrame, title: str, signed: bool = False, percent: bool
 
 def _figure(traces: Sequence[Mapping[str, Any]], **layout: Any) -> go.Figure:
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
-    common = {"margin": {"l": 10, "r": 10, "t": 30, "b": 10}, "legend": legend, "dragmode": False, "template": {"layout": {}}}
+    common = {
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "legend": legend,
+        "dragmode": False,
+        "template": {"layout": {}},
+    }
     # Validation takes longer than all else in a slider's move; the tests validate every chart instead.
     return go.Figure({"data": list(traces), "layout": common | layout}, _validate=False)
 
@@ -182,5 +213,12 @@ def _reference(axis: str, line: tuple[float, str] | None) -> dict[str, Any]:
         return {}
     at, other = float(line[0]), "y" if axis == "x" else "x"
     shape = {"type": "line", f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
-    label = {axis: at, other: 1, f"{other}ref": "paper", "text": literal(line[1], 60), "showarrow": False, "yanchor": "bottom"}
+    label = {
+        axis: at,
+        other: 1,
+        f"{other}ref": "paper",
+        "text": literal(line[1], 60),
+        "showarrow": False,
+        "yanchor": "bottom",
+    }
     return {"shapes": [shape | {"line": {"color": LINE, "dash": "dash", "width": 1.5}}], "annotations": [label]}

@@ -39,7 +39,11 @@ def main_findings(data: Dataset) -> list[Finding]:
     sentence, below = impact.headline(data, list(data.attributes))
     found.append(Finding("Impact ratios below 0.8" if below else "Impact ratios", sentence, "impact"))
     errors = best_supported(gaps[gaps["rate"].isin(["fpr", "fnr"]) & gaps["attribute"].isin(list(data.groups))])
-    errors_found = [Finding("Unequal errors", words.gap_sentence(data, errors), "model")] if model.applies(data) and errors is not None else []
+    errors_found = (
+        [Finding("Unequal errors", words.gap_sentence(data, errors), "model")]
+        if model.applies(data) and errors is not None
+        else []
+    )
     closing = _not_judged(data, primary.loc[primary["verdict"] == TOO_FEW, "group"].tolist())
     found += _proxy(data) + _subgroup(data) + errors_found
     if len(found) + len(closing) > _MOST_FINDINGS and errors_found:  # keep them, as part of the gap they belong with
@@ -53,7 +57,9 @@ def _proxy(data: Dataset) -> list[Finding]:
     real = proxies.beyond_chance(find_proxies(data))
     if len(real) and real["score"].iloc[0] >= _WORTH_NAMING:
         return [Finding("The strongest proxy", proxies.proxy_sentence(data, real.iloc[0]), "proxies")]
-    sentence = f"No column or pair of columns is seen to reveal much of {listed(data.groups)}. Many together still might."
+    sentence = (
+        f"No column or pair of columns is seen to reveal much of {listed(data.groups)}. Many together still might."
+    )
     return [Finding("No strong proxy", sentence, "proxies")]
 
 
@@ -62,16 +68,27 @@ def _subgroup(data: Dataset) -> list[Finding]:
     narrower = found[found["worse_off"] & (found["features"].map(len) > 1)]
     if narrower.empty:
         return []
-    sentence = " ".join([subgroups.finding_sentence(data, narrower.iloc[0]), *sample_notes(data, data.rows.at_hand().people)])
+    sentence = " ".join(
+        [subgroups.finding_sentence(data, narrower.iloc[0]), *sample_notes(data, data.rows.at_hand().people)]
+    )
     return [Finding("The worst subgroup", sentence, "subgroups")]
 
 
 def _not_judged(data: Dataset, too_few: list[str]) -> list[Finding]:
     table = group_rates(data)
-    unknown = table[(table["group"] == UNKNOWN) & (table["rate"] == rate_names(data)[0]) & table["attribute"].isin(list(data.groups))]
-    parts = [f"{words.capitalised(words.people(row.total))} of unknown {row.attribute} are in no comparison by it." for row in unknown.itertuples()]
+    unknown = table[
+        (table["group"] == UNKNOWN)
+        & (table["rate"] == rate_names(data)[0])
+        & table["attribute"].isin(list(data.groups))
+    ]
+    parts = [
+        f"{words.capitalised(words.people(row.total))} of unknown {row.attribute} are in no comparison by it."
+        for row in unknown.itertuples()
+    ]
     if too_few:
-        parts.insert(0, f"With under {SMALL_GROUP} people on a side, there are too few to tell for {listed(too_few, 4)}.")
+        parts.insert(
+            0, f"With under {SMALL_GROUP} people on a side, there are too few to tell for {listed(too_few, 4)}."
+        )
     if left_out := data.trail[0].people - data.people:
         parts.append(f"Filters and blanks leave out {words.people(left_out)} of {words.count(data.trail[0].people)}.")
     return [Finding("What could not be judged", " ".join(parts), "rates")] if parts else []

@@ -9,7 +9,9 @@ from fairlib.report import words
 
 
 def sample_notes(data: Dataset, used: int) -> list[str]:
-    return [f"This uses a seeded sample of {words.count(used)} of the {words.people(data.people)}."] * (used < data.people)
+    return [f"This uses a seeded sample of {words.count(used)} of the {words.people(data.people)}."] * (
+        used < data.people
+    )
 
 
 def left_out_notes(data: Dataset) -> list[str]:
@@ -26,7 +28,9 @@ def choice_lines(data: Dataset) -> dict[str, str]:
     effect = "harms" if data.settings.adverse else "helps"
     lines = {
         "Table": f"{data.source.name}: {words.people(data.people)}",
-        "Outcome": f"the mean of {data.target.rule}; more {effect}" if data.target.is_mean else f"{data.target.rule}, which {effect} the person",
+        "Outcome": f"the mean of {data.target.rule}; more {effect}"
+        if data.target.is_mean
+        else f"{data.target.rule}, which {effect} the person",
         "Groups": listed(data.groups),
     }
     if data.people < data.trail[0].people:

@@ -30,7 +30,9 @@ _ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings are global
 def draw(figure: go.Figure, title: str, caption: str) -> tuple[bytes, bytes]:
     """The picture for a slide, and the same without its title and caption, for a page that has its own."""
     traces, layout = [trace.to_plotly_json() for trace in figure.data], figure.layout.to_plotly_json()
-    fonts: Any = {"font.family": _families(title + caption + str(layout) + str([trace.get("name") for trace in traces]))}
+    fonts: Any = {
+        "font.family": _families(title + caption + str(layout) + str([trace.get("name") for trace in traces]))
+    }
     with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE | fonts), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # no installed font has it
         heading, words = textwrap.wrap(title, 80), textwrap.wrap(caption, 118)
@@ -113,10 +115,20 @@ def _finish(axes: Axes, layout: dict[str, Any]) -> None:
         style = {"color": shape["line"]["color"], "linestyle": "--", "linewidth": 1.2}
         if shape.get("yref") == "paper":
             axes.axvline(shape["x0"], **style)
-            axes.text(shape["x0"], 1.01, _text(label["text"]), transform=axes.get_xaxis_transform(), ha="center", size=10)
+            axes.text(
+                shape["x0"], 1.01, _text(label["text"]), transform=axes.get_xaxis_transform(), ha="center", size=10
+            )
         else:
             axes.axhline(shape["y0"], **style)
-            axes.text(1, shape["y0"], _text(label["text"]), transform=axes.get_yaxis_transform(), ha="right", va="bottom", size=10)
+            axes.text(
+                1,
+                shape["y0"],
+                _text(label["text"]),
+                transform=axes.get_yaxis_transform(),
+                ha="right",
+                va="bottom",
+                size=10,
+            )
     named = {"xaxis": (axes.xaxis, axes.set_xlim, axes.get_xlim), "yaxis": (axes.yaxis, axes.set_ylim, axes.get_ylim)}
     if "yaxis2" in layout:
         beside = axes.twinx()
@@ -127,8 +139,16 @@ def _finish(axes: Axes, layout: dict[str, Any]) -> None:
         axis.grid(spec.get("showgrid", False))
         if "tickvals" in spec:
             labels = [_text(label) for label in spec["ticktext"]]
-            crowded = name == "xaxis" and len(labels) * max((len(w) for text in labels for w in text.split("\n")), default=0) > 95
-            turned = {"rotation": 90 if len(labels) > 30 else 40, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+            crowded = (
+                name == "xaxis"
+                and len(labels) * max((len(w) for text in labels for w in text.split("\n")), default=0) > 95
+            )
+            turned = {
+                "rotation": 90 if len(labels) > 30 else 40,
+                "ha": "right",
+                "va": "center",
+                "rotation_mode": "anchor",
+            }
             size = 6.5 if "tickfont" in spec else 10
             axis.set_ticks(spec["tickvals"], labels, size=size, **(turned if crowded else {}))
             axis.set_tick_params(length=0, pad=6)
@@ -142,13 +162,18 @@ def _finish(axes: Axes, layout: dict[str, Any]) -> None:
             set_limits(min(0, limits()[0]), max(0, limits()[1]))
     handles, labels = axes.get_legend_handles_labels()
     if len(handles) > 1 or layout.get("showlegend"):
-        axes.figure.legend(handles, labels, loc="outside lower center", ncols=3 if max(map(len, labels), default=0) > 22 else 4)
+        axes.figure.legend(
+            handles, labels, loc="outside lower center", ncols=3 if max(map(len, labels), default=0) > 22 else 4
+        )
 
 
 def _families(text: str) -> list[str]:
     """matplotlib's own font, then installed ones for the characters that it lacks."""
     families, missing = [], {ord(character) for character in text if not character.isascii()}
-    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name)):
+    for font in sorted(
+        font_manager.fontManager.ttflist,
+        key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name),
+    ):
         if families and not missing:
             break
         if font.weight == 400 and font.style == "normal" and "Last Resort" not in font.name:

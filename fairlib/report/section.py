@@ -51,8 +51,13 @@ def table_html(shown: pd.DataFrame) -> str:
         return ""
     head = "".join(f'<th scope="col">{escape(str(name))}</th>' for name in shown.columns)
     rows = shown.head(MOST_SHOWN_ROWS).to_numpy(object)
-    body = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in rows)
+    body = "".join(f"<tr>{''.join(_cell(str(cell)) for cell in row)}</tr>" for row in rows)
     more = len(shown) - len(rows)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>" + (
         f"<p>{more:,} more rows are in the CSV.</p>" if more else ""
     )
+
+
+def _cell(text: str) -> str:
+    short = max(map(len, text.split("\n"))) <= 18  # such as an interval, which reads badly when wrapped
+    return f'<td class="tight">{escape(text)}</td>' if short else f"<td>{escape(text)}</td>"

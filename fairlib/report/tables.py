@@ -41,7 +41,11 @@ def gap_columns(rate: str) -> Columns:
         f"Gap{' in points' if unit else ''}": column("difference", write),
         "95% interval": interval(write),
         "Ratio": column("ratio", words.ratio),
-        **({"Odds ratio": column("odds_ratio", words.decimal)} if unit else {"Standardised": column("standardised", words.decimal)}),
+        **(
+            {"Odds ratio": column("odds_ratio", words.decimal)}
+            if unit
+            else {"Standardised": column("standardised", words.decimal)}
+        ),
         "p, corrected": column("p_adjusted", words.p_value),
         "Evidence": "verdict",
     }

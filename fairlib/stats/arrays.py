@@ -106,7 +106,13 @@ def pearsonr_abs(y: Any, z: Any) -> float:
 
 @_checked
 def rdc(
-    y: Any, z: Any, f: Callable[[np.ndarray], np.ndarray] = np.sin, k: int = 20, s: float = 1 / 6, n: int = 1, seed: int = 0
+    y: Any,
+    z: Any,
+    f: Callable[[np.ndarray], np.ndarray] = np.sin,
+    k: int = 20,
+    s: float = 1 / 6,
+    n: int = 1,
+    seed: int = 0,
 ) -> float:
     """The Randomized Dependence Coefficient. Lopez-Paz, Hennig and Schölkopf, 2013.
 
@@ -123,7 +129,13 @@ def rdc(
     if not 0 < s < np.inf:
         raise InputError(f"s is {s}; it must be a positive number.")
     sides = [
-        copula([part for column in columns for part in ([column.to_numpy()] if _is_numeric(column) else indicators(_codes(column), k))])
+        copula(
+            [
+                part
+                for column in columns
+                for part in ([column.to_numpy()] if _is_numeric(column) else indicators(_codes(column), k))
+            ]
+        )
         for columns in _columns(y=y, z=z).values()
     ]
     draws = [canonical_correlations([random_basis(side, (seed, draw), f, k, s) for side in sides]) for draw in range(n)]

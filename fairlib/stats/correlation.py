@@ -54,7 +54,11 @@ def copula(columns: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def random_basis(
-    ranks: np.ndarray, seed: int | Sequence[int], f: Callable[[np.ndarray], np.ndarray] = np.sin, k: int = 20, s: float = 1 / 6
+    ranks: np.ndarray,
+    seed: int | Sequence[int],
+    f: Callable[[np.ndarray], np.ndarray] = np.sin,
+    k: int = 20,
+    s: float = 1 / 6,
 ) -> np.ndarray:
     """An orthonormal basis of `k` random nonlinear features of a copula. A constant gives an empty one."""
     if (ranks == ranks[0]).all():

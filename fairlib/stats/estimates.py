@@ -79,7 +79,9 @@ def _breslow_day(a: np.ndarray, n: np.ndarray, m: np.ndarray, both: np.ndarray, 
     informative = (n > 0) & (m > 0) & (both > 0) & (both < n + m)
     ratio = np.where(odds_ratio > 0, odds_ratio, np.nan)[..., None]
     linear = m - both + ratio * (n + both)
-    fitted = divide(2 * ratio * n * both, linear + np.sqrt((linear**2 + 4 * (1 - ratio) * ratio * n * both).clip(min=0)))
+    fitted = divide(
+        2 * ratio * n * both, linear + np.sqrt((linear**2 + 4 * (1 - ratio) * ratio * n * both).clip(min=0))
+    )
     precision = divide(1, fitted) + divide(1, n - fitted) + divide(1, both - fitted) + divide(1, m - both + fitted)
     residual, precision = np.where(informative, a - fitted, 0), np.where(informative, precision, np.inf)
     statistic = np.where(informative, residual**2 / divide(1, precision).clip(min=1e-300), 0).sum(-1)
@@ -152,7 +154,9 @@ class Means:
         deviation = np.sqrt(divide(sum(scatters), sum(freedoms)))
         p_value = 2 * scipy.special.stdtr(freedom, -abs(divide(difference, error)))
         # Welch's test is too eager on a small group with skewed pay; the pooled test errs the other way.
-        p_pooled = 2 * scipy.special.stdtr(sum(freedoms), -abs(divide(difference, deviation) * np.sqrt(strength.sum(-1))))
+        p_pooled = 2 * scipy.special.stdtr(
+            sum(freedoms), -abs(divide(difference, deviation) * np.sqrt(strength.sum(-1)))
+        )
 
         informative = (self.freedom > 0) & (other.freedom > 0) & (self.scatter + other.scatter > 0)
         spread = divide(self.scatter + other.scatter, self.freedom + other.freedom)

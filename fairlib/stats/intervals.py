@@ -26,7 +26,9 @@ def wilson(events: ArrayLike, total: ArrayLike, z: float = Z95) -> tuple[np.ndar
     return np.where(share == 0, 0, centre - half), np.where(share == 1, 1, centre + half)
 
 
-def newcombe(events: ArrayLike, total: ArrayLike, other_events: ArrayLike, other_total: ArrayLike, z: float = Z95) -> tuple[np.ndarray, np.ndarray]:
+def newcombe(
+    events: ArrayLike, total: ArrayLike, other_events: ArrayLike, other_total: ArrayLike, z: float = Z95
+) -> tuple[np.ndarray, np.ndarray]:
     """Newcombe's hybrid score interval (1998) for the first share minus the other."""
     share, other = divide(events, total), divide(other_events, other_total)
     (low, high), (other_low, other_high) = wilson(events, total, z), wilson(other_events, other_total, z)

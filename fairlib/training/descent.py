@@ -7,7 +7,9 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 
-def descend(parameters: Sequence[Tensor], loss_at: Callable[[int], Tensor], rates: Sequence[float], momentum: float = 0.9) -> None:
+def descend(
+    parameters: Sequence[Tensor], loss_at: Callable[[int], Tensor], rates: Sequence[float], momentum: float = 0.9
+) -> None:
     """Take one step at each learning rate.
 
     This calls torch's Adam as a function, since building its optimiser object imports the compiler: two seconds.

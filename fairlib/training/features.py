@@ -54,10 +54,9 @@ def feature_names(data: Dataset) -> list[str]:
     for name in settings.features:
         if name in (settings.target, settings.count, *settings.ignore):
             raise InputError(f"{quoted(name)} cannot be a feature: it is the target, the count or ignored. Remove it.")
-    names = [name for name in settings.features or data.features if name not in settings.leave_out]
-    if not names:
+    if not data.training_features:
         raise InputError("No column is left to train on. Add a feature: any column but the target.")
-    return names
+    return data.training_features
 
 
 def fit_encoder(rows: FrameRows, kinds: dict[str, str], positive: np.ndarray) -> Encoder:
@@ -75,7 +74,9 @@ def fit_encoder(rows: FrameRows, kinds: dict[str, str], positive: np.ndarray) ->
             positives = np.sort(numbers[positive])
             up_to = np.searchsorted(positives, profile.values, side="right")
             breaks = _tree_breaks(profile.counts.cumsum(), up_to, min(32, most // 2))
-            cuts.append(by_band(profile, [*profile.values[breaks].tolist(), *quantile_edges(profile, min(8, most // 2))]))
+            cuts.append(
+                by_band(profile, [*profile.values[breaks].tolist(), *quantile_edges(profile, min(8, most // 2))])
+            )
     return Encoder(tuple(cuts))
 
 
@@ -84,7 +85,11 @@ def _tree_breaks(people: np.ndarray, positives: np.ndarray, most: int) -> list[i
     people, positives = np.append(0, people).astype(float), np.append(0, positives)
 
     def best_split(start: int, end: int) -> tuple[float, int]:
-        left, total, events = people[start + 1 : end] - people[start], people[end] - people[start], positives[end] - positives[start]
+        left, total, events = (
+            people[start + 1 : end] - people[start],
+            people[end] - people[start],
+            positives[end] - positives[start],
+        )
         if not len(left) or events in (0, total):
             return 0.0, start
         share = events / total

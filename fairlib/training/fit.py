@@ -16,7 +16,6 @@ from fairlib.training.network import fit_network
 from fairlib.training.stops import find_stops
 from fairlib.training.sweep import About, HeldOut, Sweep, checked_lambdas
 
-TRAINING_SETTINGS = ("score", "penalty", "features", "leave_out", "hidden", "seed")
 MOST_PEOPLE = 200_000
 FEWEST_PEOPLE = 50
 _HELD_OUT = 0.25
@@ -43,7 +42,9 @@ def train(
     settings, names = data.settings, feature_names(data)
     choose("score", settings.score, SCORES)
     if data.target.is_mean:
-        raise InputError(f"Training needs a yes-or-no target, and {quoted(data.target.column)} is a number. Set a cutoff.")
+        raise InputError(
+            f"Training needs a yes-or-no target, and {quoted(data.target.column)} is a number. Set a cutoff."
+        )
     wanted = None if lambdas is None else checked_lambdas([0, *lambdas])
 
     def stage(start: float, end: float) -> Callable[[float], None]:
@@ -62,7 +63,9 @@ def train(
     network = fit_network(encoder, levels, positive[learn], modelled, settings.hidden, settings.seed, stage(0, 0.55))
     # Measured (docs/training.md): for one rate of two groups the penalties do equally well; elsewhere the gap does better.
     penalty = settings.penalty or ("ratio" if len(constrained) == 2 and len(SCORES[settings.score]) == 1 else "gap")
-    trainer = HeadTrainer(network.chances(encoder, levels), positive[learn], modelled, len(constrained), settings.score, penalty)
+    trainer = HeadTrainer(
+        network.chances(encoder, levels), positive[learn], modelled, len(constrained), settings.score, penalty
+    )
     wanted = wanted or find_stops(trainer, stage(0.55, 0.75))
 
     about = About(
@@ -79,14 +82,18 @@ def train(
         commonest_is_positive=bool(positive[learn].mean() > 0.5),
         giveaways=tuple(giveaways(learning_rows, encoder, data.target.cut)),
     )
-    held_out = HeldOut(network.chances(encoder, encoder.levels(rows.take(held))), positive[held], group[held], len(groups))
+    held_out = HeldOut(
+        network.chances(encoder, encoder.levels(rows.take(held))), positive[held], group[held], len(groups)
+    )
     heads = trainer.train(wanted, stage(0.75, 1))
     return Sweep(about, encoder, network, wanted, heads, held_out.count(heads), (trainer, held_out))
 
 
 def _check_enough(data: Dataset, positive: np.ndarray, groups: np.ndarray, attribute: str) -> None:
     if len(positive) < FEWEST_PEOPLE:
-        raise InputError(f"Training needs at least {FEWEST_PEOPLE} people, and there are {len(positive)}. Use more rows.")
+        raise InputError(
+            f"Training needs at least {FEWEST_PEOPLE} people, and there are {len(positive)}. Use more rows."
+        )
     if min(positive.sum(), (~positive).sum()) < 5:
         raise InputError(
             f"Training needs at least 5 people with each outcome, but {data.target.rule} for {positive.sum():,} of "

@@ -34,7 +34,9 @@ class HeadTrainer:
     Only the first `constrained` groups count in the penalty; any later one holds the small and the unknown.
     """
 
-    def __init__(self, chances: Tensor, positive: np.ndarray, group: np.ndarray, constrained: int, score: str, penalty: str) -> None:
+    def __init__(
+        self, chances: Tensor, positive: np.ndarray, group: np.ndarray, constrained: int, score: str, penalty: str
+    ) -> None:
         self._rates, self._penalty = [RATES[name] for name in SCORES[score]], PENALTIES[penalty]
         self._constrained = constrained
         cell = torch.from_numpy(2 * group.astype(np.int64) + positive)

@@ -68,7 +68,10 @@ def _score(name: str, input: Tensor, target: Tensor, from_logits: bool = False) 
 
 def _as_rows(**tensors: Tensor) -> list[Tensor]:
     shapes = {name: tuple(tensor.shape) for name, tensor in tensors.items()}
-    if any(len(shape) == 0 or shape[1:] not in ((), (1,)) for shape in shapes.values()) or len({s[0] for s in shapes.values()}) > 1:
+    if (
+        any(len(shape) == 0 or shape[1:] not in ((), (1,)) for shape in shapes.values())
+        or len({s[0] for s in shapes.values()}) > 1
+    ):
         found = ", ".join(f"{name} {shape}" for name, shape in shapes.items())
         raise InputError(f"The shapes are {found}. Each must be (N,) or (N, 1), with the same N.")
     return [tensor.reshape(-1) for tensor in tensors.values()]
@@ -119,7 +122,9 @@ class FairLoss(torch.nn.Module):
             raise InputError('The gap penalty has no weights. Leave them out, or use penalty="ratio".')
         weights = torch.ones(len(groups)) if weights is None else torch.as_tensor(weights).detach().reshape(-1) * 1.0
         if len(weights) != len(groups) or not (weights.isfinite() & (weights >= 0)).all():
-            raise InputError(f"weights is {weights.tolist()}. Give each of the {len(groups)} groups a number, 0 or more.")
+            raise InputError(
+                f"weights is {weights.tolist()}. Give each of the {len(groups)} groups a number, 0 or more."
+            )
         self.loss_fun, self.lam, self.from_logits = loss_fun, lam, from_logits
         self.penalty = choose("penalty", penalty, PENALTIES)
         self._named = not callable(fairness_score)

@@ -26,7 +26,9 @@ class Network:
     output_bias: Tensor
 
     def logits(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = torch.addmm(self.output_bias, torch.addmm(self.hidden_bias, features, self.hidden).relu(), self.output)
+        outputs = torch.addmm(
+            self.output_bias, torch.addmm(self.hidden_bias, features, self.hidden).relu(), self.output
+        )
         return outputs[:, 0], outputs[:, 1:].reshape(len(features), 2, -1)
 
     def chances(self, encoder: Encoder, levels: np.ndarray) -> Tensor:
@@ -40,14 +42,24 @@ class Network:
 
 
 def fit_network(
-    encoder: Encoder, levels: np.ndarray, positive: np.ndarray, group: np.ndarray, hidden: int, seed: int,
+    encoder: Encoder,
+    levels: np.ndarray,
+    positive: np.ndarray,
+    group: np.ndarray,
+    hidden: int,
+    seed: int,
     progress: Callable[[float], None],
 ) -> Network:
     rng, groups, batch = np.random.default_rng(seed), int(group.max()) + 1, min(_BATCH, len(levels))
     steps = int(np.clip(_PASSES * len(levels) / batch, _FEWEST_STEPS, _MOST_STEPS))
     shares = (np.bincount(positive * groups + group, minlength=2 * groups).reshape(2, groups) + 0.5) / len(group)
     priors = np.log([shares[1].sum() / shares[0].sum(), *shares.ravel()])
-    start = (rng.normal(0, 0.05, (encoder.width, hidden)), np.zeros(hidden), rng.normal(0, 0.1, (hidden, len(priors))), priors)
+    start = (
+        rng.normal(0, 0.05, (encoder.width, hidden)),
+        np.zeros(hidden),
+        rng.normal(0, 0.1, (hidden, len(priors))),
+        priors,
+    )
     network = Network(*(torch.tensor(values, dtype=torch.float32) for values in start))
     usual = encoder.features(levels[rng.choice(len(levels), min(len(levels), 2000), replace=False)]).mean(0)
     passes = -(-steps * batch // len(levels))

@@ -36,7 +36,11 @@ class _Description(_Header):
 
 def sweep_files(sweep: Sweep) -> dict[str, bytes]:
     description = _Description(
-        format="fairlib-sweep", version=MODEL_VERSION, about=sweep.about, lambdas=sweep.lambdas, features=sweep.encoder.cuts
+        format="fairlib-sweep",
+        version=MODEL_VERSION,
+        about=sweep.about,
+        lambdas=sweep.lambdas,
+        features=sweep.encoder.cuts,
     )
     tensors = vars(sweep.network) | {"heads": sweep.heads, "held_out_counts": torch.from_numpy(sweep.counts)}
     return {

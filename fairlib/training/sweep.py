@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from torch import Tensor, cat
 
 from fairlib.analysis.gaps import comparable_groups
 from fairlib.analysis.groups import stack
-from fairlib.data.labels import UNKNOWN, find_name
+from fairlib.data.labels import UNKNOWN, distinct_names, find_name
 from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError
 from fairlib.stats.estimates import Shares
@@ -101,23 +100,30 @@ class Sweep:
         trainer, held_out = self._rows
         head, lambdas = trainer.train([lam]), [*self.lambdas, lam]
         order = np.argsort(lambdas)
-        self._hold(sorted(lambdas), cat([self.heads, head])[order], np.concatenate([self.counts, held_out.count(head)])[order])
+        self._hold(
+            sorted(lambdas), cat([self.heads, head])[order], np.concatenate([self.counts, held_out.count(head)])[order]
+        )
 
     def position(self, lam: float) -> int:
         """The row of `table` for this λ, which is trained first if it is new."""
         self.add(lam)
         return self._position(lam) or 0
 
-    def predict(self, frame: Any, lam: float) -> np.ndarray:
+    def predict(self, frame: pd.DataFrame, lam: float) -> np.ndarray:
         """The decision for each row. `frame` needs only the features; unseen categories and blanks are fine."""
         position = self.position(lam)
-        rows = frame if isinstance(frame, FrameRows) else FrameRows.of(pd.DataFrame(frame))
-        actual = {name: find_name(name, rows.names) for name in self.features}
-        if not rows.length:
+        given = FrameRows.of(pd.DataFrame(frame))
+        actual = {name: find_name(name, given.names) for name in self.features}
+        if not given.length:
             return np.zeros(0, bool)
-        rows = FrameRows(self.features, rows.length, lambda name, source=rows: source.column(actual[name]))  # type: ignore[misc]
+        rows = FrameRows(self.features, given.length, lambda name: given.column(actual[name]))
         chances = self.network.chances(self.encoder, self.encoder.levels(rows))
         return (margins(chances, self.heads[position : position + 1])[0] > 0).numpy()
+
+    def with_decisions(self, frame: pd.DataFrame, lam: float) -> pd.DataFrame:
+        """The frame with one more column, `decision`, of 0 and 1."""
+        name = distinct_names([*map(str, frame.columns), "decision"])[-1]
+        return frame.assign(**{name: self.predict(frame, lam).astype(int)})
 
     def group_rates(self, lam: float, rates: Iterable[str] = tuple(PREDICTION_RATES)) -> pd.DataFrame:
         """Each group's held-out rates at this λ, with counts and intervals."""

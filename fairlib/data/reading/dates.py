@@ -34,7 +34,9 @@ def read_dates(column: str, spellings: pd.Series, day_first: bool | None) -> pd.
     in_words = spellings[dates.isna()].drop(in_digits.index).dropna()
     in_order = in_digits[(second if day_first else first) <= 12]  # pandas would swap the others without a word
     for part, swap in ((in_words, False), (in_order, day_first)):
-        dates[part.index] = pd.to_datetime(part, format="mixed", dayfirst=swap, errors="coerce").astype("datetime64[us]")
+        dates[part.index] = pd.to_datetime(part, format="mixed", dayfirst=swap, errors="coerce").astype(
+            "datetime64[us]"
+        )
     return dates
 
 

@@ -13,13 +13,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fairlib.data.reading.grid import HEAD_RECORDS, Grid, Layout, Record, data_records, find_layout, is_filled
-from fairlib.data.settings import ReadOptions
+from fairlib.data.settings import ENCODINGS, SEPARATORS, ReadOptions
 from fairlib.errors import InputError, quoted
 
-# What spreadsheets write. Short Western files are mistaken for cp1250, so that one must be chosen by name.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256",
-             "cp932", "gb18030", "cp949")  # fmt: skip
-SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _BLOCK = 1 << 16
 _HEAD_BYTES = 1 << 21
 _NOT_A_TABLE = "This is not a table. Open a CSV, TSV, Excel or Parquet file."
@@ -51,7 +47,9 @@ def read_delimited(content: bytes, options: ReadOptions) -> Grid:
 def detect_encoding(content: bytes) -> str:
     # Plain ASCII says nothing about the encoding, so the sample starts where it ends.
     start = next((at for at in range(0, len(content), _BLOCK) if not content[at : at + _BLOCK].isascii()), 0)
-    found = chardet.detect(content[start : start + _HEAD_BYTES], include_encodings=("ascii", *ENCODINGS), compat_names=False)
+    found = chardet.detect(
+        content[start : start + _HEAD_BYTES], include_encodings=("ascii", *ENCODINGS), compat_names=False
+    )
     if found["encoding"] is None:
         raise InputError(_NOT_A_TABLE)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
@@ -66,7 +64,9 @@ def to_utf8(content: bytes, encoding: str) -> bytes:
         raise InputError(f"There is no encoding {quoted(encoding)}. Choose one such as utf-8 or cp1252.") from None
     except UnicodeError as error:
         row = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"Row {row} is not {encoding} text. Choose the file's encoding, or save it as UTF-8.") from None
+        raise InputError(
+            f"Row {row} is not {encoding} text. Choose the file's encoding, or save it as UTF-8."
+        ) from None
 
 
 def _records(content: bytes, separator: str, strict: bool = True) -> Iterator[Record]:

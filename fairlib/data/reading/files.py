@@ -64,7 +64,9 @@ def parse_table(content: bytes, options: ReadOptions) -> Table:
     empty = [name for name, column in columns.items() if column.first_valid_index() is None]
     if named := [name for name in empty if name not in unnamed]:
         grid.notes.append(f"There are no values in {listed(named)}.")
-    frame = pd.DataFrame({name: column for name, column in columns.items() if name not in unnamed or name not in empty}, copy=False)
+    frame = pd.DataFrame(
+        {name: column for name, column in columns.items() if name not in unnamed or name not in empty}, copy=False
+    )
     return Table(frame, grid.detected, grid.notes, grid.sheets)
 
 
@@ -92,9 +94,13 @@ def _read_parquet(content: bytes, options: ReadOptions) -> Table:
         stored = pyarrow.parquet.ParquetFile(pa.BufferReader(content)).read()
         stored = stored.rename_columns(distinct_names(map(tidy, stored.column_names)))
         text = [f.name for f in stored.schema if pa.types.is_string(f.type) or pa.types.is_large_string(f.type)]
-        columns = {name: stored[name].to_pandas(date_as_object=False) for name in stored.column_names if name not in text}
+        columns = {
+            name: stored[name].to_pandas(date_as_object=False) for name in stored.column_names if name not in text
+        }
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The Parquet file is damaged ({error}). Copy it again.") from None
     grid = Grid(stored.select(text), lambda position: position + 1, ReadOptions())
     columns |= convert_columns(grid, options)
-    return Table(pd.DataFrame({name: columns[name] for name in stored.column_names}, copy=False), grid.detected, grid.notes)
+    return Table(
+        pd.DataFrame({name: columns[name] for name in stored.column_names}, copy=False), grid.detected, grid.notes
+    )

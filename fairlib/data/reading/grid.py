@@ -76,7 +76,9 @@ def find_layout(records: Iterable[Record], header_row: int | None) -> Layout:
     return Layout(distinct_names(given), header, head[start][0] * has_header, head[start + has_header][0], notes)
 
 
-def data_records(records: Iterable[Record], layout: Layout, footer_rows: int | None, notes: list[str]) -> Iterator[Record]:
+def data_records(
+    records: Iterable[Record], layout: Layout, footer_rows: int | None, notes: list[str]
+) -> Iterator[Record]:
     """The data rows, each as wide as the table. A row of another width is an error, never a guess."""
     width, waiting = len(layout.names), deque[Record]()
     filled = (record for record in records if record[0] >= layout.first_row and is_filled(record[1]))

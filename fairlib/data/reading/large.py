@@ -21,7 +21,13 @@ _SPILL = tempfile.TemporaryDirectory(prefix="fairlib-")  # private to the user, 
 
 
 def find_files(path: Path) -> list[Path]:
-    found = path.rglob("*") if path.is_dir() else [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    found = (
+        path.rglob("*")
+        if path.is_dir()
+        else [path]
+        if path.exists()
+        else map(Path, glob.glob(str(path), recursive=True))
+    )
     files = sorted(file for file in found if file.is_file() and not file.name.startswith((".", "_")))
     if not files:
         raise InputError(f"No file matches {quoted(path)}. Check the path.")
@@ -76,11 +82,15 @@ def _scan_text(
     head = _read_head(files[0], options)
     found, names = head.detected, list(head.frame.columns)
     if found.encoding not in ("utf-8", "utf-8-sig") or found.separator is None or options.footer_rows:
-        raise InputError(f"{quoted(files[0].name)} must be Parquet, or UTF-8 text with no footer, to be read from disk.")
+        raise InputError(
+            f"{quoted(files[0].name)} must be Parquet, or UTF-8 text with no footer, to be read from disk."
+        )
     for file in files[1:]:
         other = _read_head(file, options)
         if list(other.frame.columns) != names or other.detected.header_row != found.header_row:
-            raise InputError(f"{quoted(file.name)} has other columns than {quoted(files[0].name)}: {listed(other.frame)}.")
+            raise InputError(
+                f"{quoted(file.name)} has other columns than {quoted(files[0].name)}: {listed(other.frame)}."
+            )
     relation = connection.read_csv(
         paths,
         auto_detect=False,

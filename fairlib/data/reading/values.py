@@ -125,7 +125,9 @@ class _Cells:
         bare = (readings.units == "") & numeric & (readings.numbers[mark] != 0)
         if len(signs) > 1 or (signs == ["%"] and bare.any()):
             odd = bare if len(signs) == 1 else readings.units == units[signs].idxmin()
-            raise InputError(f"{self._locate(odd)}, among numbers in another unit. Use one unit.", self._as_text_remedy())
+            raise InputError(
+                f"{self._locate(odd)}, among numbers in another unit. Use one unit.", self._as_text_remedy()
+            )
         if signs:
             self.notes.append(f"{quoted(self.name)} is read as the numbers shown, without {quoted(signs[0])}.")
         numbers = readings.numbers[mark]
@@ -174,7 +176,9 @@ class _Cells:
             if merged:
                 self.notes.append(merge_note(self.name, merged))
             if totals := [label for label in labels[filled] if TOTAL.fullmatch(label.lower())]:
-                self.notes.append(f"{quoted(self.name)} holds {quoted(totals[0])}. If those rows are totals, filter them out.")
+                self.notes.append(
+                    f"{quoted(self.name)} holds {quoted(totals[0])}. If those rows are totals, filter them out."
+                )
         cleaned = pa.array(labels.mask(labels == ""), pa.large_string())
         return (self.cells if cleaned.equals(self.written) else cleaned.take(self._positions())).to_pandas()
 

@@ -26,7 +26,9 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
         sheet = _choose_sheet(book, options.sheet)
         values = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        raise InputError(f"This is not a workbook that can be opened ({error}). Remove any password. {_AS_CSV}") from None
+        raise InputError(
+            f"This is not a workbook that can be opened ({error}). Remove any password. {_AS_CSV}"
+        ) from None
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # a cell merged downward holds for each of its rows
         for row in values[top + 1 : bottom + 1]:
             row[left : left + 1] = values[top][left : left + 1]
@@ -52,9 +54,17 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     """The named sheet, else the first visible one that could hold a table."""
     if wanted is not None:
-        return book.get_sheet_by_name(find_name(wanted, book.sheet_names, "sheet", "The workbook"), load_merged_cells=True)
-    visible = (book.get_sheet_by_name(s.name, load_merged_cells=True) for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-    return next((sheet for sheet in visible if sheet.height > 1 and sheet.width > 1), None) or book.get_sheet_by_index(0, load_merged_cells=True)
+        return book.get_sheet_by_name(
+            find_name(wanted, book.sheet_names, "sheet", "The workbook"), load_merged_cells=True
+        )
+    visible = (
+        book.get_sheet_by_name(s.name, load_merged_cells=True)
+        for s in book.sheets_metadata
+        if s.visible == SheetVisibleEnum.Visible
+    )
+    return next((sheet for sheet in visible if sheet.height > 1 and sheet.width > 1), None) or book.get_sheet_by_index(
+        0, load_merged_cells=True
+    )
 
 
 def _as_text(value: object) -> str:
@@ -77,7 +87,9 @@ def _check_size(content: bytes) -> None:
                     if filled := re.findall(rb""" r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>""", chunk):
                         width = max(width, *map(_column_number, {letters for letters, _ in filled}))
                         height = max(height, max(int(row) for _, row in filled))
-                    check_limit(width * height, MAX_WORKBOOK_CELLS, "cells in a sheet", f"Clear far-off cells. {_AS_CSV}")
+                    check_limit(
+                        width * height, MAX_WORKBOOK_CELLS, "cells in a sheet", f"Clear far-off cells. {_AS_CSV}"
+                    )
 
 
 def _column_number(letters: bytes) -> int:

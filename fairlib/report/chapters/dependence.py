@@ -2,7 +2,14 @@
 
 import pandas as pd
 
-from fairlib.analysis.dependence import MEASURES, RDC_PEOPLE, cross_counts, dependence_matrix, related_order, unmeasurable
+from fairlib.analysis.dependence import (
+    MEASURES,
+    RDC_PEOPLE,
+    cross_counts,
+    dependence_matrix,
+    related_order,
+    unmeasurable,
+)
 from fairlib.analysis.joint import joint_dependence
 from fairlib.data.dataset import Dataset
 from fairlib.errors import listed, quoted
@@ -21,7 +28,7 @@ _MOST_ROWS, _MOST_NAMED = 35, 150
 
 
 def chapter(data: Dataset) -> list[Section]:
-    return [heatmap(data, focused=len(data.columns) > WIDE), joint(data)]
+    return [heatmap(data, focused=len(data.columns) > WIDE)[0], joint(data)]
 
 
 def strongest_pair(data: Dataset) -> tuple[str, str] | None:
@@ -31,15 +38,17 @@ def strongest_pair(data: Dataset) -> tuple[str, str] | None:
     return cells.idxmax() if len(cells) else None
 
 
-def heatmap(data: Dataset, focused: bool) -> Section:
-    """`focused` shows only the target and protected columns against the rest."""
+def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
+    """The Section and the cells it charts. `focused` shows only the target and protected columns against the rest."""
     name = data.settings.measure
     matrix = dependence_matrix(data, name)
     measure, notes = MEASURES[name], left_out_notes(data)
     strength = matrix.loc[data.roles, data.features].abs().max().sort_values(ascending=False, kind="stable")
     most = _MOST_ROWS if focused else _MOST_NAMED
     if len(strength) > most:
-        notes.append(f"The chart shows the {most} of {len(strength):,} other columns that go most with the target or a protected one; the CSV has all.")
+        notes.append(
+            f"The chart shows the {most} of {len(strength):,} other columns that go most with the target or a protected one; the CSV has all."
+        )
     chosen = [*data.roles, *strength.index[:most]]
     if focused:
         cells = matrix.loc[data.roles, chosen].T if name != "theils_u" else matrix.loc[data.roles, chosen]
@@ -60,22 +69,40 @@ def heatmap(data: Dataset, focused: bool) -> Section:
     against_roles = matrix.loc[data.roles, [*data.roles, *strength.index]].T.map(words.fine)
     shown = pd.concat([pd.Series(against_roles.index, against_roles.index, name="Column"), against_roles], axis=1)
     figure = charts.heatmap(cells, measure.label, measure.signed, top=None if name == "mi" else 1)
-    return Section("Dependence between columns", sentence, table, shown, figure, notes)
+    return Section("Dependence between columns", sentence, table, shown, figure, notes), cells
 
 
 def close_up(data: Dataset, row: str, other: str) -> Section:
     counts = cross_counts(data, row, other)
     shares = counts.div(counts.sum(axis=1), axis=0)
-    table = pd.DataFrame({"people": counts.stack(), "share": shares.stack()}).rename_axis(["row", "column"]).reset_index()
-    columns = {"Row": "row", "Column": "column", "People": column("people", words.count), "Share of row": column("share", words.percent)}
+    table = (
+        pd.DataFrame({"people": counts.stack(), "share": shares.stack()}).rename_axis(["row", "column"]).reset_index()
+    )
+    columns = {
+        "Row": "row",
+        "Column": "column",
+        "People": column("people", words.count),
+        "Share of row": column("share", words.percent),
+    }
     shares.index = [f"{label} ({words.count(people)})" for label, people in counts.sum(axis=1).items()]
     sentence = f"Each row is a value of {quoted(row)}, and shows how its people are spread over {quoted(other)}. Rows that differ mean dependence."
-    return Section(f"{row} against {other}", sentence, table, readable(table, columns), charts.heatmap(shares, "Share of the row", percent=True))
+    return Section(
+        f"{row} against {other}",
+        sentence,
+        table,
+        readable(table, columns),
+        charts.heatmap(shares, "Share of the row", percent=True),
+    )
 
 
 def joint(data: Dataset) -> Section:
     name = data.settings.measure if data.settings.measure in COUNT_MEASURES else "nmi"
     table = joint_dependence(data, name)
-    columns = {"Summary": "summary", "Value": column("value", words.fine), "By chance alone": column("chance", words.fine), "How to read it": "reading"}
+    columns = {
+        "Summary": "summary",
+        "Value": column("value", words.fine),
+        "By chance alone": column("chance", words.fine),
+        "How to read it": "reading",
+    }
     sentence = f"{quoted(data.target.column)} together with {listed(data.groups)}. The first three rows are in {MEASURES[name].label}."
     return Section("Target and protected columns together", sentence, table, readable(table, columns))

@@ -40,7 +40,9 @@ def favourable(data: Dataset) -> str:
 def ratios(data: Dataset, attribute: str) -> Section:
     table = impact_ratios(data, data.settings.exclude_under)
     table = table[table["attribute"] == attribute]
-    label = "Scoring rate" if data.decision.is_mean else "Favourable rate" if data.settings.adverse else "Selection rate"
+    label = (
+        "Scoring rate" if data.decision.is_mean else "Favourable rate" if data.settings.adverse else "Selection rate"
+    )
     highest = table[table["verdict"] == HIGHEST]
     notes = [
         f"An outcome is favourable when {favourable(data)}. "
@@ -55,14 +57,18 @@ def ratios(data: Dataset, attribute: str) -> Section:
     charted, folded = fold_small(table.assign(events=table["selected"]))
     line = 0.8 * highest["value"].max()
     series = rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()))
-    figure = charts.bars(charted["group"].tolist(), [series], label, line=(line, f"Four fifths of the highest: {words.percent(line)}"))
+    figure = charts.bars(
+        charted["group"].tolist(), [series], label, line=(line, f"Four fifths of the highest: {words.percent(line)}")
+    )
     columns = {
         "Group": "group",
         "Favourable": lambda row: words.of(row["selected"], row["total"]),
         label: column("value", words.percent),
         "95% interval": interval(),
         "Impact ratio": column("impact_ratio", words.ratio),
-        "Below 0.8": lambda row: "Yes" if row["below_four_fifths"] else words.BLANK if pd.isna(row["impact_ratio"]) else "No",
+        "Below 0.8": lambda row: (
+            "Yes" if row["below_four_fifths"] else words.BLANK if pd.isna(row["impact_ratio"]) else "No"
+        ),
         "Shortfall": column("shortfall", lambda people: words.BLANK if pd.isna(people) else f"{people:,.1f}"),
         "z": column("z", words.decimal),
         "Fisher's p": column("p_value", words.p_value),
@@ -71,14 +77,18 @@ def ratios(data: Dataset, attribute: str) -> Section:
     }
     shown = readable(table.sort_values(["impact_ratio", "value"], ascending=False, kind="stable"), columns)
     sentence = headline(data, [attribute])[0]
-    return Section(f"Impact ratios by {attribute}", sentence, table, shown, figure, notes + folded, warning, table_first=True)
+    return Section(
+        f"Impact ratios by {attribute}", sentence, table, shown, figure, notes + folded, warning, table_first=True
+    )
 
 
 def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
     """A sentence, and whether any ratio is below 0.8. Small groups set it only where there are no two large ones."""
     for smallest in (SMALL_GROUP, 0):
         table = impact_ratios(data, data.settings.exclude_under, smallest)
-        table = table[table["attribute"].isin(attributes) & table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)]
+        table = table[
+            table["attribute"].isin(attributes) & table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)
+        ]
         if len(table):
             break
     else:
@@ -86,14 +96,22 @@ def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
     among = f" among groups of {SMALL_GROUP} or more" if smallest else ""
     below = table[table["below_four_fifths"]]
     if below.empty:
-        return f"No impact ratio{among} is below 0.8. The lowest: {_ratio_sentence(table.loc[table['impact_ratio'].idxmin()])}", False
+        return (
+            f"No impact ratio{among} is below 0.8. The lowest: {_ratio_sentence(table.loc[table['impact_ratio'].idxmin()])}",
+            False,
+        )
     supported = below[below["verdict"] == CLEAR] if (below["verdict"] == CLEAR).any() else below
     verb = "1 impact ratio is" if len(below) == 1 else f"{len(below):,} impact ratios are"
-    return f"{verb} below 0.8{among}. {words.capitalised(_ratio_sentence(supported.loc[supported['impact_ratio'].idxmin()]))}", True
+    return (
+        f"{verb} below 0.8{among}. {words.capitalised(_ratio_sentence(supported.loc[supported['impact_ratio'].idxmin()]))}",
+        True,
+    )
 
 
 def _ratio_sentence(row: Any) -> str:
-    evidence = {CLEAR: "more than chance explains", TOO_FEW: "too few people to tell from chance"}.get(row["verdict"], "which chance could explain")
+    evidence = {CLEAR: "more than chance explains", TOO_FEW: "too few people to tell from chance"}.get(
+        row["verdict"], "which chance could explain"
+    )
     return (
         f"for {words.group_name(row)} it is {words.ratio(row['impact_ratio'])}: {words.percent(row['value'])} favourable "
         f"({words.of(row['selected'], row['total'])}) against {words.percent(row['reference_selected'] / row['reference_total'])} "

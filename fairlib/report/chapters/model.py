@@ -48,7 +48,9 @@ def criteria(data: Dataset, attribute: str) -> Section:
     )
 
     def side(prefix: str, name: str):  # type: ignore[no-untyped-def]
-        return lambda row: f"{row[name]}: {words.percent(row[f'{prefix}value'])} ({words.of(row[f'{prefix}events'], row[f'{prefix}total'])})"
+        return lambda row: (
+            f"{row[name]}: {words.percent(row[f'{prefix}value'])} ({words.of(row[f'{prefix}events'], row[f'{prefix}total'])})"
+        )
 
     shown = {
         "Criterion": lambda row: f"{row['criterion']}. {row['question']}",
@@ -72,7 +74,10 @@ def all_rates(data: Dataset, attribute: str) -> Section:
     rates = group_rates(data)
     rates = rates[rates["attribute"] == attribute]
     cell = {
-        (row.group, row.rate): f"{words.percent(row.value)}\n{words.of(row.events, row.total)}\n{words.span(row.low, row.high)}"
+        (
+            row.group,
+            row.rate,
+        ): f"{words.percent(row.value)}\n{words.of(row.events, row.total)}\n{words.span(row.low, row.high)}"
         for row in rates.itertuples()
     }
     groups = rates[rates["rate"] == "base_rate"].sort_values("total", ascending=False, kind="stable")
@@ -87,9 +92,17 @@ def all_rates(data: Dataset, attribute: str) -> Section:
 def confusion(data: Dataset, attribute: str) -> Section:
     counts = confusion_counts(data)
     counts = counts[counts["attribute"] == attribute]
-    names = {"total": "People", "tn": "True negatives", "fp": "False positives", "fn": "False negatives", "tp": "True positives"}
+    names = {
+        "total": "People",
+        "tn": "True negatives",
+        "fp": "False positives",
+        "fn": "False negatives",
+        "tp": "True positives",
+    }
     shown = {"Group": "group"} | {label: column(name, words.count) for name, label in names.items()}
-    sentence = "A false positive was predicted positive but was not; a false negative was predicted negative but was positive."
+    sentence = (
+        "A false positive was predicted positive but was not; a false negative was predicted negative but was positive."
+    )
     return Section(f"Confusion counts by {attribute}", sentence, counts, readable(counts, shown))
 
 
@@ -100,11 +113,15 @@ def score(data: Dataset, attribute: str) -> list[Section]:
     groups = known["group"].head(max(2, (known["total"] >= 5 * SMALL_GROUP).sum())).tolist()
     colours = charts.group_colours(data, attribute, groups, distinct=True)
     labels = bands["band"].unique().tolist()
-    by_group: list[tuple[str, pd.DataFrame, str]] = [(g, bands[bands["group"] == g], c) for g, c in zip(groups, colours, strict=True)]
+    by_group: list[tuple[str, pd.DataFrame, str]] = [
+        (g, bands[bands["group"] == g], c) for g, c in zip(groups, colours, strict=True)
+    ]
     notes = ["The chart shows the larger groups; the table has all."] * (len(groups) < len(areas))
     start = {"Group": "group", "Score": "band"}
 
-    spread = [charts.Series(g, own["share"], c, notes=own["share"].map(words.percent).tolist()) for g, own, c in by_group]
+    spread = [
+        charts.Series(g, own["share"], c, notes=own["share"].map(words.percent).tolist()) for g, own, c in by_group
+    ]
     charted, folded = fold_small(areas.assign(value=areas["auc"]))
     area_series = charts.Series(
         "AUC", charted["auc"], charts.group_colours(data, attribute, charted["group"].tolist()), charted["low"], charted["high"],
@@ -115,7 +132,10 @@ def score(data: Dataset, attribute: str) -> list[Section]:
             f"Score distribution by {attribute}",
             f"How each group's people are spread over {quoted(name)}.",
             bands,
-            readable(bands, start | {"People": column("total", words.count), "Share of group": column("share", words.percent)}),
+            readable(
+                bands,
+                start | {"People": column("total", words.count), "Share of group": column("share", words.percent)},
+            ),
             charts.lines(labels, spread, name, "Share of the group"),
             notes,
         ),
@@ -131,7 +151,15 @@ def score(data: Dataset, attribute: str) -> list[Section]:
             f"AUC by {attribute}",
             "The chance that an actual positive scores higher than an actual negative of the same group: 0.5 is a coin toss, 1 is perfect.",
             areas,
-            readable(areas, {"Group": "group", "People": column("total", words.count), "AUC": column("auc", words.fine), "95% interval": interval(words.fine)}),
+            readable(
+                areas,
+                {
+                    "Group": "group",
+                    "People": column("total", words.count),
+                    "AUC": column("auc", words.fine),
+                    "95% interval": interval(words.fine),
+                },
+            ),
             charts.bars(charted["group"].tolist(), [area_series], "AUC", percent=False, line=(0.5, "Coin toss")),
             folded + sample_notes(data, data.rows.at_hand().people),
         ),

@@ -41,20 +41,42 @@ def ranking(data: Dataset, attribute: str) -> Section:
     table = find_proxies(data)
     table = table[table["attribute"] == attribute]
     real = beyond_chance(table)
-    sentence = proxy_sentence(data, real.iloc[0]) if len(real) else f"No column reveals {quoted(attribute)} more than chance could."
+    sentence = (
+        proxy_sentence(data, real.iloc[0])
+        if len(real)
+        else f"No column reveals {quoted(attribute)} more than chance could."
+    )
     points = table.dropna(subset=["score", "target_score"])
     x, y = points["score"].clip(lower=0), points["target_score"].clip(lower=0)
-    notes = [f"{row.feature}: {words.percent(row.score)} of {attribute}, {words.percent(row.target_score)} of the target" for row in points.itertuples()]
-    trace = charts.dots("Features", x, charts.Series("", y, charts.PALETTE[0], notes=notes), size=10, labels=_uncrowded(points["feature"], x, y))
+    notes = [
+        f"{row.feature}: {words.percent(row.score)} of {attribute}, {words.percent(row.target_score)} of the target"
+        for row in points.itertuples()
+    ]
+    trace = charts.dots(
+        "Features",
+        x,
+        charts.Series("", y, charts.PALETTE[0], notes=notes),
+        size=10,
+        labels=_uncrowded(points["feature"], x, y),
+    )
     columns = {
         "Feature": "feature",
         "Reveals of the group": column("score", words.percent),
         "Tells about the target": column("target_score", words.percent),
         "Beyond chance": lambda row: "Yes" if row["score"] > row["chance_range"] else "No",
     }
-    figure = charts.scatter([trace], f"How much it reveals {attribute}", f"How much it tells about {data.target.column}")
+    figure = charts.scatter(
+        [trace], f"How much it reveals {attribute}", f"How much it tells about {data.target.column}"
+    )
     hint = "Points far to the right reveal the group. Those that are also high are the ones that a model will use."
-    return Section(f"Proxies for {attribute}", sentence, table, readable(table, columns), figure if len(points) else None, [hint, *left_out_notes(data)])
+    return Section(
+        f"Proxies for {attribute}",
+        sentence,
+        table,
+        readable(table, columns),
+        figure if len(points) else None,
+        [hint, *left_out_notes(data)],
+    )
 
 
 def _uncrowded(names: pd.Series, x: pd.Series, y: pd.Series) -> list[str]:
@@ -71,14 +93,42 @@ def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | 
     table = proxy_recovery(data, attribute, progress).dropna(subset="auc")
     title = f"Is dropping {attribute} enough?"
     if table.empty:
-        return Section(title, "This cannot be judged: it takes a feature, and two groups of 10 people or more.", table, table.iloc[:, :0])
+        return Section(
+            title,
+            "This cannot be judged: it takes a feature, and two groups of 10 people or more.",
+            table,
+            table.iloc[:, :0],
+        )
     first, last = table.iloc[0], table.iloc[-1]
-    answer = "No. The other columns" if first["low"] > 0.6 else "Only partly. The other columns" if first["low"] > 0.5 else "This test cannot tell the group from the other columns, though a better model might. They"
+    answer = (
+        "No. The other columns"
+        if first["low"] > 0.6
+        else "Only partly. The other columns"
+        if first["low"] > 0.5
+        else "This test cannot tell the group from the other columns, though a better model might. They"
+    )
     sentence = f"{answer} recover {quoted(attribute)} with an AUC of {words.decimal(first['auc'])}, where 0.5 is a coin toss and 1 is certainty."
     if last["removed"]:
         sentence += f" Without the strongest {last['removed']} it is {words.decimal(last['auc'])}."
-    steps = ["All features", *(f"{'also ' * bool(i)}without {name}" for i, name in enumerate(table["last_removed"].iloc[1:]))]
-    columns = {"Features": "step", "AUC": column("auc", words.fine), "95% interval": interval(words.fine), "Held-out people": column("total", words.count)}
-    series = charts.Series("AUC", table["auc"], charts.NEUTRAL, table["low"], table["high"], table["auc"].map(words.decimal).tolist())
+    steps = [
+        "All features",
+        *(f"{'also ' * bool(i)}without {name}" for i, name in enumerate(table["last_removed"].iloc[1:])),
+    ]
+    columns = {
+        "Features": "step",
+        "AUC": column("auc", words.fine),
+        "95% interval": interval(words.fine),
+        "Held-out people": column("total", words.count),
+    }
+    series = charts.Series(
+        "AUC", table["auc"], charts.NEUTRAL, table["low"], table["high"], table["auc"].map(words.decimal).tolist()
+    )
     figure = charts.bars(steps, [series], "Held-out AUC", percent=False, line=(0.5, "Coin toss"))
-    return Section(title, sentence, table, readable(table.assign(step=steps), columns), figure, sample_notes(data, recovery_people(data)))
+    return Section(
+        title,
+        sentence,
+        table,
+        readable(table.assign(step=steps), columns),
+        figure,
+        sample_notes(data, recovery_people(data)),
+    )

@@ -32,11 +32,15 @@ def chosen_rate(data: Dataset) -> str:
 
 def chapter(data: Dataset) -> list[Section]:
     rates = dict.fromkeys([chosen_rate(data), rate_names(data)[-1]])
-    return [section for rate in rates for attribute in data.attributes for section in rate_and_gaps(data, attribute, rate)]
+    return [
+        section for rate in rates for attribute in data.attributes for section in rate_and_gaps(data, attribute, rate)
+    ]
 
 
 def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
-    rates, gaps = (part(table, attribute, rate) for table in (group_rates(data), group_gaps(data, data.settings.reference)))
+    rates, gaps = (
+        part(table, attribute, rate) for table in (group_rates(data), group_gaps(data, data.settings.reference))
+    )
     sentence, label = headline(data, gaps), words.rate_label(rate)
     overall = count_groups(data)[0].overall().estimate(rate).value[0]
     charted, notes = fold_small(rates)
@@ -49,11 +53,26 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
         line=(overall, f"Everyone: {write(overall)}"),
     )
     if rate not in (MEAN, "base_rate", "selection_rate"):
-        notes.append(f"{label}: {RATES[rate].meaning}. Predicted positive: {data.decision.rule}. Actual positive: {data.target.rule}.")
-    sections = [Section(f"{label} by {attribute}", sentence, rates, readable(rates, {"Group": "group", **rate_columns(rate)}), figure, notes)]
+        notes.append(
+            f"{label}: {RATES[rate].meaning}. Predicted positive: {data.decision.rule}. Actual positive: {data.target.rule}."
+        )
+    sections = [
+        Section(
+            f"{label} by {attribute}",
+            sentence,
+            rates,
+            readable(rates, {"Group": "group", **rate_columns(rate)}),
+            figure,
+            notes,
+        )
+    ]
     if len(gaps):
         meaning = f"Each group against {quoted(gaps['reference'].iloc[0])}. A gap is clear when its corrected p-value is under 0.05."
-        sections.append(Section(f"{label} gaps by {attribute}", meaning, gaps, readable(gaps, {"Group": "group", **gap_columns(rate)})))
+        sections.append(
+            Section(
+                f"{label} gaps by {attribute}", meaning, gaps, readable(gaps, {"Group": "group", **gap_columns(rate)})
+            )
+        )
     return sections
 
 
@@ -61,7 +80,9 @@ def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:
     return table[(table["attribute"] == attribute) & (table["rate"] == rate)]
 
 
-def rate_series(name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent) -> charts.Series:
+def rate_series(
+    name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent
+) -> charts.Series:
     notes = [f"{write(row.value)} · {words.of(row.events, row.total)}" for row in rates.itertuples()]
     return charts.Series(name, rates["value"], colour, rates["low"], rates["high"], notes)
 
@@ -74,7 +95,9 @@ def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     charted = charted.sort_values("value", ascending=False, kind="stable")
     charted = charted.sort_values("group", key=lambda groups: groups == UNKNOWN, kind="stable")
     folded = len(rates) - len(charted)
-    return charted, [f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."] * bool(folded)
+    return charted, [
+        f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."
+    ] * bool(folded)
 
 
 def headline(data: Dataset, gaps: pd.DataFrame) -> str:
@@ -82,7 +105,11 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     if gaps.empty:
         return "There is only one known group, so there is nothing to compare."
     if (gap := best_supported(gaps)) is not None:
-        small = "" if both_large(gap.to_frame().T).all() else f" A group this small (under {SMALL_GROUP}) gives only a rough figure."
+        small = (
+            ""
+            if both_large(gap.to_frame().T).all()
+            else f" A group this small (under {SMALL_GROUP}) gives only a rough figure."
+        )
         return words.gap_sentence(data, gap) + small
     rate = gaps["rate"].iloc[0]
     write, unit = words.gap_format(rate)

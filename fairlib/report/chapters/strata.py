@@ -58,7 +58,9 @@ def like_for_like(data: Dataset, attribute: str) -> list[Section]:
         f"The strata do not show the same gap for {quoted(row.group)} ({words.p_is(row.p_strata_agree)}), so read each one."
         for row in disagreeing.head(3).itertuples()
     ]
-    pooled = Section(f"Gaps by {attribute} within {within}", sentence, gaps, readable(gaps, columns), None, notes, warning)
+    pooled = Section(
+        f"Gaps by {attribute} within {within}", sentence, gaps, readable(gaps, columns), None, notes, warning
+    )
     return [pooled, _each_stratum(data, attribute, within, rate)]
 
 
@@ -69,10 +71,15 @@ def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
         return f"No value of {within} holds both a group and its reference, so like cannot be compared with like.", ""
     clear = (gaps["verdict"] == CLEAR) | (gaps["overall_verdict"] == CLEAR)
     turned = gaps[clear & (gaps["difference"] * gaps["overall_difference"] < 0)]
-    shrunk = gaps[(gaps["overall_verdict"] == CLEAR) & (gaps["difference"].abs() < gaps["overall_difference"].abs() / 2)]
+    shrunk = gaps[
+        (gaps["overall_verdict"] == CLEAR) & (gaps["difference"].abs() < gaps["overall_difference"].abs() / 2)
+    ]
     hidden = gaps[(gaps["verdict"] == CLEAR) & (gaps["overall_difference"].abs() < gaps["difference"].abs() / 2)]
     for rows, warning in (
-        (turned, f"The gap turns around within {within} (Simpson's paradox). Quoting the overall gap alone would mislead."),
+        (
+            turned,
+            f"The gap turns around within {within} (Simpson's paradox). Quoting the overall gap alone would mislead.",
+        ),
         (shrunk, f"Most of the overall gap comes from how the groups are spread over {within}."),
         (hidden, f"The overall figures hide a gap that shows within {within}."),
     ):
@@ -101,9 +108,17 @@ def _each_stratum(data: Dataset, attribute: str, within: str, rate: str) -> Sect
         sizes = rows.groupby(name, sort=False)["total"].sum()
         return sizes.index[sizes.index.isin(sizes.nlargest(most).index)].tolist()
 
-    strata, groups = largest(rates, "stratum", _MOST_STRATA), largest(rates[rates["group"] != UNKNOWN], "group", _MOST_GROUPS)
+    strata, groups = (
+        largest(rates, "stratum", _MOST_STRATA),
+        largest(rates[rates["group"] != UNKNOWN], "group", _MOST_GROUPS),
+    )
     series = [
-        rate_series(group, rates[rates["group"] == group].set_index("stratum").reindex(strata).fillna({"total": 0}), colour, words.value_format(rate))
+        rate_series(
+            group,
+            rates[rates["group"] == group].set_index("stratum").reindex(strata).fillna({"total": 0}),
+            colour,
+            words.value_format(rate),
+        )
         for group, colour in zip(groups, charts.group_colours(data, attribute, groups, distinct=True), strict=True)
     ]
     some_left_out = not (rates["stratum"].isin(strata) & rates["group"].isin(groups)).all()

@@ -53,7 +53,9 @@ def chapter(data: Dataset) -> list[Section]:
         "People affected": column("affected", words.count),
         "p, corrected": column("p_adjusted", words.p_value),
     }
-    rest = found[["rest_events", "rest_total", "rest", "rest_low", "rest_high"]].set_axis(["events", "total", "value", "low", "high"], axis=1)
+    rest = found[["rest_events", "rest_total", "rest", "rest_low", "rest_high"]].set_axis(
+        ["events", "total", "value", "low", "high"], axis=1
+    )
     compared = "Everyone else" if data.settings.all_columns else "Otherwise similar people"
     series = [rate_series("The subgroup", found, charts.PALETTE[5]), rate_series(compared, rest, charts.MUTED)]
     first = found.iloc[0]
@@ -62,4 +64,6 @@ def chapter(data: Dataset) -> list[Section]:
         f"{quoted(first['subgroup'])}: {words.percent(first['value'])} against {words.percent(first['rest'])}."
     )
     figure = charts.bars(found["subgroup"].tolist(), series, label)
-    return [Section("Subgroups that stand out", sentence, found, readable(found, columns), figure, notes, table_first=True)]
+    return [
+        Section("Subgroups that stand out", sentence, found, readable(found, columns), figure, notes, table_first=True)
+    ]

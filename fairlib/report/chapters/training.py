@@ -9,6 +9,7 @@ import pandas as pd
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.data.dataset import Dataset
 from fairlib.data.labels import UNKNOWN
+from fairlib.data.settings import VIEW_SETTINGS
 from fairlib.errors import listed
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import rate_series
@@ -33,10 +34,15 @@ _NOTICEABLE = 0.005
 
 def trained(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
     """The sweep for exactly these choices, trained once."""
-    from fairlib.training.fit import TRAINING_SETTINGS, train  # torch loads only for training
 
-    chosen = data.settings.model_dump_json(include={*TRAINING_SETTINGS, "adverse", "prediction", "ignore", "kinds"})
-    return data.rows.remember(("sweep", data.target.cut, *data.groups.values(), chosen), lambda: train(data, progress=progress))
+    def fit() -> "Sweep":
+        if progress:
+            progress(0)
+        from fairlib.training.fit import train  # torch loads only for training
+
+        return train(data, progress=progress)
+
+    return data.rows.remember(("sweep", data.settings.model_dump_json(exclude=set(VIEW_SETTINGS))), fit)
 
 
 def chosen_lambda(data: Dataset, sweep: "Sweep") -> float:
@@ -46,7 +52,13 @@ def chosen_lambda(data: Dataset, sweep: "Sweep") -> float:
 def chapter(data: Dataset) -> list[Section]:
     sweep = trained(data)
     lam = chosen_lambda(data, sweep)
-    return [curve(data, sweep, lam), *group_rates(sweep, lam), changes(sweep, lam), other_gaps(sweep, lam), *paths(data, sweep)]
+    return [
+        curve(data, sweep, lam),
+        *group_rates(sweep, lam),
+        changes(sweep, lam),
+        other_gaps(sweep, lam),
+        *paths(data, sweep),
+    ]
 
 
 def summary(sweep: "Sweep", lam: float) -> str:
@@ -58,7 +70,11 @@ def summary(sweep: "Sweep", lam: float) -> str:
     if not lam:
         return f"With no fairness penalty (λ = 0), accuracy is {words.percent(now['accuracy'])} and {name} is {words.points(now['gap'])} points."
     cost = start["accuracy"] - now["accuracy"]
-    price = f"{'costs' if cost > 0 else 'gains'} {words.points(abs(cost))} points of accuracy" if cost else "leaves accuracy as it was"
+    price = (
+        f"{'costs' if cost > 0 else 'gains'} {words.points(abs(cost))} points of accuracy"
+        if cost
+        else "leaves accuracy as it was"
+    )
     gaps = f"from {words.points(start['gap'])} to {words.points(now['gap'])} points"
     if now["gap"] >= start["gap"]:
         return f"λ = {lam:g} improves nothing: {name} goes {gaps}, and it {price}."
@@ -73,14 +89,18 @@ def _only_levels_down(sweep: "Sweep", lam: float) -> bool:
     for name in SCORES[sweep.about.score]:
         before, after = (Shares(*RATES[name].count(sweep.counts[at].sum(axis=1))) for at in (0, sweep.position(lam)))
         judged = sweep.judged_groups(after.total)
-        gains += list((after.value - before.value)[judged] * (1 if RATES[name].higher_is_better(sweep.about.adverse) else -1))
+        gains += list(
+            (after.value - before.value)[judged] * (1 if RATES[name].higher_is_better(sweep.about.adverse) else -1)
+        )
     return min(gains) < -_NOTICEABLE and max(gains) < _NOTICEABLE
 
 
 def cautions(sweep: "Sweep") -> str:
     found = []
     if sweep.about.giveaways:
-        found.append(f"{listed(sweep.about.giveaways)} all but gives away the target. If it is only known afterwards, leave it out.")
+        found.append(
+            f"{listed(sweep.about.giveaways)} all but gives away the target. If it is only known afterwards, leave it out."
+        )
     if sweep.table["accuracy"].iloc[0] <= sweep.trivial_accuracy:
         found.append("Even at λ = 0 the model is no better than always giving the commonest answer.")
     return " ".join(found)
@@ -90,10 +110,19 @@ def curve(data: Dataset, sweep: "Sweep", lam: float) -> Section:
     sentence, about = summary(sweep, lam), sweep.about
     table = sweep.table.assign(chosen=sweep.table.index == sweep.position(lam))
     now = table[table["chosen"]]
-    hover = [f"λ = {row.lam:g}: accuracy {words.percent(row.accuracy)}, gap {words.points(row.gap)} points" for row in table.itertuples()]
+    hover = [
+        f"λ = {row.lam:g}: accuracy {words.percent(row.accuracy)}, gap {words.points(row.gap)} points"
+        for row in table.itertuples()
+    ]
     marked = charts.Series("", now["accuracy"], charts.PALETTE[5], now["accuracy_low"], now["accuracy_high"])
     traces = [
-        charts.dots("One model for each λ", table["gap"], charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover), joined=True, size=6),
+        charts.dots(
+            "One model for each λ",
+            table["gap"],
+            charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover),
+            joined=True,
+            size=6,
+        ),
         charts.dots(f"λ = {lam:g}", now["gap"], marked, size=14),
     ]
     figure = charts.scatter(
@@ -109,11 +138,15 @@ def curve(data: Dataset, sweep: "Sweep", lam: float) -> Section:
         "Gap's interval": interval(words.points, "gap_"),
     }
     held_out = int(table["total"].iloc[0])
-    notes = [f"Trained on {words.people(about.trained_on)} with the {about.penalty} penalty, and measured on {words.count(held_out)} others."]
+    notes = [
+        f"Trained on {words.people(about.trained_on)} with the {about.penalty} penalty, and measured on {words.count(held_out)} others."
+    ]
     notes += sample_notes(data, about.trained_on + held_out)
     if about.unconstrained:
         notes.append(f"Too small to learn from, so not in the penalty: {listed(about.unconstrained, 5)}.")
-    return Section("Accuracy against the gap", sentence, table, readable(table, columns), figure, notes, cautions(sweep))
+    return Section(
+        "Accuracy against the gap", sentence, table, readable(table, columns), figure, notes, cautions(sweep)
+    )
 
 
 def _largest_groups(rates: pd.DataFrame) -> pd.Index:
@@ -126,18 +159,37 @@ def group_rates(sweep: "Sweep", lam: float) -> list[Section]:
         before, after, label = sweep.group_rates(0, [rate]), sweep.group_rates(lam, [rate]), RATES[rate].label
         rows = _largest_groups(after)
         groups = after.loc[rows, "group"].tolist()
-        series = [rate_series("λ = 0", before.loc[rows], charts.MUTED), rate_series(f"λ = {lam:g}", after.loc[rows], charts.PALETTE[5])]
+        series = [
+            rate_series("λ = 0", before.loc[rows], charts.MUTED),
+            rate_series(f"λ = {lam:g}", after.loc[rows], charts.PALETTE[5]),
+        ]
         table = pd.concat([before.assign(lam=0.0), after.assign(lam=lam)], ignore_index=True)
         columns = {"Group": "group", "λ": column("lam", "{:g}".format), **rate_columns(rate)}
         notes = ["The chart shows the largest known groups; the table has all."] * (len(groups) < len(after))
-        sentence = f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {lam:g} and with no penalty."
-        sections.append(Section(f"{label} of each group at this λ", sentence, table, readable(table, columns), charts.bars(groups, series, label), notes))
+        sentence = (
+            f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {lam:g} and with no penalty."
+        )
+        sections.append(
+            Section(
+                f"{label} of each group at this λ",
+                sentence,
+                table,
+                readable(table, columns),
+                charts.bars(groups, series, label),
+                notes,
+            )
+        )
     return sections
 
 
 def changes(sweep: "Sweep", lam: float) -> Section:
     table = sweep.changes(lam)
-    columns = {"Group": "group", "Held-out people": column("total", words.count), "Gain a positive": column("gain", words.count), "Lose a positive": column("lose", words.count)}
+    columns = {
+        "Group": "group",
+        "Held-out people": column("total", words.count),
+        "Gain a positive": column("gain", words.count),
+        "Lose a positive": column("lose", words.count),
+    }
     sentence = (
         f"Against λ = 0, {words.count(table['gain'].sum())} held-out people gain a positive decision and {words.count(table['lose'].sum())} "
         f"lose one. A positive {'harms' if sweep.about.adverse else 'helps'} the person."
@@ -171,9 +223,14 @@ def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
         table = pd.concat([sweep.group_rates(lam, [rate]).assign(lam=lam) for lam in sweep.lambdas], ignore_index=True)
         groups = table.loc[_largest_groups(table[table["lam"] == 0]), "group"].tolist()
         colours = charts.group_colours(data, sweep.about.attribute, groups, distinct=True)
-        series = [replace(rate_series(group, table[table["group"] == group], colour), low=None) for group, colour in zip(groups, colours, strict=True)]
+        series = [
+            replace(rate_series(group, table[table["group"] == group], colour), low=None)
+            for group, colour in zip(groups, colours, strict=True)
+        ]
         figure = charts.lines([f"{lam:g}" for lam in sweep.lambdas], series, "λ", label)
         columns = {"λ": column("lam", "{:g}".format), "Group": "group", **rate_columns(rate)}
         sentence = "A gap can close by raising one group or by lowering another. The lines show which happens."
-        sections.append(Section(f"{label} of each group along the slider", sentence, table, readable(table, columns), figure))
+        sections.append(
+            Section(f"{label} of each group along the slider", sentence, table, readable(table, columns), figure)
+        )
     return sections

@@ -1,0 +1,97 @@
+"""What every page starts with: its title, the menu, and the current table and choices."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from html import escape
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from fairlib.ui.state import Workspace, workspace
+from fairlib.ui.text import explained, html, say
+
+if TYPE_CHECKING:
+    from fairlib.data.dataset import Dataset
+
+# A page has the key of the report chapter that it shows.
+PAGES = {
+    "home": ("app.py", "Table and findings"),
+    "rates": ("pages/1_Group_rates.py", "Group rates"),
+    "model": ("pages/2_Model_audit.py", "Model audit"),
+    "strata": ("pages/3_Like_for_like.py", "Like for like"),
+    "impact": ("pages/4_Adverse_impact.py", "Adverse impact"),
+    "dependence": ("pages/5_Dependence.py", "Dependence"),
+    "proxies": ("pages/6_Proxies.py", "Proxies"),
+    "subgroups": ("pages/7_Subgroups.py", "Subgroups"),
+    "training": ("pages/8_Fair_training.py", "Fair training"),
+    "report": ("pages/9_Report.py", "Report"),
+}
+_STYLE = f"<style>{(files('fairlib.ui') / 'style.css').read_text('utf-8')}</style>"
+
+
+def link(key: str, label: str | None = None) -> None:
+    script, title = PAGES[key]
+    st.page_link(script, label=label or title)
+
+
+def start(title: str, question: str) -> Workspace:
+    st.set_page_config(title if title == "Fairness Explorer" else f"{title} · Fairness Explorer", "⚖️", "wide")
+    st.html(_STYLE)
+    space = workspace()
+    with st.sidebar:
+        with st.container(gap=None):
+            for key in PAGES:
+                link(key)
+        if space.data is not None:
+            from fairlib.report.notes import choice_lines  # pandas loads with the first table
+
+            lines = "".join(
+                f"<dt>{name}</dt><dd>{escape(line)}</dd>" for name, line in choice_lines(space.data).items()
+            )
+            html(f"<hr><dl>{lines}</dl>")
+    st.title(title, anchor=False)
+    st.caption(question)
+    show_refusal()
+    return space
+
+
+def show_refusal() -> None:
+    space = workspace()
+    with st.container():  # always there, so that a message does not shift and reset what follows
+        if space.refusal is not None:
+            say("error", space.refusal.problem)
+    space.refusal = None
+
+
+def page(key: str, question: str, controls: Callable[[], None] | None = None) -> "Dataset":
+    """Start a page that needs a table, or say how to get one. `controls` show even when the choices are faulty."""
+    space = start(PAGES[key][1], question)
+    if space.source is not None and controls is not None:
+        with explained():
+            controls()
+    if space.data is None:
+        if space.problem is None:
+            st.info("No table is open yet. Upload one, or open an example with one click.")
+        else:
+            say("error", space.problem.problem)
+        link("home", "Go to the first page →")
+        st.stop()
+    return space.data
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """A bar that appears only if there is work to do."""
+    place, shown = st.empty(), -1.0
+
+    def advance(done: float) -> None:
+        nonlocal shown
+        if done - shown >= 0.05:
+            place.progress(min(done, 1.0), label)
+            shown = done
+
+    try:
+        yield advance
+    finally:
+        place.empty()

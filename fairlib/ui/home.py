@@ -1,0 +1,62 @@
+"""The first page, once a table is open."""
+
+from html import escape
+
+import streamlit as st
+
+from fairlib.data.dataset import Dataset
+from fairlib.report.findings import main_findings
+from fairlib.ui import opening, roles, shaping
+from fairlib.ui.frame import PAGES, link
+from fairlib.ui.state import Workspace
+from fairlib.ui.text import explained, html, say
+
+_MOST_NOTES = 3
+
+
+def show_table(space: Workspace) -> None:
+    assert space.source is not None
+    roles.main_roles()
+    notes = space.data.notes if space.data else list(space.source.notes)
+    answer = st.container()  # filled last, so that the choices can be changed while it is worked out
+
+    with st.expander("A model's prediction or score"):
+        roles.prediction()
+    with st.expander("Filter rows"), explained():
+        shaping.filters()
+    with st.expander("Bands and merged groups"):
+        shaping.groups()
+    with st.expander("Count column, ignored columns and column kinds"), explained():
+        shaping.other_columns()
+        if space.data is not None:
+            shaping.kinds(space.data)
+    with st.expander("How the file was read"):
+        say("note", *notes)
+        if space.failed is None:
+            opening.reading_options(space)
+    with st.expander("Load saved settings"):
+        opening.settings_file(space)
+    st.subheader("Preview", anchor=False)
+    preview = space.source.preview()
+    say("note", f"The first {len(preview):,} of {space.source.rows.length:,} rows, in {preview.shape[1]:,} columns.")
+    st.dataframe(preview, hide_index=True, height=250, placeholder="")
+
+    with answer, explained():
+        more = [f"{len(notes) - _MOST_NOTES} more notes are under “How the file was read”."] * (
+            len(notes) > _MOST_NOTES
+        )
+        say("note", *notes[:_MOST_NOTES], *more)
+        if space.data is not None:
+            _findings(space.data)
+        elif space.problem is not None:
+            say("error", space.problem.problem)
+
+
+def _findings(data: Dataset) -> None:
+    st.subheader("Main findings", anchor=False)
+    with st.spinner("Looking for what matters most…"):
+        findings = main_findings(data)
+    for finding in findings:
+        with st.container(border=True, gap=None):
+            html(f"<p><strong>{finding.heading}.</strong> {escape(finding.sentence)}</p>")
+            link(finding.chapter, f":primary[See {PAGES[finding.chapter][1].lower()} →]")

@@ -1,0 +1,152 @@
+"""Opening a table: upload, examples, and how the file is read."""
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from fairlib.data.examples import EXAMPLES
+from fairlib.data.settings import ENCODINGS, SEPARATORS, ReadOptions, Settings
+from fairlib.errors import quoted
+from fairlib.ui.state import Opener, Workspace, bound
+from fairlib.ui.text import say
+
+if TYPE_CHECKING:
+    from fairlib.data.source import Source
+
+
+def _opener(content: bytes, name: str) -> Opener:
+    def open_bytes(options: ReadOptions) -> "Source":
+        from fairlib.data.loading import bytes_source  # pandas loads with the first table
+
+        return bytes_source(content, name, options)
+
+    return open_bytes
+
+
+def open_table(space: Workspace) -> None:
+    def upload() -> None:
+        if file := st.session_state["upload"]:
+            space.open(_opener(file.getvalue(), file.name), ReadOptions())
+
+    def open_example(name: str) -> None:
+        example = EXAMPLES[name]
+        space.open(_opener(example.content(), example.title), ReadOptions(), Settings().replace(**example.choices))
+
+    st.file_uploader(
+        "Your table: CSV, TSV, Excel or Parquet. It stays in memory on this machine.", key="upload", on_change=upload
+    )
+    for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
+        column.button(example.title, on_click=open_example, args=(name,), width="stretch")
+        column.caption(example.about)
+
+
+def failed_file(space: Workspace) -> None:
+    """Why the last file could not be read, with a button for each remedy."""
+    if space.failed is None:
+        return
+    kept = "" if space.source is None else f" {quoted(space.source.name)} and your choices are unchanged."
+    say("error", f"The file could not be read. {space.failed.error.problem}{kept}")
+    for position, (action, change) in enumerate(space.failed.error.remedies.items()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Use this", key=f"remedy {position}", on_click=space.reread, kwargs=dict(change))
+            say("lead", action)
+    with st.expander("Change how that file is read"):
+        reading_options(space)
+    st.button("Dismiss", on_click=setattr, args=(space, "failed", None), type="tertiary")
+
+
+def reading_options(space: Workspace) -> None:
+    """For the file that failed, if there is one, else for the open one."""
+    source = None if space.failed else space.source
+    chosen = space.failed.options if space.failed else space.settings
+    detected = source.detected if source else ReadOptions()
+
+    def option(widget: Any, label: str, name: str, **options: Any) -> None:
+        value = getattr(chosen, name)
+        value = list(value) if isinstance(value, tuple) else getattr(detected, name) if value is None else value
+        if "options" in options:  # a settings file may name one that is not on offer
+            given = value if isinstance(value, list) else [value] * (value is not None)
+            options["options"] = list(dict.fromkeys([*options["options"], *given]))
+        if widget is st.selectbox:
+            options["index"] = None
+        bound(widget, label, value, lambda new: space.reread(**{name: new}), **({"placeholder": "Automatic"} | options))
+
+    first, second, third = st.columns(3)
+    with first:
+        if source and len(source.sheets) > 1:
+            option(st.selectbox, "Sheet", "sheet", options=source.sheets)
+        option(
+            st.selectbox,
+            "Encoding",
+            "encoding",
+            options=[*ENCODINGS, "cp1250", "cp1254", "cp1257", "mac-roman"],
+            help="Change this if accents look wrong.",
+        )
+        option(
+            st.selectbox,
+            "Separator",
+            "separator",
+            options=list(SEPARATORS),
+            format_func=lambda mark: SEPARATORS.get(mark, mark),
+        )
+    with second:
+        option(
+            st.number_input,
+            "Header row",
+            "header_row",
+            min_value=0,
+            step=1,
+            help="The row of column names; 0 if there is none.",
+        )
+        option(
+            st.number_input,
+            "Rows to leave out at the bottom",
+            "footer_rows",
+            min_value=0,
+            step=1,
+            help="Such as totals or a footnote.",
+        )
+    with third:
+        option(
+            st.selectbox,
+            "Decimal mark",
+            "decimal",
+            options=[".", ","],
+            format_func={".": "point: 1,234.5", ",": "comma: 1.234,5"}.get,
+        )
+        option(
+            st.selectbox,
+            "Dates",
+            "day_first",
+            options=[True, False],
+            format_func={True: "day first: 31/01", False: "month first: 01/31"}.get,
+        )
+    option(
+        st.multiselect,
+        "Words that mean blank",
+        "missing",
+        options=["NA", "N/A", "?", "-", "None", "Unknown"],
+        accept_new_options=True,
+        placeholder="Choose or type",
+    )
+    option(
+        st.multiselect,
+        "Columns to read as text",
+        "text_columns",
+        options=source.rows.names if source else [],
+        accept_new_options=True,
+        placeholder="None",
+    )
+
+
+def settings_file(space: Workspace) -> None:
+    def load() -> None:
+        if file := st.session_state["settings upload"]:
+            space.load_settings(file.getvalue())
+
+    st.file_uploader(
+        "A report's settings.toml repeats its audit on this table.",
+        key="settings upload",
+        on_change=load,
+        max_upload_size=5,
+    )

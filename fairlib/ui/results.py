@@ -1,0 +1,69 @@
+"""Draw Sections, each with its downloads."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from fairlib.data.dataset import Dataset
+from fairlib.data.writing import file_stem
+from fairlib.report.section import Section, table_html
+from fairlib.ui.text import heading, html, paragraphs, say
+
+_CHART_OPTIONS = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
+
+
+def show(section: Section, on_pick: Callable[[dict[str, Any]], None] | None = None, sentence: bool = True) -> None:
+    """`on_pick` receives the point that is clicked."""
+    words = paragraphs("lead", [section.sentence]) + paragraphs("warning", [section.warning])
+    table = f'<div class="scroll" tabindex="0">{table_html(section.shown)}</div>' if len(section.shown) else ""
+    folded = section.figure is not None and not section.table_first
+    html(heading(section.title) + (words if sentence else "") + ("" if folded else table))
+    if section.figure is not None:
+        key = f"chart:{section.title}"
+
+        def picked() -> None:
+            for point in st.session_state[key].selection.points[:1]:
+                if on_pick:
+                    on_pick(point)
+
+        picking: dict[str, Any] = {"on_select": picked, "selection_mode": "points"} if on_pick else {}
+        alternative = f"Chart: {section.title}. {section.sentence}"
+        st.plotly_chart(section.figure, key=key, config=_CHART_OPTIONS, alt=alternative, **picking)
+    say("note", *section.notes)
+    if folded:
+        with st.expander("The figures as a table"):
+            html(table)
+    with st.container(horizontal=True):
+        if section.figure is not None:
+            download("Download PNG", section.png, f"{file_stem(section.title)}.png", section.title)
+        if len(section.table):
+            download("Download CSV", section.csv, f"{file_stem(section.title)}.csv", section.title)
+
+
+def show_all(sections: Iterable[Section]) -> None:
+    for section in sections:
+        show(section)
+
+
+def download(label: str, content: Callable[[], bytes] | bytes, name: str, key: str = "", primary: bool = False) -> None:
+    """A callable is run only when the button is clicked."""
+    st.download_button(
+        label, content, name, key=f"{label}:{key}", on_click="ignore", type="primary" if primary else "secondary"
+    )
+
+
+def pick_attribute(data: Dataset, single_only: bool = False) -> str:
+    """Which protected column to look at. The choice holds from page to page."""
+    names = list(data.groups if single_only else data.attributes)
+    if len(names) == 1:
+        return names[0]
+    remembered = st.session_state.get("attribute")
+    st.session_state["attribute widget"] = remembered if remembered in names else names[0]
+    remember = partial(_copy, "attribute widget", "attribute")
+    return st.selectbox("Groups", names, key="attribute widget", on_change=remember)
+
+
+def _copy(source: str, target: str) -> None:
+    st.session_state[target] = st.session_state[source]

@@ -1,0 +1,171 @@
+"""Widgets for what the columns mean."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from fairlib.analysis.groups import group_rates, rate_names
+from fairlib.data.columns import Profile
+from fairlib.data.dataset import Dataset
+from fairlib.data.kinds import FEW_NUMBERS
+from fairlib.data.labels import UNKNOWN
+from fairlib.data.roles import known_pair
+from fairlib.data.suggest import suggest_outcome, suggest_prediction
+from fairlib.report.chapters.rates import chosen_rate
+from fairlib.report.words import rate_label
+from fairlib.stats.rates import RATES
+from fairlib.ui.state import bound, entry, setting, workspace
+
+MOST_OPTIONS = 1000
+
+
+def column_names(*besides: str | None) -> list[str]:
+    source = workspace().source
+    return [name for name in source.rows.names if name not in besides] if source else []
+
+
+def profile_of(name: str) -> Profile:
+    source = workspace().source
+    assert source is not None
+    return source.rows.profile(name)
+
+
+def value_options(profile: Profile, chosen: tuple[str, ...]) -> list[str]:
+    values = profile.labels if len(profile.values) <= FEW_NUMBERS else profile.commonest(MOST_OPTIONS)
+    return list(dict.fromkeys([*values, *chosen]))
+
+
+def _take_role(role: str, columns: list[str], **changes: Any) -> None:
+    """Give columns a role, and release them from any other."""
+    space = workspace()
+    settings = space.settings
+    released: dict[str, Any] = {
+        name: [c for c in getattr(settings, name) if c not in columns] for name in ("protected", "ignore")
+    }
+    released |= {name: None for name in ("prediction", "count") if getattr(settings, name) in columns}
+    if "prediction" in released:
+        released |= {"threshold": None, "prediction_positive": ()}
+    released.pop(role, None)
+    space.choose(**released | changes)
+
+
+def main_roles() -> None:
+    settings = workspace().settings
+    first, second, third = st.columns([2, 2, 3])
+    with first:
+        bound(
+            st.selectbox, "Target", settings.target if settings.target in column_names() else None,
+            lambda name: name and _take_role("target", [name], **suggest_outcome(profile_of(name))),
+            options=column_names(), help="The outcome: what happened, or the decision under audit.",
+        )  # fmt: skip
+    with second:
+        if settings.target in column_names():
+            _positive(profile_of(str(settings.target)))
+    with third:
+        bound(
+            st.multiselect, "Protected columns", [name for name in settings.protected if name in column_names(settings.target)],
+            lambda names: _take_role("protected", names, protected=names), options=column_names(settings.target),
+            select_all=False, help="The columns that define groups, such as sex, race or age. Several are also combined.",
+        )  # fmt: skip
+    setting(
+        st.checkbox, "A positive outcome (or a higher number) harms the person", "adverse",
+        help="Tick this for outcomes such as denied, flagged or reoffended. It turns impact ratios around.",
+    )  # fmt: skip
+
+
+def _positive(profile: Profile) -> None:
+    space = workspace()
+    settings, pair = space.settings, known_pair(profile)
+    numeric = profile.holds == "number" and not pair
+    if not numeric or (len(profile.values) <= FEW_NUMBERS and settings.cutoff is None):
+        positive = settings.positive or (space.data.target.positive if space.data else ())
+        bound(
+            st.multiselect, "Positive value", list(positive), lambda values: space.choose(positive=values, cutoff=None),
+            options=value_options(profile, positive), select_all=False, placeholder="None: compare means" if numeric else "Choose",
+            help="The value or values that count as the outcome happening.",
+        )  # fmt: skip
+    if numeric and not settings.positive:
+        setting(
+            st.number_input, "Positive from", "cutoff", placeholder="Empty: compare means", format="%g", step=1.0,
+            help="A cutoff: this number and above count as positive. Without one, groups are compared by their mean.",
+        )  # fmt: skip
+
+
+def prediction() -> None:
+    space = workspace()
+    settings = space.settings
+
+    def choose(name: str | None) -> None:
+        suggested = suggest_prediction(profile_of(name)) if name else {}
+        _take_role(
+            "prediction",
+            [name] if name else [],
+            **{"prediction": name, "threshold": None, "prediction_positive": ()} | suggested,
+        )
+
+    first, second = st.columns([2, 3])
+    with first:
+        names = column_names(settings.target)
+        bound(
+            st.selectbox, "Prediction or score", settings.prediction if settings.prediction in names else None, choose,
+            options=names, index=None, placeholder="None", help="A model's output, to compare with the target.",
+        )  # fmt: skip
+    with second:
+        if settings.prediction not in names:
+            return
+        profile = profile_of(str(settings.prediction))
+        if settings.threshold is not None and profile.holds == "number" and len(profile.values) > 1:
+            setting(
+                st.select_slider, "Threshold", "threshold", options=_thresholds(profile, settings.threshold),
+                format_func="{:.10g}".format, help="This score and above count as a positive prediction.",
+            )  # fmt: skip
+            with st.popover("Type a threshold", type="tertiary"):
+                bound(
+                    st.number_input,
+                    "Exact threshold",
+                    settings.threshold,
+                    lambda new: space.choose(threshold=new),
+                    format="%g",
+                )
+        else:
+            positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
+            bound(
+                st.multiselect, "Positive prediction", list(positive), lambda values: space.choose(prediction_positive=values, threshold=None),
+                options=value_options(profile, positive), select_all=False,
+            )  # fmt: skip
+
+
+def _thresholds(profile: Profile, current: float) -> list[float]:
+    """The score's own values if they are few, else round steps across its range."""
+    values = np.asarray(profile.values, float)
+    if len(values) > 120:
+        digits = -int(np.floor(np.log10((values[-1] - values[0]) / 30)))
+        values = np.arange(np.floor(values[0] * 10.0**digits), np.ceil(values[-1] * 10.0**digits) + 1) / 10.0**digits
+        values = values.round(max(digits, 0))
+    return sorted({*values.tolist(), current})
+
+
+def rate(data: Dataset) -> None:
+    names = rate_names(data)
+    if len(names) > 1:
+        meanings = "\n".join(f"- **{RATES[name].label}**: {RATES[name].meaning}" for name in names if name in RATES)
+        bound(
+            st.selectbox,
+            "Rate",
+            chosen_rate(data),
+            lambda name: workspace().choose(rate=name),
+            options=names,
+            format_func=rate_label,
+            help=meanings,
+        )
+
+
+def reference(data: Dataset, attribute: str) -> None:
+    rates = group_rates(data)
+    groups = [group for group in rates.loc[rates["attribute"] == attribute, "group"].unique() if group != UNKNOWN]
+    chosen = data.settings.reference.get(attribute)
+    entry(
+        st.selectbox, "Compare with", "reference", attribute, chosen if chosen in groups else None,
+        options=groups, index=None, placeholder="The largest group", help="The reference group that gaps are measured from.",
+    )  # fmt: skip

@@ -1,0 +1,173 @@
+"""Widgets that shape the table: filters, bands, merged groups and column kinds."""
+
+from typing import Any, get_args
+
+import pandas as pd
+import streamlit as st
+
+from fairlib.data.columns import Profile, write_number
+from fairlib.data.dataset import Dataset
+from fairlib.data.labels import UNKNOWN
+from fairlib.data.roles import MOST_NUMERIC_GROUPS, group_cut
+from fairlib.data.settings import Filter, Kind
+from fairlib.errors import InputError, quoted
+from fairlib.report.notes import trail_table
+from fairlib.report.section import table_html
+from fairlib.ui.roles import column_names, profile_of, value_options
+from fairlib.ui.state import bound, entry, setting, workspace
+from fairlib.ui.text import explained, html, say
+
+_KIND_NAMES = {"category": "Category", "number": "Number", "date": "Date", "id": "ID", "text": "Free text"}
+
+
+def filters() -> None:
+    space = workspace()
+    current = {name: wanted for name, wanted in space.settings.filters.items() if name in column_names()}
+    bound(
+        st.multiselect, "Filter rows by", list(current), lambda names: space.choose(filters={name: current.get(name, Filter()) for name in names}),
+        options=column_names(), select_all=False, placeholder="Choose columns",
+    )  # fmt: skip
+    for name, wanted in current.items():
+        with st.container(border=True):
+            say("lead", name)
+            _filter(profile_of(name), wanted)
+    if space.data is not None:
+        html(table_html(trail_table(space.data)))
+
+
+def _filter(profile: Profile, wanted: Filter) -> None:
+    def part(widget: Any, label: str, name: str, value: Any, **options: Any) -> None:
+        entry(
+            widget,
+            label,
+            "filters",
+            profile.name,
+            value,
+            lambda new: wanted.replace(**{name: None if new == "" else new}),
+            **options,
+        )
+
+    if profile.holds != "text":
+        for column, label, name in zip(st.columns(2), ("From", "To"), ("min", "max"), strict=True):
+            limit = getattr(wanted, name)
+            example = (
+                write_number(profile.values[0 if name == "min" else -1].item(), profile.holds)
+                if len(profile.values)
+                else ""
+            )
+            text = "" if limit is None else limit if isinstance(limit, str) else write_number(limit, "number")
+            part(
+                column.text_input,
+                label,
+                name,
+                text,
+                placeholder=example,
+                help="Included. Rows with a blank are left out.",
+            )
+    if profile.holds == "text" or len(profile.values) <= MOST_NUMERIC_GROUPS or wanted.keep or wanted.drop:
+        for column, label, name in zip(st.columns(2), ("Keep only", "Leave out"), ("keep", "drop"), strict=True):
+            chosen = getattr(wanted, name)
+            part(
+                column.multiselect,
+                label,
+                name,
+                list(chosen),
+                options=value_options(profile, (*chosen, *[UNKNOWN] * bool(profile.blanks))),
+                select_all=False,
+            )
+
+
+def groups() -> None:
+    for name in workspace().settings.protected:
+        with st.container(border=True), explained():
+            say("lead", name)
+            if name in column_names():
+                _bands_and_merges(profile_of(name))
+
+
+def _bands_and_merges(profile: Profile) -> None:
+    space, name = workspace(), profile.name
+    settings = space.settings
+    cut = group_cut(profile, settings.replace(merge={}))
+    merges = settings.merge.get(name, {})
+    if profile.holds == "number":
+
+        def set_bands(text: str) -> None:
+            try:
+                edges = [float(edge) for edge in text.replace(";", " ").replace(", ", " ").split()]
+            except ValueError:
+                raise InputError(
+                    f"{quoted(text)} is not a list of numbers. Write them with spaces between: 40 65."
+                ) from None
+            others = {
+                key: {column: v for column, v in getattr(settings, key).items() if column != name}
+                for key in ("bands", "merge")
+            }
+            space.choose(bands=others["bands"] | ({name: edges} if edges else {}), merge=others["merge"])
+
+        edges = " ".join(write_number(edge, "number") for edge in cut.edges or ())
+        bound(
+            st.text_input,
+            "Bands start at",
+            edges,
+            set_bands,
+            f"bands:{name}",
+            placeholder="40 65",
+            help="40 gives “under 40” and “40 and over”. Empty resets.",
+        )
+    first, second, third = st.columns([3, 2, 1], vertical_alignment="bottom")
+    key = f"{space.opened}:{name}:{cut.labels}:{merges}"
+    chosen = first.multiselect(
+        "Merge these groups",
+        [label for label in cut.labels if label not in merges],
+        key=f"merge {key}",
+        select_all=False,
+    )
+    merged = second.text_input(
+        "Under the name", "Other", key=f"merged {key}", help=f"The name {UNKNOWN} takes them out of all comparisons."
+    )
+    added = settings.merge | {name: merges | dict.fromkeys(chosen, merged.strip() or "Other")}
+    third.button("Merge", key=f"do {key}", disabled=not chosen, on_click=space.choose, kwargs={"merge": added})
+    if merges:
+        say("note", "; ".join(f"{quoted(old)} is in {quoted(new)}" for old, new in merges.items()))
+        undone = {column: names for column, names in settings.merge.items() if column != name}
+        st.button(
+            "Undo these merges", key=f"undo {key}", on_click=space.choose, kwargs={"merge": undone}, type="tertiary"
+        )
+
+
+def other_columns() -> None:
+    settings = workspace().settings
+    free = column_names(settings.target, settings.prediction, *settings.protected)
+    first, second = st.columns(2)
+    setting(
+        first.selectbox, "Count column", "count", options=list(dict.fromkeys([*free, *filter(None, [settings.count])])), index=None,
+        placeholder="None: a row is one person", help="For summary tables: how many people each row stands for.",
+    )  # fmt: skip
+    setting(
+        second.multiselect,
+        "Columns to ignore",
+        "ignore",
+        options=list(dict.fromkeys([*free, *settings.ignore])),
+        select_all=False,
+        placeholder="None",
+    )
+
+
+def kinds(data: Dataset) -> None:
+    say("note", "ID and free-text columns are left out of every analysis. Make numbers that are codes a category.")
+    by_kind = pd.DataFrame(
+        [
+            (label, ", ".join(name for name, kind in data.kinds.items() if kind == key))
+            for key, label in _KIND_NAMES.items()
+        ],
+        columns=["Kind", "Columns"],
+    )
+    html(table_html(by_kind[by_kind["Columns"] != ""]))
+    first, second = st.columns(2)
+    name = first.selectbox("Change the kind of", list(data.kinds), index=None, placeholder="Choose a column")
+    if name is not None:
+        possible = [
+            kind for kind in get_args(Kind) if kind not in ("number", "date") or kind == data.rows.profile(name).holds
+        ]
+        entry(second.selectbox, "Kind", "kinds", name, data.kinds[name], options=possible, format_func=_KIND_NAMES.get)

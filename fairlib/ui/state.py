@@ -1,0 +1,168 @@
+"""One visitor's table and choices. They live in that session's memory alone, and no cache is shared."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from fairlib.data.settings import START_FILE, START_SETTINGS, VIEW_SETTINGS, ReadOptions, Settings
+from fairlib.errors import InputError
+
+if TYPE_CHECKING:
+    from fairlib.data.dataset import Dataset
+    from fairlib.data.source import Source
+
+Opener = Callable[[ReadOptions], "Source"]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A file that could not be read, kept so that a remedy needs no second upload."""
+
+    opener: Opener
+    options: ReadOptions
+    error: InputError
+    wanted: Settings | None
+
+
+@dataclass
+class Workspace:
+    source: "Source | None" = None
+    opener: Opener | None = None
+    settings: Settings = field(default_factory=Settings)
+    data: "Dataset | None" = None
+    problem: InputError | None = None  # why the choices give no Dataset
+    failed: Attempt | None = None
+    refusal: InputError | None = None  # a change that was turned down; shown once
+    opened: int = 0  # counts tables, so that widgets start afresh for each
+    report: dict[str, bytes] | None = None  # built for exactly the current table and choices
+
+    def open(self, opener: Opener, options: ReadOptions, wanted: Settings | None = None) -> None:
+        """Open a table. On failure, the table and choices already here stay as they are."""
+        from fairlib.data.choices import starting_settings  # pandas loads with the first table
+
+        try:
+            source = opener(options)
+        except InputError as error:
+            self.failed = Attempt(opener, options, error, wanted)
+            return
+        self.source, self.opener, self.failed = source, opener, None
+        self.opened += 1
+        self._apply(starting_settings(source, options, wanted, self.settings))
+
+    def reread(self, **changes: Any) -> None:
+        """Read the failed file, or else the open one, with other options."""
+        opener, options, wanted = (
+            (self.failed.opener, self.failed.options, self.failed.wanted)
+            if self.failed
+            else (self.opener, self.settings, None)
+        )
+        if opener is not None:
+            self.open(opener, options.replace(**changes), wanted)
+
+    def choose(self, **changes: Any) -> None:
+        from fairlib.data.choices import without_stale
+
+        assert self.source is not None
+        try:
+            settings = self.settings.replace(**changes)
+        except InputError as error:
+            self.refusal = error
+            return
+        if changes.keys() - VIEW_SETTINGS:  # a λ belongs to the model it was chosen on
+            settings = without_stale(self.source, settings.replace(lam=None))
+        self._apply(settings)
+
+    def load_settings(self, content: bytes) -> None:
+        """Apply a settings file if it fits the table; else say why not, and keep the choices."""
+        from fairlib.data.dataset import Dataset
+
+        try:
+            settings = Settings.from_toml(content)
+            if self.opener is None:
+                raise InputError("Open a table first, then load its settings.")
+            source = self.opener(settings)
+            Dataset(source, settings)
+        except InputError as error:
+            self.refusal = error
+            return
+        self.source = source
+        self.opened += 1
+        self._apply(settings)
+
+    def _apply(self, settings: Settings) -> None:
+        from fairlib.data.dataset import Dataset
+
+        assert self.source is not None
+        self.settings, self.data, self.problem, self.report = settings, None, None, None
+        try:
+            self.data = Dataset(self.source, settings)
+            self.settings = self.data.settings
+        except InputError as error:
+            self.problem = error
+
+
+def workspace() -> Workspace:
+    if "workspace" not in st.session_state:
+        st.session_state.workspace = fresh = Workspace()
+        if path := os.environ.get(START_FILE):  # named on the command line; the pages never take a path
+            from fairlib.data.loading import open_source
+
+            settings = Settings.from_toml(os.environ.get(START_SETTINGS, Settings().to_toml()).encode())
+            fresh.open(lambda options: open_source(path, options), settings, settings)
+    return st.session_state.workspace
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    value: Any,
+    apply: Callable[[Any], None],
+    name: str | None = None,
+    **options: Any,
+) -> Any:
+    """Draw a widget that shows `value` and calls `apply` on a change. The choice itself lives in the Workspace."""
+    key = f"{workspace().opened}:{name or label}"
+    st.session_state[key] = value
+
+    def changed() -> None:
+        try:
+            apply(st.session_state[key])
+        except InputError as error:
+            workspace().refusal = error
+
+    return widget(label, key=key, on_change=changed, **options)
+
+
+def setting(widget: Callable[..., Any], label: str, name: str, **options: Any) -> Any:
+    """A widget for one field of Settings."""
+    space = workspace()
+    value = getattr(space.settings, name)
+    return bound(
+        widget,
+        label,
+        list(value) if isinstance(value, tuple) else value,
+        lambda new: space.choose(**{name: new}),
+        **options,
+    )
+
+
+def entry(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    column: str,
+    value: Any,
+    convert: Callable[[Any], Any] = lambda new: new,
+    **options: Any,
+) -> Any:
+    """A widget for one column's entry in a field of Settings. An empty result removes the entry."""
+    space = workspace()
+
+    def apply(new: Any) -> None:
+        entries = getattr(space.settings, name) | {column: convert(new)}
+        space.choose(**{name: {key: kept for key, kept in entries.items() if kept}})
+
+    return bound(widget, label, value, apply, f"{name}:{column}:{label}", **options)

@@ -1,0 +1,19 @@
+import streamlit as st
+
+from fairlib.report.chapters import rates
+from fairlib.ui import roles, shaping
+from fairlib.ui.frame import page
+from fairlib.ui.results import pick_attribute, show_all
+from fairlib.ui.text import explained
+
+data = page("rates", "How do outcomes differ between groups, and is the difference more than chance?")
+
+with explained():
+    with st.container(horizontal=True):
+        attribute = pick_attribute(data)
+        roles.rate(data)
+        roles.reference(data, attribute)
+    show_all(rates.rate_and_gaps(data, attribute, rates.chosen_rate(data)))
+
+with st.expander("Bands and merged groups"):
+    shaping.groups()

@@ -1,0 +1,32 @@
+import streamlit as st
+
+from fairlib.analysis.scores import has_score
+from fairlib.report.chapters import model
+from fairlib.ui import roles
+from fairlib.ui.frame import page
+from fairlib.ui.results import pick_attribute, show_all
+from fairlib.ui.text import explained
+
+data = page(
+    "model", "Does a prediction or score make different mistakes for different groups?", controls=roles.prediction
+)
+
+if data.prediction is None:
+    st.info("Choose the column that holds the model's prediction or score. It is compared with the target.")
+elif data.target.is_mean:
+    st.info("Errors need a yes-or-no target. Set “Positive from” on the first page.")
+else:
+    views = {
+        "Criteria": lambda attribute: [model.criteria(data, attribute)],
+        "Error rates": lambda attribute: model.errors(data, attribute),
+        "All rates and counts": lambda attribute: [model.all_rates(data, attribute), model.confusion(data, attribute)],
+    }
+    if has_score(data):
+        views["The score"] = lambda attribute: model.score(data, attribute)
+    with explained():
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            view = st.segmented_control("Show", list(views), default="Criteria", required=True)
+            attribute = pick_attribute(data)
+            if view == "Error rates":
+                roles.reference(data, attribute)
+        show_all(views[view](attribute))

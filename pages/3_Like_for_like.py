@@ -1,0 +1,25 @@
+import streamlit as st
+
+from fairlib.report.chapters import strata
+from fairlib.ui import roles
+from fairlib.ui.frame import page
+from fairlib.ui.results import pick_attribute, show_all
+from fairlib.ui.state import setting
+from fairlib.ui.text import explained
+
+data = page("strata", "Does the gap remain among people in the same job, department or grade?")
+
+with explained():
+    columns = [name for name in data.columns if name not in (data.target.column, data.settings.prediction)]
+    with st.container(horizontal=True):
+        setting(st.selectbox, "Compare within", "within", options=columns, index=None, placeholder="Choose a column",
+                help="People are compared only with others who have the same value here. Many-valued numbers are banded.")  # fmt: skip
+        attribute = pick_attribute(data)
+        roles.rate(data)
+        roles.reference(data, attribute)
+    if data.settings.within is None:
+        st.info("Choose a column such as job or department. An overall gap can shrink, grow or turn around within it.")
+    elif sections := strata.like_for_like(data, attribute):
+        show_all(sections)
+    else:
+        st.info("There are no two groups to compare within that column. Choose another column or other groups.")

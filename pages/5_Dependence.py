@@ -1,0 +1,49 @@
+from typing import Any
+
+import streamlit as st
+
+from fairlib.analysis.dependence import MEASURES
+from fairlib.report.chapters import dependence
+from fairlib.ui import shaping
+from fairlib.ui.frame import page
+from fairlib.ui.results import show
+from fairlib.ui.state import bound, setting
+from fairlib.ui.text import explained
+
+data = page("dependence", "Which columns go together, and which go with the target or a protected column?")
+
+with explained():
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        setting(st.selectbox, "Measure", "measure", options=list(MEASURES), format_func=lambda name: MEASURES[name].label,
+                help="\n".join(f"- **{measure.label}**: {measure.meaning}" for measure in MEASURES.values()))  # fmt: skip
+        focused = st.toggle(
+            "Only the target and protected columns against the rest", len(data.columns) > dependence.WIDE
+        )
+    with st.spinner("Measuring…"):
+        section, cells = dependence.heatmap(data, focused)
+
+    def look_at(*pair: str) -> None:
+        st.session_state["pair"] = pair
+
+    def pick(point: dict[str, Any]) -> None:
+        look_at(cells.index[int(point["y"])], cells.columns[int(point["x"])])
+
+    show(section, on_pick=pick)
+
+    row, column = st.session_state.get("pair", (None, None))
+    if row not in data.columns or column not in data.columns:
+        row, column = dependence.strongest_pair(data) or data.columns[:2]
+    with st.container(horizontal=True):
+        bound(
+            st.selectbox,
+            "Click a cell above, or choose a column",
+            row,
+            lambda name: look_at(name, column),
+            options=data.columns,
+        )
+        bound(st.selectbox, "Against", column, lambda name: look_at(row, name), options=data.columns)
+    show(dependence.close_up(data, row, column))
+    show(dependence.joint(data))
+
+with st.expander("Column kinds"), explained():
+    shaping.kinds(data)

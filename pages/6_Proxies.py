@@ -1,0 +1,23 @@
+import streamlit as st
+
+from fairlib.report.chapters import proxies
+from fairlib.ui.frame import page, progress_bar
+from fairlib.ui.results import pick_attribute, show
+from fairlib.ui.text import explained
+from fairlib.ui.training import leave_out_switches
+
+data = page("proxies", "Which columns give away a protected one, and is dropping that column enough?")
+
+with explained():
+    attribute = pick_attribute(data, single_only=True)
+    if not data.features:
+        st.info("The table has no other columns that could be proxies.")
+        st.stop()
+    with st.spinner("Looking for proxies…"):
+        ranking = proxies.ranking(data, attribute)
+    show(ranking)
+    leave_out_switches(data, proxies.beyond_chance(ranking.table))
+    with progress_bar("Testing whether the other columns recover it…") as progress:
+        progress(0)
+        recovery = proxies.recovery(data, attribute, progress)
+    show(recovery)

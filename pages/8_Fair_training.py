@@ -1,0 +1,44 @@
+import streamlit as st
+
+from fairlib.report.chapters import training
+from fairlib.ui import training as widgets
+from fairlib.ui.frame import page, progress_bar, show_refusal
+from fairlib.ui.results import show, show_all
+from fairlib.ui.state import workspace
+from fairlib.ui.text import explained, say
+
+data = page("training", "What would it cost to close the gap? A small model is trained at many weights λ on fairness.")
+
+
+@st.fragment
+def slider_and_figures() -> None:
+    space = workspace()
+    data = space.data
+    assert data is not None
+    sweep = training.trained(data)
+    lam = training.chosen_lambda(data, sweep)
+    if data.settings.lam is None:
+        space.choose(lam=lam)  # the report includes what was seen here
+    widgets.lambda_controls(sweep, lam)
+    show_refusal()
+    curve = training.curve(data, sweep, lam)
+    say("lead", curve.sentence)
+    say("warning", curve.warning)
+    views = {
+        "The trade-off": lambda: show(curve, sentence=False),
+        "Each group": lambda: show_all([*training.group_rates(sweep, lam), training.changes(sweep, lam)]),
+        "Other gaps": lambda: show(training.other_gaps(sweep, lam)),
+        "Along the slider": lambda: show_all(training.paths(data, sweep)),
+        "Take it with you": lambda: widgets.model_downloads(data, sweep, lam),
+    }
+    view = st.segmented_control(
+        "Show", list(views), default="The trade-off", required=True, label_visibility="collapsed"
+    )
+    views[view]()
+
+
+with explained():
+    widgets.model_choices(data)
+    with progress_bar("Training…") as progress:
+        training.trained(data, progress)
+    slider_and_figures()
