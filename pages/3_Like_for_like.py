@@ -11,9 +11,17 @@ data = page("strata", "Does the gap remain among people in the same job, departm
 
 with explained():
     columns = [name for name in data.columns if name not in (data.target.column, data.settings.prediction)]
+    data = roles.with_suggested_strata(data)
     with st.container(horizontal=True):
-        setting(st.selectbox, "Compare within", "within", options=columns, index=None, placeholder="Choose a column",
-                help="People are compared only with others who have the same value here. Many-valued numbers are banded.")  # fmt: skip
+        setting(
+            st.selectbox,
+            "Compare within",
+            "within",
+            options=columns,
+            index=None,
+            placeholder="Choose a column",
+            help="People are compared only with others who have the same value here. Many-valued numbers are banded.",
+        )
         attribute = pick_attribute(data)
         roles.rate(data)
         roles.reference(data, attribute)

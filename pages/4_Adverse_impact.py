@@ -10,10 +10,12 @@ data = page("impact", "Is any group selected at less than four fifths of the hig
 
 share = data.settings.exclude_under or 0.02
 bound(
-    st.checkbox, f"Leave groups under {100 * share:g}% of the people out of the ratios", bool(data.settings.exclude_under),
+    st.checkbox,
+    f"Leave groups under {100 * share:g}% of the people out of the ratios",
+    bool(data.settings.exclude_under),
     lambda ticked: workspace().choose(exclude_under=share if ticked else None),
     help="New York City's Local Law 144 allows this for groups under 2%. Their counts and rates are still shown.",
-)  # fmt: skip
+)
 with explained():
     show_all(impact.chapter(data))
 say("note", impact.CAVEAT)

@@ -14,8 +14,14 @@ data = page("dependence", "Which columns go together, and which go with the targ
 
 with explained():
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        setting(st.selectbox, "Measure", "measure", options=list(MEASURES), format_func=lambda name: MEASURES[name].label,
-                help="\n".join(f"- **{measure.label}**: {measure.meaning}" for measure in MEASURES.values()))  # fmt: skip
+        setting(
+            st.selectbox,
+            "Measure",
+            "measure",
+            options=list(MEASURES),
+            format_func=lambda name: MEASURES[name].label,
+            help="\n".join(f"- **{measure.label}**: {measure.meaning}" for measure in MEASURES.values()),
+        )
         focused = st.toggle(
             "Only the target and protected columns against the rest", len(data.columns) > dependence.WIDE
         )

@@ -5,7 +5,7 @@ from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar, show_refusal
 from fairlib.ui.results import show, show_all
 from fairlib.ui.state import workspace
-from fairlib.ui.text import explained, say
+from fairlib.ui.text import explained, html, paragraphs
 
 data = page("training", "What would it cost to close the gap? A small model is trained at many weights λ on fairness.")
 
@@ -22,14 +22,14 @@ def slider_and_figures() -> None:
     widgets.lambda_controls(sweep, lam)
     show_refusal()
     curve = training.curve(data, sweep, lam)
-    say("lead", curve.sentence)
-    say("warning", curve.warning)
+    answer = paragraphs("answer", [curve.sentence]) + paragraphs("", training.moves(sweep, lam))
+    html(answer + paragraphs("warning", [curve.warning]))
     views = {
         "The trade-off": lambda: show(curve, sentence=False),
         "Each group": lambda: show_all([*training.group_rates(sweep, lam), training.changes(sweep, lam)]),
         "Other gaps": lambda: show(training.other_gaps(sweep, lam)),
         "Along the slider": lambda: show_all(training.paths(data, sweep)),
-        "Take it with you": lambda: widgets.model_downloads(data, sweep, lam),
+        "Decisions and model": lambda: widgets.model_downloads(data, sweep, lam),
     }
     view = st.segmented_control(
         "Show", list(views), default="The trade-off", required=True, label_visibility="collapsed"

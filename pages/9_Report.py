@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from fairlib.data.writing import zip_bytes
@@ -26,9 +28,13 @@ with explained():
     with st.container(horizontal=True):
         for name, chapter in CHAPTERS.items():
             bound(
-                st.checkbox, chapter.title, name in chosen, lambda ticked, name=name: tick(name, ticked),
-                disabled=name not in possible or chosen == [name], help=None if name in possible else "Set this up on its own page first.",
-            )  # fmt: skip
+                st.checkbox,
+                chapter.title,
+                name in chosen,
+                partial(tick, name),
+                disabled=name not in possible or chosen == [name],
+                help=None if name in possible else "Set this up on its own page first.",
+            )
 
     if st.button("Build the report", type="primary"):
         with progress_bar("Drawing the charts…") as progress:
@@ -38,9 +44,10 @@ with explained():
         charts, tables = (sum(name.endswith(ending) for name in files) for ending in (".png", ".csv"))
         st.success(f"The report is ready, with {charts} charts and {tables} tables. To make a PDF, open it and print.")
         with st.container(horizontal=True):
-            download("Download the report (HTML)", lambda: files[REPORT], REPORT, primary=True)
-            download("Download everything (zip)", lambda: zip_bytes(files), "fairness-report.zip")
+            download("Download the report (HTML)", files[REPORT], REPORT, primary=True)
+            download("Download everything (zip)", partial(zip_bytes, files), "fairness-report.zip")
     download("Download the settings", data.settings.to_toml().encode(), SETTINGS)
     st.caption(
-        "The settings repeat this audit on the same or a later file: load them on the first page, or give them to `fairlib report`."
+        "The settings repeat this audit on the same or a later file: load them on the first page, "
+        "or give them to `fairlib report`."
     )

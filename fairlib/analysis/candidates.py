@@ -121,6 +121,7 @@ def _widening(
 
 def _deviance(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     def fit(events: np.ndarray, total: np.ndarray) -> np.ndarray:
-        return sum(part * np.log(part.clip(min=1) / total) for part in (events, total - events))
+        parts = np.array([events, total - events])
+        return (parts * np.log(parts.clip(min=1) / total)).sum(axis=0)
 
     return 2 * (fit(*own) + fit(*other) - fit(*(own + other)))

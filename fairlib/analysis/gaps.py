@@ -104,7 +104,7 @@ def strata_rates(data: Dataset, within: str) -> pd.DataFrame:
 
 
 def parity_summary(data: Dataset) -> pd.DataFrame:
-    """For each named criterion, the highest group against the lowest, corrected for having picked them from all pairs."""
+    """For each named criterion, the highest group against the lowest, corrected for all pairs."""
     parts, pairs = [], 0
     for counts in count_groups(data):
         widest = {}

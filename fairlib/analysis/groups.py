@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,45 +80,42 @@ def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray,
 def count_groups(data: Dataset, strata: Cut | None = None, target: Cut | None = None) -> list[GroupCounts]:
     """One pass over the rows gives the counts of every attribute. `target` stands in for the Dataset's own."""
     protected = tuple(data.groups.values())
-    others = {
-        "target": target or data.target.cut,
-        "prediction": data.prediction and data.prediction.cut,
-        "strata": strata,
-    }
-    others = {role: cut for role, cut in others.items() if cut}
+    predicted = data.prediction.cut if data.prediction else None
+    roles = {"target": target or data.target.cut, "prediction": predicted, "strata": strata}
+    others = {role: cut for role, cut in roles.items() if cut}
     value = data.target.column if data.target.is_mean and target is None else None
     centre = data.rows.profile(value).value_at(data.rows.profile(value).counts.sum() // 2) if value else 0.0
-    tally = data.rows.tally((*protected, *filter(None, others.values())), value, centre)
+    tally = data.rows.tally((*protected, *others.values()), value, centre)
     level = dict(zip(others, tally.levels.T[len(protected) :], strict=True))
     cell = 2 * level["target"] + level.get("prediction", 0)
 
     result = []
     for attribute, cuts in data.attributes.items():
         ids, groups = number_groups(cuts, [tally.levels[:, protected.index(cut)] for cut in cuts])
-        shape, index = (len(groups),), (ids,)  # type: tuple[int, ...], tuple[np.ndarray, ...]
+        shape, index = [len(groups)], [ids]
         if strata:
             check_limit(
                 len(groups) * strata.size, _MOST_GROUPS_BY_STRATA, "groups times strata", "Choose fewer of either."
             )
-            shape, index = (*shape, strata.size), (ids, level["strata"])
+            shape, index = [*shape, strata.size], [ids, level["strata"]]
         sums = np.zeros((*shape, 4, tally.sums.shape[1]))
         np.add.at(sums, (*index, cell), tally.sums)
         result.append(GroupCounts(attribute, groups, sums, centre))
     return result
 
 
-def stack(parts: Sequence[dict[str, object]]) -> pd.DataFrame:
+def stack(parts: Sequence[dict[str, Any]]) -> pd.DataFrame:
     """One table from blocks of columns, in which a single value stands for its whole block."""
-    lengths = [max(np.size(value) for value in part.values() if np.ndim(value)) for part in parts]  # type: ignore[arg-type]
+    lengths = [max(np.size(value) for value in part.values() if np.ndim(value)) for part in parts]
     names = dict.fromkeys(name for part in parts for name in part)
     blocks = list(zip(parts, lengths, strict=True))
     return pd.DataFrame(
-        {name: np.concatenate([np.broadcast_to(part.get(name, np.nan), n) for part, n in blocks]) for name in names}  # type: ignore[call-overload]
+        {name: np.concatenate([np.broadcast_to(part.get(name, np.nan), n) for part, n in blocks]) for name in names}
     )
 
 
 def group_rates(data: Dataset) -> pd.DataFrame:
-    """One row for each attribute, group and rate: `events` of `total` people, their share `value`, and its 95% interval.
+    """One row for each attribute, group and rate: `events` of `total` people, their share `value`, its 95% interval.
 
     For a numeric target the rate is `mean`, with Student's interval and no events.
     """

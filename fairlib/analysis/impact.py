@@ -1,5 +1,6 @@
 """Impact ratios: each group's rate of favourable outcomes over the highest group's."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -33,7 +34,7 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
     if exclude_under is not None and not 0 <= exclude_under < 1:
         raise InputError(f"exclude_under is {exclude_under}. Give a share from 0 to 1, such as 0.02 for 2%.")
     rate = RATES["selection_rate" if data.prediction else "base_rate"]
-    smallest = max(min_people, int(np.ceil(_exact(exclude_under or 0) * data.people)))
+    smallest = max(min_people, math.ceil(_exact(exclude_under or 0) * data.people))
     parts, pairs = [], 0
     for counts in count_groups(data, target=above_median(data) if data.decision.is_mean else None):
         positive, total = rate.count(counts.sums[..., 0])

@@ -33,8 +33,8 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
         found = []
         for name, groups in data.groups.items():
             groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
-            scores = {(cut.column,): _reveals(data.rows, groups, (cut,)) for cut in singles}
-            axes = {(cut.column,): (cut,) for cut in singles}  # type: dict[tuple[str, ...], Axis]
+            axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
+            scores = {columns: _reveals(data.rows, groups, axis) for columns, axis in axes.items()}
             for pair in _promising_pairs(data.rows.at_hand(), groups, coarse):
                 score, noise = _reveals(data.rows, groups, pair)
                 alone = max(0.0, *(scores[(cut.column,)][0] for cut in pair))
@@ -81,9 +81,9 @@ def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:
         entropy = _n_log_n(cells) - _n_log_n(strip).sum(axis=0) + (cells > 0) * (len(strip) - 1) / 2
         unexplained[first, first:] = np.add.reduceat(entropy.sum(axis=0), starts[first:-1] - starts[first])
     alone = np.diag(unexplained)
-    first, second = np.triu_indices(len(cuts), 1)
-    gain = np.minimum(alone[first], alone[second]) - unexplained[first, second]
-    return [(cuts[first[i]], cuts[second[i]]) for i in np.argsort(-gain, kind="stable")[:_PAIRS_CHECKED] if gain[i] > 0]
+    one, other = np.triu_indices(len(cuts), 1)
+    gain = np.minimum(alone[one], alone[other]) - unexplained[one, other]
+    return [(cuts[one[i]], cuts[other[i]]) for i in np.argsort(-gain, kind="stable")[:_PAIRS_CHECKED] if gain[i] > 0]
 
 
 def _n_log_n(counts: np.ndarray) -> np.ndarray:

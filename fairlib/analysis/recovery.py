@@ -1,6 +1,7 @@
 """Is dropping the protected column enough? How well the other columns recover it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ _MOST_GROUPS, _MOST_REMOVED, _SMALLEST_GROUP = 5, 4, 10
 def proxy_recovery(
     data: Dataset, attribute: str | None = None, progress: Callable[[float], None] | None = None
 ) -> pd.DataFrame:
-    """The held-out AUC with which gradient boosting tells a person's group from all features, then without the top proxies.
+    """The held-out AUC with which boosted trees tell a person's group from all features, then without top proxies.
 
     0.5 is a coin toss. With several groups it is the mean, by size, of each against the rest. It uses a seeded
     sample of up to 20,000 people, 30% of them held out (`total`).
@@ -32,7 +33,7 @@ def proxy_recovery(
         for removed in range(steps):
             features = tuple(data.cut(column, 200) for column in order[removed:])
             key = ("recovery", data.groups[name], features, tuple(data.kinds.items()))
-            result = data.rows.remember(key, lambda: _recover(data, data.groups[name], features))  # noqa: B023
+            result = data.rows.remember(key, partial(_recover, data, data.groups[name], features))
             found.append((name, removed, order[removed - 1] if removed else "", *result))
             if progress:
                 progress((wanted.index(name) + (removed + 1) / steps) / len(wanted))

@@ -41,6 +41,7 @@ def without_stale(source: Source, settings: Settings) -> Settings:
         within=settings.within
         if settings.within and settings.within not in outcomes and settings.within in data.columns
         else None,
+        across=settings.across if settings.across in data.groups else None,
         rate=settings.rate if audits_a_model else None,
         features=[
             name for name in settings.features if name not in (settings.target, settings.count, *settings.ignore)

@@ -1,5 +1,6 @@
 """A table together with the user's choices about it. Cheap to rebuild: all counting is cached on its Rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from fairlib.data.settings import Kind, Settings
 from fairlib.data.source import Source
 from fairlib.errors import InputError, listed, quoted
 
-_ONE_COLUMN = ("target", "prediction", "count", "within")
+_ONE_COLUMN = ("target", "prediction", "count", "within", "across")
 _MANY_COLUMNS = ("protected", "ignore", "features", "leave_out")
 _BY_COLUMN = ("bands", "merge", "kinds", "filters")
 
@@ -159,8 +160,14 @@ def _checked_roles(settings: Settings) -> str:
     if settings.threshold is not None and settings.prediction is None:
         raise InputError("A threshold needs a prediction column. Choose one, or set a cutoff on the target instead.")
     role_of: dict[str, str] = {}
-    roles = {"the target": [settings.target], "the prediction": [settings.prediction], "the count": [settings.count]}
-    for role, columns in (roles | {"protected": list(settings.protected), "ignored": list(settings.ignore)}).items():
+    roles: dict[str, Sequence[str | None]] = {
+        "the target": [settings.target],
+        "the prediction": [settings.prediction],
+        "the count": [settings.count],
+        "protected": settings.protected,
+        "ignored": settings.ignore,
+    }
+    for role, columns in roles.items():
         for name in filter(None, columns):
             if role_of.setdefault(name, role) != role:
                 raise InputError(f"{quoted(name)} cannot be both {role_of[name]} and {role}. Give it one role.")

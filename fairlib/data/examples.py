@@ -33,13 +33,13 @@ EXAMPLES = {
         "6,000 invented applicants with a screening score, job families and a planted proxy for sex.",
         _hiring,
         {"target": "hired", "positive": "yes", "protected": ["sex", "race"], "prediction": "screening_score",
-         "threshold": 55},
+         "threshold": 55, "across": "sex"},
     ),
     "adult": Example(
         "Adult census income",
         "48,842 people. By Barry Becker and Ronny Kohavi, UCI Machine Learning Repository, CC BY 4.0.",
         (_TABLES / "adult.csv.gz").read_bytes,
-        {"target": "income", "positive": ">50K", "protected": ["sex", "race"], "ignore": ["fnlwgt"]},
+        {"target": "income", "positive": ">50K", "protected": ["sex", "race"], "ignore": ["fnlwgt"], "across": "sex"},
     ),
     "berkeley": Example(
         "Berkeley admissions",

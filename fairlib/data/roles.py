@@ -99,7 +99,7 @@ def group_cut(profile: Profile, settings: Settings) -> Cut:
 
 def _at_least(profile: Profile, lowest: float, setting: str) -> Outcome:
     name = quoted(profile.name)
-    if profile.holds == "date" or (profile.holds == "text" and not profile.values.str.isdecimal().all()):
+    if profile.holds == "date" or (profile.holds == "text" and not all(map(str.isdecimal, profile.values))):
         raise InputError(f"A {setting} needs numbers, but {name} holds {listed(profile.commonest(3))}. Remove it.")
     return Outcome(between(profile.name, lowest), f"{name} is at least {to_label(lowest)}")
 

@@ -62,54 +62,65 @@ FilterOrValues = Annotated[Filter, BeforeValidator(lambda v: v if isinstance(v, 
 class ReadOptions(_Frozen):
     """How to read a file. What is left out is detected."""
 
-    sheet: Label | None = Field(None, description="The workbook's sheet")
-    encoding: str | None = Field(None, description="The text encoding, such as utf-8 or cp1252")
-    separator: str | None = Field(None, min_length=1, description="The character between fields, or tab")
-    header_row: int | None = Field(None, ge=0, description="The row of column names, from 1; 0 if there is none")
-    footer_rows: int | None = Field(None, ge=0, description="How many rows at the bottom are not data")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark")
-    day_first: bool | None = Field(None, description="Whether 01/02/2024 is the first of February")
-    missing: Labels = Field((), description="A word that stands for a blank, in every column")
-    text_columns: Labels = Field((), description="A column to read as text, whatever it holds")
+    sheet: Label | None = Field(default=None, description="The workbook's sheet")
+    encoding: str | None = Field(default=None, description="The text encoding, such as utf-8 or cp1252")
+    separator: str | None = Field(default=None, min_length=1, description="The character between fields, or tab")
+    header_row: int | None = Field(
+        default=None, ge=0, description="The row of column names, from 1; 0 if there is none"
+    )
+    footer_rows: int | None = Field(default=None, ge=0, description="How many rows at the bottom are not data")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark")
+    day_first: bool | None = Field(default=None, description="Whether 01/02/2024 is the first of February")
+    missing: Labels = Field(default=(), description="A word that stands for a blank, in every column")
+    text_columns: Labels = Field(default=(), description="A column to read as text, whatever it holds")
 
 
 class Settings(ReadOptions):
     """All that the user chose."""
 
-    target: Label | None = Field(None, description="The outcome, or the decision under audit")
-    positive: Labels = Field((), description="A value of the target that counts as positive")
-    cutoff: float | None = Field(None, description="For a numeric target: positive means at least this")
-    adverse: bool = Field(False, description="A positive harms the person (denied, flagged)")
-    protected: Labels = Field((), description="A column that defines groups")
-    bands: dict[Label, Numbers] = Field({}, description="Where a numeric column's bands start")
-    merge: dict[Label, dict[Label, Label]] = Field({}, description="Rename a group; groups of one name are merged")
-    prediction: Label | None = Field(None, description="A model's labels or score")
-    threshold: float | None = Field(None, description="For a score: positive means at least this")
-    prediction_positive: Labels = Field((), description="A positive value of the prediction, if not the target's")
-    count: Label | None = Field(None, description="The column that says how many people a row stands for")
-    ignore: Labels = Field((), description="A column to leave out of every analysis")
-    kinds: dict[Label, Kind] = Field({}, description="A column's kind: category, number, date, id or text")
-    filters: dict[Label, FilterOrValues] = Field({}, description="Which rows to use")
+    target: Label | None = Field(default=None, description="The outcome, or the decision under audit")
+    positive: Labels = Field(default=(), description="A value of the target that counts as positive")
+    cutoff: float | None = Field(default=None, description="For a numeric target: positive means at least this")
+    adverse: bool = Field(default=False, description="A positive harms the person (denied, flagged)")
+    protected: Labels = Field(default=(), description="A column that defines groups")
+    bands: dict[Label, Numbers] = Field(default={}, description="Where a numeric column's bands start")
+    merge: dict[Label, dict[Label, Label]] = Field(
+        default={}, description="Rename a group; groups of one name are merged"
+    )
+    prediction: Label | None = Field(default=None, description="A model's labels or score")
+    threshold: float | None = Field(default=None, description="For a score: positive means at least this")
+    prediction_positive: Labels = Field(
+        default=(), description="A positive value of the prediction, if not the target's"
+    )
+    count: Label | None = Field(default=None, description="The column that says how many people a row stands for")
+    ignore: Labels = Field(default=(), description="A column to leave out of every analysis")
+    kinds: dict[Label, Kind] = Field(default={}, description="A column's kind: category, number, date, id or text")
+    filters: dict[Label, FilterOrValues] = Field(default={}, description="Which rows to use")
 
-    reference: dict[Label, Label] = Field({}, description="The group to compare with (default: the largest)")
-    within: Label | None = Field(None, description="Compare like with like inside each value of this column")
-    exclude_under: float | None = Field(None, ge=0, lt=1, description="Leave groups under this share out of ratios")
-    measure: str = Field("ami", description="ami, nmi, mi, cramers_v, theils_u, pearsonr, pearsonr_abs or rdc")
-    rate: str | None = Field(None, description="The rate to search for subgroups, such as base_rate or fpr")
-    all_columns: bool = Field(False, description="Search all columns, not only subgroups of protected ones")
-    min_size: int = Field(30, ge=1, description="The smallest subgroup to report")
+    reference: dict[Label, Label] = Field(default={}, description="The group to compare with (default: the largest)")
+    within: Label | None = Field(default=None, description="Compare like with like inside each value of this column")
+    exclude_under: float | None = Field(
+        default=None, ge=0, lt=1, description="Leave groups under this share out of ratios"
+    )
+    measure: str = Field(default="ami", description="ami, nmi, mi, cramers_v, theils_u, pearsonr, pearsonr_abs or rdc")
+    rate: str | None = Field(default=None, description="The rate to search for subgroups, such as base_rate or fpr")
+    all_columns: bool = Field(default=False, description="Search all columns, not only subgroups of protected ones")
+    min_size: int = Field(default=30, ge=1, description="The smallest subgroup to report")
 
-    score: str = Field("selection_rate", description="The prediction rate to equalise, or equalized_odds")
-    penalty: Literal["ratio", "gap"] | None = Field(None, description="ratio or gap (default: what suits the case)")
-    features: Labels = Field((), description="A column to train on (default: all but protected, ID and text columns)")
-    leave_out: Labels = Field((), description="A column not to train on")
-    hidden: int = Field(32, ge=1, le=512, description="Units in the model's hidden layer")
-    seed: int = Field(0, ge=0, lt=2**32, description="The seed of the split and of training")
-    lam: float | None = Field(None, ge=0, le=1e6, description="The chosen λ; a report then includes training")
+    score: str = Field(default="selection_rate", description="The prediction rate to equalise, or equalized_odds")
+    across: Label | None = Field(default=None, description="The protected column to equalise (default: all combined)")
+    penalty: Literal["ratio", "gap"] | None = Field(
+        default=None, description="ratio or gap (default: what suits the case)"
+    )
+    features: Labels = Field(default=(), description="A column to train on (default: all but protected and IDs)")
+    leave_out: Labels = Field(default=(), description="A column not to train on")
+    hidden: int = Field(default=32, ge=1, le=512, description="Units in the model's hidden layer")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="The seed of the split and of training")
+    lam: float | None = Field(default=None, ge=0, le=1e6, description="The chosen λ; a report then includes training")
 
-    title: str = Field("Fairness report", description="The report's title")
-    notes: str = Field("", description="Your notes, printed under the title")
-    chapters: Labels = Field((), description="A chapter of the report (default: all that apply)")
+    title: str = Field(default="Fairness report", description="The report's title")
+    notes: str = Field(default="", description="Your notes, printed under the title")
+    chapters: Labels = Field(default=(), description="A chapter of the report (default: all that apply)")
 
     def to_toml(self) -> str:
         return tomli_w.dumps({"version": SETTINGS_VERSION} | self.model_dump(exclude_none=True))
@@ -131,17 +142,6 @@ class Settings(ReadOptions):
 
 # The choices that change what is shown, but neither the Dataset's rows and groups nor a trained model.
 VIEW_SETTINGS = frozenset(
-    {
-        "reference",
-        "within",
-        "exclude_under",
-        "measure",
-        "rate",
-        "all_columns",
-        "min_size",
-        "lam",
-        "title",
-        "notes",
-        "chapters",
-    }
-)
+    {"reference", "within", "exclude_under", "measure", "rate", "all_columns", "min_size", "lam",
+     "title", "notes", "chapters"}
+)  # fmt: skip

@@ -20,20 +20,12 @@ _GOOD = {
     "passed", "pass", "shortlisted", "originated", "good",
 }  # fmt: skip
 _BAD = {
-    "default",
-    "defaulted",
-    "recid",
-    "denied",
-    "rejected",
-    "flagged",
-    "fraud",
-    "arrested",
-    "terminated",
-    "attrition",
-}
+    "default", "defaulted", "recid", "denied", "rejected", "flagged", "fraud", "arrested", "terminated", "attrition",
+}  # fmt: skip
 _NEUTRAL = {"target", "label", "outcome", "decision", "result", "class", "y"}
 _PAY = {"income", "salary", "pay", "wage", "wages", "earnings"}
 _YES = {"yes", "y", "true", "1", "oui", "ja", "sí", "si"}
+_STRATA = {"job", "department", "dept", "position", "role", "occupation", "grade", "level", "title", "school"}
 _COUNTS = {"freq", "frequency", "count", "n", "headcount"}
 
 
@@ -43,6 +35,8 @@ def suggest_roles(rows: Rows) -> dict[str, Any]:
     protected = _protected(usable)
     counts = [p.name for p in profiles if fold(p.name) in _COUNTS and p.whole and not p.blanks and p.values[0] >= 0]
     roles: dict[str, Any] = {"protected": protected, "count": counts[0] if counts else None}
+    if len(protected) > 1:  # few large groups give training its clearest first picture
+        roles["across"] = protected[0]
     candidates = [p for p in usable if p.name not in (*protected, *counts) and p.holds != "date"]
     if not candidates:
         return roles
@@ -85,6 +79,10 @@ def _target_merit(profile: Profile, last: bool) -> float:
         return -1
     named = 3 if words & (_GOOD | _BAD | _NEUTRAL) else 2.5 if words & _PAY else 0
     return named + (len(profile.values) == 2) + 2 * last
+
+
+def suggest_strata(columns: list[str]) -> str | None:
+    return next((name for name in columns if _STRATA & set(name_words(name))), None)
 
 
 def suggest_prediction(profile: Profile) -> dict[str, Any]:

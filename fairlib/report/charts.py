@@ -20,7 +20,7 @@ from fairlib.data.labels import JOINER, UNKNOWN
 # Okabe and Ito's colours, then two of Paul Tol's: all distinct to colour-blind readers, on light and dark.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
 NEUTRAL, MUTED, LINE = "#5b8db8", "#a8adb4", "#7d848c"
-SEQUENTIAL = ("#f3f7fb", "#9ecae1", "#3182bd", "#08306b")
+SEQUENTIAL = ("#f3f7fb", "#a9d0e8", "#74b3dc", "#1f63a5", "#08306b")
 DIVERGING = ("#b35806", "#f1a340", "#f7f7f7", "#6baed6", "#08519c")
 MOST_BARS = 30
 _MOST_NUMBERED_CELLS, _MOST_PICKABLE_CELLS = 420, 2500
@@ -64,7 +64,7 @@ def bars(
     line: tuple[float, str] | None = None,
 ) -> go.Figure:
     """Horizontal bars with intervals, from the top down, and an optional reference line."""
-    thickness, traces = 0.72 / len(series), []
+    thickness, traces = 0.72 / len(series), list[dict[str, Any]]()
     for i, one in enumerate(series):
         traces.append(
             {"type": "bar", "orientation": "h", "name": literal(one.name), "x": _plain(one.values), "width": thickness}
@@ -84,7 +84,7 @@ def bars(
         traces,
         height=120 + len(labels) * max(40, 20 * len(series) + 10) + 30 * (len(series) > 1),
         xaxis=_value_axis(title, percent) | {"rangemode": "tozero"},
-        yaxis=_label_axis(labels) | rows,
+        yaxis=_label_axis(labels, 1 + len(series[:2])) | rows,
         yaxis2=rows
         | {"overlaying": "y", "side": "right", "tickvals": list(notes), "ticktext": beside, "automargin": True},
         barmode="overlay",

@@ -1,6 +1,8 @@
 """The few things that matter most, in plain sentences."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.groups import SMALL_GROUP, group_rates, rate_names
@@ -10,7 +12,7 @@ from fairlib.data.dataset import Dataset
 from fairlib.data.labels import UNKNOWN
 from fairlib.errors import listed
 from fairlib.report import words
-from fairlib.report.chapters import impact, model, proxies, rates, strata, subgroups
+from fairlib.report.chapters import impact, proxies, rates, strata, subgroups
 from fairlib.report.notes import sample_notes
 
 _WORTH_NAMING = 0.02  # a proxy's score
@@ -29,34 +31,43 @@ def main_findings(data: Dataset) -> list[Finding]:
     data = data.replace(rate=None, all_columns=False)
     gaps = group_gaps(data, data.settings.reference)
     primary = gaps[gaps["rate"] == rate_names(data)[0]]
-    single = primary[primary["attribute"].isin(list(data.groups))]
-    leading = single if best_supported(single) is not None else primary
-    heading = "The largest gap" if best_supported(leading) is not None else "No clear gap"
-    found = [Finding(heading, rates.headline(data, leading), "rates")]
-
+    found, errors = [_gap(data, primary)], _errors(data, gaps)
     if data.settings.within and len(pooled := strata.pooled_gaps(data)):
-        found.append(Finding("Like for like", " ".join(strata.summary(data, pooled)).strip(), "strata"))
+        heading = f"Like for like, within {data.settings.within}"
+        found.append(Finding(heading, " ".join(strata.summary(data, pooled)).strip(), "strata"))
     sentence, below = impact.headline(data, list(data.attributes))
-    found.append(Finding("Impact ratios below 0.8" if below else "Impact ratios", sentence, "impact"))
-    errors = best_supported(gaps[gaps["rate"].isin(["fpr", "fnr"]) & gaps["attribute"].isin(list(data.groups))])
-    errors_found = (
-        [Finding("Unequal errors", words.gap_sentence(data, errors), "model")]
-        if model.applies(data) and errors is not None
-        else []
-    )
+    found.append(Finding("Impact ratios below four fifths" if below else "Impact ratios", sentence, "impact"))
+    found += _proxy(data) + _subgroup(data)
     closing = _not_judged(data, primary.loc[primary["verdict"] == TOO_FEW, "group"].tolist())
-    found += _proxy(data) + _subgroup(data) + errors_found
-    if len(found) + len(closing) > _MOST_FINDINGS and errors_found:  # keep them, as part of the gap they belong with
-        found[0] = Finding(found[0].heading, f"{found[0].sentence} {found.pop().sentence}", "rates")
-    return found[: _MOST_FINDINGS - len(closing)] + closing
+    room = _MOST_FINDINGS - len(closing)
+    if errors and len(found) >= room:  # keep them, as part of the gap they belong with
+        found[0] = replace(found[0], sentence=f"{found[0].sentence} {errors.pop().sentence}")
+    return [found[0], *errors, *found[1:]][:room] + closing
+
+
+def _gap(data: Dataset, gaps: pd.DataFrame) -> Finding:
+    """A gap by one column is plainer than one by the intersection, so it leads if it is clear."""
+    single = gaps[gaps["attribute"].isin(list(data.groups))]
+    leading = single if best_supported(single) is not None else gaps
+    gap = best_supported(leading)
+    heading = "No clear gap" if gap is None else f"The largest gap: {words.gap_headline(gap)}"
+    return Finding(heading, rates.headline(data, leading), "rates")
+
+
+def _errors(data: Dataset, gaps: pd.DataFrame) -> list[Finding]:
+    gap = best_supported(gaps[gaps["rate"].isin(["fpr", "fnr"]) & gaps["attribute"].isin(list(data.groups))])
+    if gap is None:
+        return []
+    return [Finding(f"The model's errors differ by {gap['attribute']}", words.gap_sentence(data, gap), "model")]
 
 
 def _proxy(data: Dataset) -> list[Finding]:
     if not data.features:
         return []
     real = proxies.beyond_chance(find_proxies(data))
-    if len(real) and real["score"].iloc[0] >= _WORTH_NAMING:
-        return [Finding("The strongest proxy", proxies.proxy_sentence(data, real.iloc[0]), "proxies")]
+    if len(real) and (best := real.iloc[0])["score"] >= _WORTH_NAMING:
+        heading = f"The strongest proxy: {best['feature']}, for {best['attribute']}"
+        return [Finding(heading, proxies.proxy_sentence(data, best), "proxies")]
     sentence = (
         f"No column or pair of columns is seen to reveal much of {listed(data.groups)}. Many together still might."
     )
@@ -68,10 +79,9 @@ def _subgroup(data: Dataset) -> list[Finding]:
     narrower = found[found["worse_off"] & (found["features"].map(len) > 1)]
     if narrower.empty:
         return []
-    sentence = " ".join(
-        [subgroups.finding_sentence(data, narrower.iloc[0]), *sample_notes(data, data.rows.at_hand().people)]
-    )
-    return [Finding("The worst subgroup", sentence, "subgroups")]
+    worst = narrower.iloc[0]
+    sentence = " ".join([subgroups.finding_sentence(data, worst), *sample_notes(data, data.rows.at_hand().people)])
+    return [Finding(f"The worst-off subgroup: {worst['subgroup']}", sentence, "subgroups")]
 
 
 def _not_judged(data: Dataset, too_few: list[str]) -> list[Finding]:
@@ -82,7 +92,7 @@ def _not_judged(data: Dataset, too_few: list[str]) -> list[Finding]:
         & table["attribute"].isin(list(data.groups))
     ]
     parts = [
-        f"{words.capitalised(words.people(row.total))} of unknown {row.attribute} are in no comparison by it."
+        f"{words.capitalised(words.people(row.total))} of unknown {row.attribute} could not be compared by it."
         for row in unknown.itertuples()
     ]
     if too_few:

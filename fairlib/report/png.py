@@ -129,7 +129,10 @@ def _finish(axes: Axes, layout: dict[str, Any]) -> None:
                 va="bottom",
                 size=10,
             )
-    named = {"xaxis": (axes.xaxis, axes.set_xlim, axes.get_xlim), "yaxis": (axes.yaxis, axes.set_ylim, axes.get_ylim)}
+    named: dict[str, Any] = {
+        "xaxis": (axes.xaxis, axes.set_xlim, axes.get_xlim),
+        "yaxis": (axes.yaxis, axes.set_ylim, axes.get_ylim),
+    }
     if "yaxis2" in layout:
         beside = axes.twinx()
         named["yaxis2"] = (beside.yaxis, beside.set_ylim, beside.get_ylim)
@@ -143,7 +146,7 @@ def _finish(axes: Axes, layout: dict[str, Any]) -> None:
                 name == "xaxis"
                 and len(labels) * max((len(w) for text in labels for w in text.split("\n")), default=0) > 95
             )
-            turned = {
+            turned: dict[str, Any] = {
                 "rotation": 90 if len(labels) > 30 else 40,
                 "ha": "right",
                 "va": "center",
@@ -169,7 +172,7 @@ def _finish(axes: Axes, layout: dict[str, Any]) -> None:
 
 def _families(text: str) -> list[str]:
     """matplotlib's own font, then installed ones for the characters that it lacks."""
-    families, missing = [], {ord(character) for character in text if not character.isascii()}
+    families, missing = list[str](), {ord(character) for character in text if not character.isascii()}
     for font in sorted(
         font_manager.fontManager.ttflist,
         key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name),

@@ -92,6 +92,12 @@ def gap_size(gap: Any) -> str:
     return f"{write(abs(gap['difference']))}{unit} {'lower' if lower else 'higher'}{interval}"
 
 
+def gap_headline(gap: Any) -> str:
+    write, unit = gap_format(gap["rate"])
+    side = "below" if gap["difference"] < 0 else "above"
+    return f"{group_name(gap)} is {write(abs(gap['difference']))}{unit} {side} {quoted(gap['reference'])}"
+
+
 def gap_sentence(data: Dataset, gap: Any) -> str:
     write = value_format(gap["rate"])
     return (

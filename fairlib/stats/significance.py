@@ -47,7 +47,7 @@ def z_statistic(events: ArrayLike, total: ArrayLike, other_events: ArrayLike, ot
 def holm(p_values: ArrayLike, family: int | None = None) -> np.ndarray:
     """Holm's correction (1979). `family` also counts the comparisons that could have been shown instead of these."""
     p_values = np.asarray(p_values, float)
-    tested = np.count_nonzero(~np.isnan(p_values))
+    tested = int(np.count_nonzero(~np.isnan(p_values)))
     order = np.argsort(p_values, kind="stable")[:tested]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * (max(family or 0, tested) - np.arange(tested)))

@@ -81,7 +81,7 @@ def fit_encoder(rows: FrameRows, kinds: dict[str, str], positive: np.ndarray) ->
 
 
 def _tree_breaks(people: np.ndarray, positives: np.ndarray, most: int) -> list[int]:
-    """Split rising values best first, as a small tree would, from cumulative counts; stop where chance could do as well."""
+    """Split rising values best first, as a tree would, from cumulative counts; stop where chance could do as well."""
     people, positives = np.append(0, people).astype(float), np.append(0, positives)
 
     def best_split(start: int, end: int) -> tuple[float, int]:

@@ -34,8 +34,9 @@ def train(
     """Train a small model at many strengths λ of FairLoss, and measure each on held-out people.
 
     `score` is a prediction rate (default selection_rate) or "equalized_odds"; `penalty` is "ratio" or "gap", by
-    default the one that suits the case. `lambdas` defaults to about 25 values found from the data, and 0 is always included. Other choices are
-    `features`, `leave_out` and `hidden`. What is not given comes from the Dataset's settings.
+    default the one that suits the case. `lambdas` defaults to about 25 values found from the data, and 0 is always
+    included. Other choices are `across`, `features`, `leave_out` and `hidden`. What is not given comes from the
+    Dataset's settings.
     """
     given = {"score": score, "penalty": penalty, "seed": seed} | choices
     data = data.replace(**{name: value for name, value in given.items() if value is not None})
@@ -51,7 +52,8 @@ def train(
         return lambda done: progress(start + done * (end - start)) if progress else None
 
     rows = data.rows.sample(MOST_PEOPLE, settings.seed)
-    attribute, cuts = list(data.attributes.items())[-1]
+    attribute = settings.across or list(data.attributes)[-1]
+    cuts = choose("protected column", attribute, data.attributes)
     group, groups = number_groups(cuts, [rows.codes(cut) for cut in cuts])
     positive = rows.codes(data.target.cut) == 1
     _check_enough(data, positive, groups, attribute)
@@ -61,7 +63,7 @@ def train(
     levels = encoder.levels(learning_rows)
     modelled, constrained = _modelled_groups(group[learn], groups)
     network = fit_network(encoder, levels, positive[learn], modelled, settings.hidden, settings.seed, stage(0, 0.55))
-    # Measured (docs/training.md): for one rate of two groups the penalties do equally well; elsewhere the gap does better.
+    # For one rate of two groups the penalties do equally well; elsewhere the gap does better (docs/training.md).
     penalty = settings.penalty or ("ratio" if len(constrained) == 2 and len(SCORES[settings.score]) == 1 else "gap")
     trainer = HeadTrainer(
         network.chances(encoder, levels), positive[learn], modelled, len(constrained), settings.score, penalty

@@ -59,7 +59,7 @@ class HeadTrainer:
             progress(step / steps)
             cells = self._cells(torch.addmm(self._plain, moves, self._levers))
             penalty = sum(self._penalty(scores, ones) for scores in self._scores(cells))
-            # The levers are uncorrelated and of size one, so a head's expected squared error grows by its squared length.
+            # The levers are uncorrelated and of size one, so a head's squared error grows by its squared length.
             losses = moves.square().sum(1) + lam * penalty
             if step > 0.7 * steps:  # near parity a small step can flip many decisions, so keep the best late step
                 improved = losses <= lowest

@@ -125,11 +125,14 @@ class Sweep:
         name = distinct_names([*map(str, frame.columns), "decision"])[-1]
         return frame.assign(**{name: self.predict(frame, lam).astype(int)})
 
+    def shares(self, lam: float, rate: str) -> Shares:
+        position = self.position(lam)
+        return Shares(*RATES[rate].count(self.counts[position].sum(axis=1)))
+
     def group_rates(self, lam: float, rates: Iterable[str] = tuple(PREDICTION_RATES)) -> pd.DataFrame:
         """Each group's held-out rates at this λ, with counts and intervals."""
-        position, groups = self.position(lam), np.array(self.about.groups, object)
-        cells = self.counts[position].sum(axis=1)
-        return stack([{"group": groups, "rate": n, **Shares(*RATES[n].count(cells)).describe()} for n in rates])
+        groups = np.array(self.about.groups, object)
+        return stack([{"group": groups, "rate": rate, **self.shares(lam, rate).describe()} for rate in rates])
 
     def changes(self, lam: float) -> pd.DataFrame:
         """How many held-out people in each group gain and lose a positive decision, against λ = 0."""

@@ -40,7 +40,7 @@ def start(title: str, question: str) -> Workspace:
     st.html(_STYLE)
     space = workspace()
     with st.sidebar:
-        with st.container(gap=None):
+        with st.container(gap="xsmall"):
             for key in PAGES:
                 link(key)
         if space.data is not None:

@@ -1,7 +1,5 @@
 """The first page, once a table is open."""
 
-from html import escape
-
 import streamlit as st
 
 from fairlib.data.dataset import Dataset
@@ -9,7 +7,7 @@ from fairlib.report.findings import main_findings
 from fairlib.ui import opening, roles, shaping
 from fairlib.ui.frame import PAGES, link
 from fairlib.ui.state import Workspace
-from fairlib.ui.text import explained, html, say
+from fairlib.ui.text import explained, html, paragraphs, say
 
 _MOST_NOTES = 3
 
@@ -58,5 +56,5 @@ def _findings(data: Dataset) -> None:
         findings = main_findings(data)
     for finding in findings:
         with st.container(border=True, gap=None):
-            html(f"<p><strong>{finding.heading}.</strong> {escape(finding.sentence)}</p>")
+            html(paragraphs("answer", [finding.heading]) + paragraphs("", [finding.sentence]))
             link(finding.chapter, f":primary[See {PAGES[finding.chapter][1].lower()} →]")

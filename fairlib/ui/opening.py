@@ -32,9 +32,12 @@ def open_table(space: Workspace) -> None:
         example = EXAMPLES[name]
         space.open(_opener(example.content(), example.title), ReadOptions(), Settings().replace(**example.choices))
 
-    st.file_uploader(
-        "Your table: CSV, TSV, Excel or Parquet. It stays in memory on this machine.", key="upload", on_change=upload
+    st.markdown(
+        "**Open your table.** It needs a column with an outcome, such as hired or pay, "
+        "and one with a group, such as sex or age."
     )
+    st.file_uploader("CSV, TSV, Excel or Parquet. It stays in memory on this machine.", key="upload", on_change=upload)
+    st.markdown("**Or try an example.**")
     for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
         column.button(example.title, on_click=open_example, args=(name,), width="stretch")
         column.caption(example.about)

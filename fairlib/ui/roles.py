@@ -11,7 +11,7 @@ from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS
 from fairlib.data.labels import UNKNOWN
 from fairlib.data.roles import known_pair
-from fairlib.data.suggest import suggest_outcome, suggest_prediction
+from fairlib.data.suggest import suggest_outcome, suggest_prediction, suggest_strata
 from fairlib.report.chapters.rates import chosen_rate
 from fairlib.report.words import rate_label
 from fairlib.stats.rates import RATES
@@ -50,28 +50,42 @@ def _take_role(role: str, columns: list[str], **changes: Any) -> None:
     space.choose(**released | changes)
 
 
+def _choose_target(name: str | None) -> None:
+    if name is not None:
+        _take_role("target", [name], **suggest_outcome(profile_of(name)))
+
+
 def main_roles() -> None:
     settings = workspace().settings
     first, second, third = st.columns([2, 2, 3])
     with first:
         bound(
-            st.selectbox, "Target", settings.target if settings.target in column_names() else None,
-            lambda name: name and _take_role("target", [name], **suggest_outcome(profile_of(name))),
-            options=column_names(), help="The outcome: what happened, or the decision under audit.",
-        )  # fmt: skip
+            st.selectbox,
+            "Target",
+            settings.target if settings.target in column_names() else None,
+            _choose_target,
+            options=column_names(),
+            help="The outcome: what happened, or the decision under audit.",
+        )
     with second:
         if settings.target in column_names():
             _positive(profile_of(str(settings.target)))
     with third:
         bound(
-            st.multiselect, "Protected columns", [name for name in settings.protected if name in column_names(settings.target)],
-            lambda names: _take_role("protected", names, protected=names), options=column_names(settings.target),
-            select_all=False, help="The columns that define groups, such as sex, race or age. Several are also combined.",
-        )  # fmt: skip
+            st.multiselect,
+            "Protected columns",
+            [name for name in settings.protected if name in column_names(settings.target)],
+            lambda names: _take_role("protected", names, protected=names),
+            options=column_names(settings.target),
+            select_all=False,
+            help="The columns that define groups, such as sex, race or age. Several are also combined.",
+        )
     setting(
-        st.checkbox, "A positive outcome (or a higher number) harms the person", "adverse",
+        st.checkbox,
+        "A positive outcome (or a higher number) harms the person",
+        "adverse",
         help="Tick this for outcomes such as denied, flagged or reoffended. It turns impact ratios around.",
-    )  # fmt: skip
+    )
 
 
 def _positive(profile: Profile) -> None:
@@ -81,15 +95,25 @@ def _positive(profile: Profile) -> None:
     if not numeric or (len(profile.values) <= FEW_NUMBERS and settings.cutoff is None):
         positive = settings.positive or (space.data.target.positive if space.data else ())
         bound(
-            st.multiselect, "Positive value", list(positive), lambda values: space.choose(positive=values, cutoff=None),
-            options=value_options(profile, positive), select_all=False, placeholder="None: compare means" if numeric else "Choose",
+            st.multiselect,
+            "Positive value",
+            list(positive),
+            lambda values: space.choose(positive=values, cutoff=None),
+            options=value_options(profile, positive),
+            select_all=False,
+            placeholder="None: compare means" if numeric else "Choose",
             help="The value or values that count as the outcome happening.",
-        )  # fmt: skip
+        )
     if numeric and not settings.positive:
         setting(
-            st.number_input, "Positive from", "cutoff", placeholder="Empty: compare means", format="%g", step=1.0,
+            st.number_input,
+            "Positive from",
+            "cutoff",
+            placeholder="Empty: compare means",
+            format="%g",
+            step=1.0,
             help="A cutoff: this number and above count as positive. Without one, groups are compared by their mean.",
-        )  # fmt: skip
+        )
 
 
 def prediction() -> None:
@@ -108,18 +132,28 @@ def prediction() -> None:
     with first:
         names = column_names(settings.target)
         bound(
-            st.selectbox, "Prediction or score", settings.prediction if settings.prediction in names else None, choose,
-            options=names, index=None, placeholder="None", help="A model's output, to compare with the target.",
-        )  # fmt: skip
+            st.selectbox,
+            "Prediction or score",
+            settings.prediction if settings.prediction in names else None,
+            choose,
+            options=names,
+            index=None,
+            placeholder="None",
+            help="A model's output, to compare with the target.",
+        )
     with second:
         if settings.prediction not in names:
             return
         profile = profile_of(str(settings.prediction))
         if settings.threshold is not None and profile.holds == "number" and len(profile.values) > 1:
             setting(
-                st.select_slider, "Threshold", "threshold", options=_thresholds(profile, settings.threshold),
-                format_func="{:.10g}".format, help="This score and above count as a positive prediction.",
-            )  # fmt: skip
+                st.select_slider,
+                "Threshold",
+                "threshold",
+                options=_thresholds(profile, settings.threshold),
+                format_func="{:.10g}".format,
+                help="This score and above count as a positive prediction.",
+            )
             with st.popover("Type a threshold", type="tertiary"):
                 bound(
                     st.number_input,
@@ -131,9 +165,13 @@ def prediction() -> None:
         else:
             positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
             bound(
-                st.multiselect, "Positive prediction", list(positive), lambda values: space.choose(prediction_positive=values, threshold=None),
-                options=value_options(profile, positive), select_all=False,
-            )  # fmt: skip
+                st.multiselect,
+                "Positive prediction",
+                list(positive),
+                lambda values: space.choose(prediction_positive=values, threshold=None),
+                options=value_options(profile, positive),
+                select_all=False,
+            )
 
 
 def _thresholds(profile: Profile, current: float) -> list[float]:
@@ -144,6 +182,15 @@ def _thresholds(profile: Profile, current: float) -> list[float]:
         values = np.arange(np.floor(values[0] * 10.0**digits), np.ceil(values[-1] * 10.0**digits) + 1) / 10.0**digits
         values = values.round(max(digits, 0))
     return sorted({*values.tolist(), current})
+
+
+def with_suggested_strata(data: Dataset) -> Dataset:
+    """On the first visit only, so that the user can clear the choice."""
+    space = workspace()
+    if st.session_state.get("strata suggested") != space.opened and data.settings.within is None:
+        space.choose(within=suggest_strata(data.features))
+    st.session_state["strata suggested"] = space.opened
+    return space.data or data
 
 
 def rate(data: Dataset) -> None:
@@ -166,6 +213,13 @@ def reference(data: Dataset, attribute: str) -> None:
     groups = [group for group in rates.loc[rates["attribute"] == attribute, "group"].unique() if group != UNKNOWN]
     chosen = data.settings.reference.get(attribute)
     entry(
-        st.selectbox, "Compare with", "reference", attribute, chosen if chosen in groups else None,
-        options=groups, index=None, placeholder="The largest group", help="The reference group that gaps are measured from.",
-    )  # fmt: skip
+        st.selectbox,
+        "Compare with",
+        "reference",
+        attribute,
+        chosen if chosen in groups else None,
+        options=groups,
+        index=None,
+        placeholder="The largest group",
+        help="The reference group that gaps are measured from.",
+    )

@@ -24,9 +24,14 @@ def filters() -> None:
     space = workspace()
     current = {name: wanted for name, wanted in space.settings.filters.items() if name in column_names()}
     bound(
-        st.multiselect, "Filter rows by", list(current), lambda names: space.choose(filters={name: current.get(name, Filter()) for name in names}),
-        options=column_names(), select_all=False, placeholder="Choose columns",
-    )  # fmt: skip
+        st.multiselect,
+        "Filter rows by",
+        list(current),
+        lambda names: space.choose(filters={name: current.get(name, Filter()) for name in names}),
+        options=column_names(),
+        select_all=False,
+        placeholder="Choose columns",
+    )
     for name, wanted in current.items():
         with st.container(border=True):
             say("lead", name)
@@ -141,9 +146,14 @@ def other_columns() -> None:
     free = column_names(settings.target, settings.prediction, *settings.protected)
     first, second = st.columns(2)
     setting(
-        first.selectbox, "Count column", "count", options=list(dict.fromkeys([*free, *filter(None, [settings.count])])), index=None,
-        placeholder="None: a row is one person", help="For summary tables: how many people each row stands for.",
-    )  # fmt: skip
+        first.selectbox,
+        "Count column",
+        "count",
+        options=list(dict.fromkeys([*free, *filter(None, [settings.count])])),
+        index=None,
+        placeholder="None: a row is one person",
+        help="For summary tables: how many people each row stands for.",
+    )
     setting(
         second.multiselect,
         "Columns to ignore",

@@ -1,6 +1,7 @@
 """Widgets of the training page."""
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import streamlit as st
@@ -19,73 +20,91 @@ if TYPE_CHECKING:
 
 
 def model_choices(data: Dataset) -> None:
-    space, settings = workspace(), data.settings
-    setting(
-        st.selectbox, "Rate to make equal", "score", options=list(SCORE_LABELS), format_func=SCORE_LABELS.get, width=360,
-        help="Selection rate is demographic parity; true positive rate is equal opportunity; equalized odds is both error rates.",
-    )  # fmt: skip
-    with st.expander("Features and model"):
-
-        def set_features(names: list[str]) -> None:
-            if set(names) <= set(data.features):
-                space.choose(features=(), leave_out=[name for name in data.features if name not in names])
-            else:
-                space.choose(features=names, leave_out=())
-
-        usable = [name for name in data.kinds if name != data.target.column]
-        bound(
-            st.multiselect, "Features", data.training_features, set_features, options=usable, select_all=False,
-            help="Protected, predicted and ID columns are left out unless you add them.",
-        )  # fmt: skip
-        first, second, third = st.columns(3)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = list(data.attributes)
+        if len(names) > 1:
+            bound(
+                st.selectbox,
+                "Groups",
+                data.settings.across or names[-1],
+                lambda name: workspace().choose(across=name if name in data.groups else None),
+                options=names,
+            )
         setting(
-            first.selectbox, "Penalty", "penalty", options=["ratio", "gap"], index=None, placeholder="What suits the case",
-            format_func=str.capitalize, help="Ratio: the groups' rates over the lowest. Gap: the highest minus the lowest.",
-        )  # fmt: skip
-        setting(second.number_input, "Hidden units", "hidden", min_value=1, max_value=512, step=8)
-        setting(
-            third.number_input,
-            "Seed",
-            "seed",
-            min_value=0,
-            max_value=2**32 - 1,
-            help="Decides the split and the starting weights.",
+            st.selectbox,
+            "Rate to make equal",
+            "score",
+            options=list(SCORE_LABELS),
+            format_func=SCORE_LABELS.get,
+            help="Selection rate is demographic parity; true positive rate is equal opportunity; "
+            "equalized odds is both error rates.",
         )
+        with st.popover("Features and model"):
+            _features_and_model(data)
+
+
+def _features_and_model(data: Dataset) -> None:
+    def set_features(names: list[str]) -> None:
+        if set(names) <= set(data.features):
+            workspace().choose(features=(), leave_out=[name for name in data.features if name not in names])
+        else:
+            workspace().choose(features=names, leave_out=())
+
+    bound(
+        st.multiselect,
+        "Features",
+        data.training_features,
+        set_features,
+        options=[name for name in data.kinds if name != data.target.column],
+        select_all=False,
+        help="Protected, predicted and ID columns are left out unless you add them.",
+    )
+    setting(
+        st.selectbox,
+        "Penalty",
+        "penalty",
+        options=["ratio", "gap"],
+        index=None,
+        placeholder="What suits the case",
+        format_func=str.capitalize,
+        help="Ratio: the groups' rates over the lowest. Gap: the highest minus the lowest.",
+    )
+    setting(st.number_input, "Hidden units", "hidden", min_value=1, max_value=512, step=8)
+    setting(st.number_input, "Seed", "seed", min_value=0, max_value=2**32 - 1, help="Decides the split and the start.")
 
 
 def lambda_controls(sweep: "Sweep", lam: float) -> None:
-    space = workspace()
+    def choose(new: float | None) -> None:
+        if new is not None:
+            workspace().choose(lam=new)
 
-    def set_limit() -> None:
-        if (limit := st.session_state["gap limit"]) is None:
-            return
-        if (best := sweep.best_under(limit / 100)) is not None:
-            space.choose(lam=best)
-        else:
-            space.refusal = InputError(
-                f"No λ gives a gap under {limit:g} points. The smallest is {words.points(sweep.table['gap'].min())}."
-            )
+    def choose_under(points: float | None) -> None:
+        if points is not None and sweep.best_under(points / 100) is None:
+            smallest = words.points(sweep.table["gap"].min())
+            raise InputError(f"No λ gives a gap under {points:g} points. The smallest is {smallest}.")
+        choose(points and sweep.best_under(points / 100))
 
+    slider, under, typed = st.columns([5, 3, 2])
     bound(
-        st.select_slider, "λ: the weight on fairness", sweep.lambdas[sweep.position(lam)], lambda new: space.choose(lam=new),
-        options=sweep.lambdas, format_func="{:g}".format, help="At 0 the model only tries to be accurate. Each stop is already trained.",
-    )  # fmt: skip
-    with st.container(horizontal=True):
-        st.number_input(
-            "Or the most accurate model with a gap under (points)", 0.0, 100.0, None, 1.0, "%g",
-            key="gap limit", on_change=set_limit, placeholder="Such as 2", width=380,
-        )  # fmt: skip
-        bound(
-            st.number_input, "Or type any λ", None, lambda new: new is None or space.choose(lam=new),
-            min_value=0.0, max_value=1e6, format="%g", placeholder="It is then trained", width=220,
-        )  # fmt: skip
+        slider.select_slider,
+        "λ: the weight on fairness",
+        sweep.lambdas[sweep.position(lam)],
+        choose,
+        options=sweep.lambdas,
+        format_func="{:g}".format,
+        help="At 0 the model only tries to be accurate. Each stop is already trained.",
+    )
+    number: dict[str, Any] = {"min_value": 0.0, "max_value": 1e6, "step": 1.0, "format": "%g"}
+    bound(under.number_input, "Most accurate with a gap under", None, choose_under, placeholder="Points", **number)
+    bound(typed.number_input, "Any other λ", None, choose, placeholder="Type one", **number)
 
 
 def model_downloads(data: Dataset, sweep: "Sweep", lam: float) -> None:
     from fairlib.training.storage import sweep_files  # torch loads only for training
 
     st.caption(
-        "The decisions are for every row of your table, training rows included. `fairlib predict` applies the model to new rows."
+        "The decisions are for every row of your table, training rows included. "
+        "`fairlib predict` applies the model to new rows."
     )
     with st.container(horizontal=True):
         if (frame := data.source.frame) is not None:
@@ -96,11 +115,11 @@ def model_downloads(data: Dataset, sweep: "Sweep", lam: float) -> None:
 def leave_out_switches(data: Dataset, proxies: pd.DataFrame) -> None:
     """One click keeps a strong proxy out of training."""
     left_out = data.settings.leave_out
+
+    def switch(name: str, on: bool) -> None:
+        workspace().choose(leave_out=[other for other in left_out if other != name] + [name] * on)
+
     for name in list(dict.fromkeys(column for columns in proxies["columns"] for column in columns))[:4]:
-        others = [column for column in left_out if column != name]
-        with st.container(horizontal=True, vertical_alignment="center"):
-            bound(
-                st.toggle, "Leave out of training:", name in left_out,
-                lambda on, name=name, others=others: workspace().choose(leave_out=others + [name] * on), f"leave out {name}",
-            )  # fmt: skip
-            say("", name)
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            bound(st.toggle, "Leave out of training:", name in left_out, partial(switch, name), f"leave out {name}")
+            say("beside", name)

@@ -21,13 +21,8 @@ _SPILL = tempfile.TemporaryDirectory(prefix="fairlib-")  # private to the user, 
 
 
 def find_files(path: Path) -> list[Path]:
-    found = (
-        path.rglob("*")
-        if path.is_dir()
-        else [path]
-        if path.exists()
-        else map(Path, glob.glob(str(path), recursive=True))
-    )
+    pattern = glob.escape(str(path)) + "/**" * path.is_dir() if path.exists() else str(path)
+    found = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207 - Path.glob takes no absolute pattern
     files = sorted(file for file in found if file.is_file() and not file.name.startswith((".", "_")))
     if not files:
         raise InputError(f"No file matches {quoted(path)}. Check the path.")
@@ -78,7 +73,7 @@ def _read_head(file: Path, options: ReadOptions) -> Table:
 def _scan_text(
     connection: duckdb.DuckDBPyConnection, files: list[Path], paths: list[str], options: ReadOptions
 ) -> tuple[duckdb.DuckDBPyRelation, ReadOptions, tuple[str, ...]]:
-    """The usual reader finds the layout from the first rows. DuckDB then reads strictly: what differs later is an error."""
+    """The usual reader finds the layout from the first rows. DuckDB then refuses a later row that differs."""
     head = _read_head(files[0], options)
     found, names = head.detected, list(head.frame.columns)
     if found.encoding not in ("utf-8", "utf-8-sig") or found.separator is None or options.footer_rows:

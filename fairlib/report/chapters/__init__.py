@@ -30,5 +30,5 @@ CHAPTERS = {
 
 
 def sections(data: Dataset, chapter: str) -> list[Section]:
-    """A chapter's results, each with a `sentence`, a `table` and perhaps a plotly `figure`. They display in a notebook."""
+    """A chapter's results, each with a `sentence`, a `table` and perhaps a plotly `figure`."""
     return choose("chapter", chapter, CHAPTERS).sections(data)

@@ -16,7 +16,7 @@ from fairlib.errors import listed, quoted
 from fairlib.report import charts, words
 from fairlib.report.notes import left_out_notes, sample_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import column, readable
+from fairlib.report.tables import Columns, column, readable
 from fairlib.stats.information import COUNT_MEASURES
 
 METHOD = (
@@ -47,7 +47,8 @@ def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
     most = _MOST_ROWS if focused else _MOST_NAMED
     if len(strength) > most:
         notes.append(
-            f"The chart shows the {most} of {len(strength):,} other columns that go most with the target or a protected one; the CSV has all."
+            f"The chart shows the {most} of {len(strength):,} other columns that go most with the target or a "
+            "protected one; the CSV has all."
         )
     chosen = [*data.roles, *strength.index[:most]]
     if focused:
@@ -64,7 +65,10 @@ def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
         notes.append("A category with two values counts as 0 and 1 in alphabetical order, and a positive target as 1.")
     sentence = f"{measure.label}: {measure.meaning}."
     if pair := strongest_pair(data):
-        sentence = f"The column that goes most with a protected one is {quoted(pair[1])}, with {quoted(pair[0])} ({words.decimal(matrix.loc[pair])}). {sentence}"
+        sentence = (
+            f"The column that goes most with a protected one is {quoted(pair[1])}, "
+            f"with {quoted(pair[0])} ({words.decimal(matrix.loc[pair])}). {sentence}"
+        )
     table = pd.concat([pd.Series(matrix.index, matrix.index, name="column"), matrix], axis=1)
     against_roles = matrix.loc[data.roles, [*data.roles, *strength.index]].T.map(words.fine)
     shown = pd.concat([pd.Series(against_roles.index, against_roles.index, name="Column"), against_roles], axis=1)
@@ -78,14 +82,17 @@ def close_up(data: Dataset, row: str, other: str) -> Section:
     table = (
         pd.DataFrame({"people": counts.stack(), "share": shares.stack()}).rename_axis(["row", "column"]).reset_index()
     )
-    columns = {
+    columns: Columns = {
         "Row": "row",
         "Column": "column",
         "People": column("people", words.count),
         "Share of row": column("share", words.percent),
     }
     shares.index = [f"{label} ({words.count(people)})" for label, people in counts.sum(axis=1).items()]
-    sentence = f"Each row is a value of {quoted(row)}, and shows how its people are spread over {quoted(other)}. Rows that differ mean dependence."
+    sentence = (
+        f"Each row is a value of {quoted(row)}, and shows how its people are spread over {quoted(other)}. "
+        "Rows that differ mean dependence."
+    )
     return Section(
         f"{row} against {other}",
         sentence,
@@ -98,11 +105,14 @@ def close_up(data: Dataset, row: str, other: str) -> Section:
 def joint(data: Dataset) -> Section:
     name = data.settings.measure if data.settings.measure in COUNT_MEASURES else "nmi"
     table = joint_dependence(data, name)
-    columns = {
+    columns: Columns = {
         "Summary": "summary",
         "Value": column("value", words.fine),
         "By chance alone": column("chance", words.fine),
         "How to read it": "reading",
     }
-    sentence = f"{quoted(data.target.column)} together with {listed(data.groups)}. The first three rows are in {MEASURES[name].label}."
+    sentence = (
+        f"{quoted(data.target.column)} together with {listed(data.groups)}. "
+        f"The first three rows are in {MEASURES[name].label}."
+    )
     return Section("Target and protected columns together", sentence, table, readable(table, columns))

@@ -4,16 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP
+from fairlib.analysis.gaps import group_gaps
+from fairlib.analysis.groups import SMALL_GROUP, rate_names
 from fairlib.analysis.impact import HIGHEST, impact_ratios
-from fairlib.analysis.verdicts import CLEAR, TOO_FEW
+from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported
 from fairlib.data.dataset import Dataset
 from fairlib.data.labels import UNKNOWN
 from fairlib.errors import quoted
 from fairlib.report import charts, words
-from fairlib.report.chapters.rates import fold_small, rate_series
+from fairlib.report.chapters.rates import fold_small, part, rate_series
 from fairlib.report.section import Section
-from fairlib.report.tables import column, interval, readable
+from fairlib.report.tables import Columns, column, interval, readable
 
 CAVEAT = (
     "The four-fifths line is a rule of thumb from US employment guidelines, and small groups often fall below it by "
@@ -48,19 +49,14 @@ def ratios(data: Dataset, attribute: str) -> Section:
         f"An outcome is favourable when {favourable(data)}. "
         f"Unknown {attribute}: {words.people(table.loc[table['group'] == UNKNOWN, 'total'].sum())}."
     ]
-    warning = ""
-    if (highest["total"] < SMALL_GROUP).any() and (table["total"] >= SMALL_GROUP).sum() > 1:
-        warning = (
-            f"The highest rate belongs to {quoted(highest['group'].iloc[0])}, a group of only {highest['total'].iloc[0]}, and "
-            f"the table's ratios are against it. The sentence compares groups of {SMALL_GROUP} or more."
-        )
+    warning = _small_reference(data, table)
     charted, folded = fold_small(table.assign(events=table["selected"]))
     line = 0.8 * highest["value"].max()
     series = rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()))
     figure = charts.bars(
         charted["group"].tolist(), [series], label, line=(line, f"Four fifths of the highest: {words.percent(line)}")
     )
-    columns = {
+    columns: Columns = {
         "Group": "group",
         "Favourable": lambda row: words.of(row["selected"], row["total"]),
         label: column("value", words.percent),
@@ -82,6 +78,21 @@ def ratios(data: Dataset, attribute: str) -> Section:
     )
 
 
+def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
+    """Tests against a small highest group are weak, and must not hide a clear gap between large ones."""
+    if not (table["verdict"] == HIGHEST).any():
+        return ""
+    highest = table[table["verdict"] == HIGHEST].iloc[0]
+    start = f"The highest rate belongs to {quoted(highest['group'])}, a group of only {highest['total']:,}"
+    if highest["total"] < SMALL_GROUP and (table["total"] >= SMALL_GROUP).sum() > 1:
+        return f"{start}, and the table's ratios are against it. The sentence compares groups of {SMALL_GROUP} or more."
+    if highest["total"] < table["total"].max() / 4 and not (table["verdict"] == CLEAR).any():
+        gap = best_supported(part(group_gaps(data), highest["attribute"], rate_names(data)[0]))
+        if gap is not None:
+            return f"{start}, so tests against it are weak. Another gap is clear. {words.gap_sentence(data, gap)}"
+    return ""
+
+
 def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
     """A sentence, and whether any ratio is below 0.8. Small groups set it only where there are no two large ones."""
     for smallest in (SMALL_GROUP, 0):
@@ -96,24 +107,21 @@ def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
     among = f" among groups of {SMALL_GROUP} or more" if smallest else ""
     below = table[table["below_four_fifths"]]
     if below.empty:
-        return (
-            f"No impact ratio{among} is below 0.8. The lowest: {_ratio_sentence(table.loc[table['impact_ratio'].idxmin()])}",
-            False,
-        )
-    supported = below[below["verdict"] == CLEAR] if (below["verdict"] == CLEAR).any() else below
-    verb = "1 impact ratio is" if len(below) == 1 else f"{len(below):,} impact ratios are"
-    return (
-        f"{verb} below 0.8{among}. {words.capitalised(_ratio_sentence(supported.loc[supported['impact_ratio'].idxmin()]))}",
-        True,
-    )
+        return f"No impact ratio{among} is below 0.8. {_lowest(table, 'The lowest')}", False
+    count = "1 impact ratio is" if len(below) == 1 else f"{len(below):,} impact ratios are"
+    clear = below[below["verdict"] == CLEAR]
+    if len(clear) and clear["impact_ratio"].min() > below["impact_ratio"].min():
+        return f"{count} below 0.8{among}. {_lowest(clear, 'The lowest with clear evidence')}", True
+    return f"{count} below 0.8{among}. {_lowest(below, 'The lowest' if len(below) > 1 else 'It')}", True
 
 
-def _ratio_sentence(row: Any) -> str:
-    evidence = {CLEAR: "more than chance explains", TOO_FEW: "too few people to tell from chance"}.get(
-        row["verdict"], "which chance could explain"
-    )
+def _lowest(table: pd.DataFrame, subject: str) -> str:
+    row: Any = table.loc[table["impact_ratio"].idxmin()]
+    best, best_total = row["reference_selected"], row["reference_total"]
+    evidence = {CLEAR: "That is more than chance explains", TOO_FEW: "There are too few people to tell it from chance"}
     return (
-        f"for {words.group_name(row)} it is {words.ratio(row['impact_ratio'])}: {words.percent(row['value'])} favourable "
-        f"({words.of(row['selected'], row['total'])}) against {words.percent(row['reference_selected'] / row['reference_total'])} "
-        f"for {quoted(row['reference'])} ({words.of(row['reference_selected'], row['reference_total'])}), {evidence}."
+        f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
+        f"favourable ({words.of(row['selected'], row['total'])}) against {words.percent(best / best_total)} for "
+        f"{quoted(row['reference'])} ({words.of(best, best_total)}). "
+        f"{evidence.get(row['verdict'], 'Chance could explain that')}."
     )

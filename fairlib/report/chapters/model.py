@@ -13,7 +13,7 @@ from fairlib.report import charts, words
 from fairlib.report.chapters.rates import fold_small, rate_and_gaps, rate_series
 from fairlib.report.notes import sample_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import column, interval, rate_columns, readable
+from fairlib.report.tables import Columns, column, interval, rate_columns, readable
 from fairlib.stats.rates import PREDICTION_RATES
 
 METHOD = (
@@ -47,23 +47,27 @@ def criteria(data: Dataset, attribute: str) -> Section:
         else "No criterion shows a clear difference. The intervals say how large a gap the data could have missed."
     )
 
-    def side(prefix: str, name: str):  # type: ignore[no-untyped-def]
-        return lambda row: (
-            f"{row[name]}: {words.percent(row[f'{prefix}value'])} ({words.of(row[f'{prefix}events'], row[f'{prefix}total'])})"
-        )
-
-    shown = {
-        "Criterion": lambda row: f"{row['criterion']}. {row['question']}",
+    shown: Columns = {
+        "Criterion": lambda row: f"{row['criterion']}\n{row['question']}",
         "Rate": lambda row: words.rate_label(row["rate"]),
-        "Highest": side("", "group"),
-        "Lowest": side("reference_", "reference"),
+        "Highest": lambda row: _side(row["group"], row["value"], row["events"], row["total"]),
+        "Lowest": lambda row: _side(
+            row["reference"], row["reference_value"], row["reference_events"], row["reference_total"]
+        ),
         "Gap in points": column("difference", words.points),
         "95% interval": interval(words.points),
         "p, corrected": column("p_adjusted", words.p_value),
         "Evidence": "verdict",
     }
-    note = f"Groups with fewer than {SMALL_GROUP} people behind a rate are left out here, unless that leaves fewer than two."
+    note = (
+        f"Groups with fewer than {SMALL_GROUP} people behind a rate are left out here, "
+        "unless that leaves fewer than two."
+    )
     return Section(f"Fairness criteria by {attribute}", sentence, summary, readable(summary, shown), notes=[note])
+
+
+def _side(group: str, value: float, events: float, total: float) -> str:
+    return f"{group}\n{words.percent(value)}\n{words.of(events, total)}"
 
 
 def errors(data: Dataset, attribute: str) -> list[Section]:
@@ -73,20 +77,22 @@ def errors(data: Dataset, attribute: str) -> list[Section]:
 def all_rates(data: Dataset, attribute: str) -> Section:
     rates = group_rates(data)
     rates = rates[rates["attribute"] == attribute]
-    cell = {
-        (
-            row.group,
-            row.rate,
-        ): f"{words.percent(row.value)}\n{words.of(row.events, row.total)}\n{words.span(row.low, row.high)}"
+    cells = {
+        (row.group, row.rate): "\n".join(
+            [words.percent(row.value), words.of(row.events, row.total), words.span(row.low, row.high)]
+        )
         for row in rates.itertuples()
     }
-    groups = rates[rates["rate"] == "base_rate"].sort_values("total", ascending=False, kind="stable")
-    shown = {rate.label: lambda row, name=name: cell[row["group"], name] for name, rate in PREDICTION_RATES.items()}
+    groups = rates[rates["rate"] == "base_rate"].sort_values("total", ascending=False, kind="stable")["group"]
+    shown = pd.DataFrame(
+        [[group, *(cells[group, name] for name in PREDICTION_RATES)] for group in groups],
+        columns=["Group", *(rate.label for rate in PREDICTION_RATES.values())],
+    )
     sentence = (
         f"A prediction is positive when {data.decision.rule}, and right when that matches whether {data.target.rule}. "
         "Each cell gives the rate, its counts and its 95% interval."
     )
-    return Section(f"All rates by {attribute}", sentence, rates, readable(groups, {"Group": "group", **shown}))
+    return Section(f"All rates by {attribute}", sentence, rates, shown)
 
 
 def confusion(data: Dataset, attribute: str) -> Section:
@@ -99,7 +105,7 @@ def confusion(data: Dataset, attribute: str) -> Section:
         "fn": "False negatives",
         "tp": "True positives",
     }
-    shown = {"Group": "group"} | {label: column(name, words.count) for name, label in names.items()}
+    shown: Columns = {"Group": "group", **{label: column(name, words.count) for name, label in names.items()}}
     sentence = (
         "A false positive was predicted positive but was not; a false negative was predicted negative but was positive."
     )
@@ -107,60 +113,63 @@ def confusion(data: Dataset, attribute: str) -> Section:
 
 
 def score(data: Dataset, attribute: str) -> list[Section]:
-    bands, areas, name = score_bands(data), score_auc(data), data.decision.column
-    bands, areas = bands[bands["attribute"] == attribute], areas[areas["attribute"] == attribute]
-    known = areas[areas["group"] != UNKNOWN].nlargest(_MOST_LINES, "total")
-    groups = known["group"].head(max(2, (known["total"] >= 5 * SMALL_GROUP).sum())).tolist()
-    colours = charts.group_colours(data, attribute, groups, distinct=True)
-    labels = bands["band"].unique().tolist()
-    by_group: list[tuple[str, pd.DataFrame, str]] = [
-        (g, bands[bands["group"] == g], c) for g, c in zip(groups, colours, strict=True)
-    ]
-    notes = ["The chart shows the larger groups; the table has all."] * (len(groups) < len(areas))
-    start = {"Group": "group", "Score": "band"}
+    bands, areas = (table[table["attribute"] == attribute] for table in (score_bands(data), score_auc(data)))
+    return [*_along_the_score(data, attribute, bands), _auc(data, attribute, areas)]
 
-    spread = [
-        charts.Series(g, own["share"], c, notes=own["share"].map(words.percent).tolist()) for g, own, c in by_group
+
+def _along_the_score(data: Dataset, attribute: str, bands: pd.DataFrame) -> list[Section]:
+    name, labels = data.decision.column, bands["band"].unique().tolist()
+    sizes = bands.groupby("group", sort=False)["total"].sum()
+    largest = sizes.drop(UNKNOWN, errors="ignore").nlargest(_MOST_LINES)
+    groups = largest.index[: max(2, (largest >= 5 * SMALL_GROUP).sum())].tolist()
+    colours = charts.group_colours(data, attribute, groups, distinct=True)
+    lines = [(group, bands[bands["group"] == group], colour) for group, colour in zip(groups, colours, strict=True)]
+    shares = [
+        charts.Series(group, own["share"], colour, notes=own["share"].map(words.percent).tolist())
+        for group, own, colour in lines
     ]
-    charted, folded = fold_small(areas.assign(value=areas["auc"]))
-    area_series = charts.Series(
-        "AUC", charted["auc"], charts.group_colours(data, attribute, charted["group"].tolist()), charted["low"], charted["high"],
-        [f"{words.fine(row.auc)} · {words.people(row.total)}" for row in charted.itertuples()],
-    )  # fmt: skip
+    notes = ["The chart shows the larger groups; the table has all."] * (len(groups) < len(sizes))
+    start: Columns = {"Group": "group", "Score": "band"}
+    spread: Columns = {"People": column("total", words.count), "Share of group": column("share", words.percent)}
     return [
         Section(
             f"Score distribution by {attribute}",
             f"How each group's people are spread over {quoted(name)}.",
             bands,
-            readable(
-                bands,
-                start | {"People": column("total", words.count), "Share of group": column("share", words.percent)},
-            ),
-            charts.lines(labels, spread, name, "Share of the group"),
+            readable(bands, {**start, **spread}),
+            charts.lines(labels, shares, name, "Share of the group"),
             notes,
         ),
         Section(
             f"Calibration by {attribute}",
-            f"At each score, {words.rate_phrase(data, 'base_rate')}. Where lines lie together, a score means the same in each group.",
+            f"At each score, {words.rate_phrase(data, 'base_rate')}. "
+            "Where lines lie together, a score means the same in each group.",
             bands,
             readable(bands, {**start, **rate_columns("base_rate")}),
-            charts.lines(labels, [rate_series(*series) for series in by_group], name, "Outcome rate"),
+            charts.lines(labels, [rate_series(*line) for line in lines], name, "Outcome rate"),
             notes,
         ),
-        Section(
-            f"AUC by {attribute}",
-            "The chance that an actual positive scores higher than an actual negative of the same group: 0.5 is a coin toss, 1 is perfect.",
-            areas,
-            readable(
-                areas,
-                {
-                    "Group": "group",
-                    "People": column("total", words.count),
-                    "AUC": column("auc", words.fine),
-                    "95% interval": interval(words.fine),
-                },
-            ),
-            charts.bars(charted["group"].tolist(), [area_series], "AUC", percent=False, line=(0.5, "Coin toss")),
-            folded + sample_notes(data, data.rows.at_hand().people),
-        ),
     ]
+
+
+def _auc(data: Dataset, attribute: str, areas: pd.DataFrame) -> Section:
+    charted, folded = fold_small(areas.assign(value=areas["auc"]))
+    groups = charted["group"].tolist()
+    notes = [f"{words.fine(row.auc)} · {words.people(row.total)}" for row in charted.itertuples()]
+    colours = charts.group_colours(data, attribute, groups)
+    series = charts.Series("AUC", charted["auc"], colours, charted["low"], charted["high"], notes)
+    columns: Columns = {
+        "Group": "group",
+        "People": column("total", words.count),
+        "AUC": column("auc", words.fine),
+        "95% interval": interval(words.fine),
+    }
+    return Section(
+        f"AUC by {attribute}",
+        "The chance that an actual positive scores higher than an actual negative of the same group: "
+        "0.5 is a coin toss, 1 is perfect.",
+        areas,
+        readable(areas, columns),
+        charts.bars(groups, [series], "AUC", percent=False, line=(0.5, "Coin toss")),
+        folded + sample_notes(data, data.rows.at_hand().people),
+    )

@@ -12,11 +12,12 @@ from fairlib.errors import quoted
 from fairlib.report import charts, words
 from fairlib.report.notes import left_out_notes, sample_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import column, interval, readable
+from fairlib.report.tables import Columns, column, interval, readable
 
 METHOD = (
     "A proxy's score is the share of the uncertainty about a person's group that it removes, beyond chance (Theil's U, "
-    "corrected). Recovery is the held-out AUC of gradient boosting; with several groups, the mean of each against the rest."
+    "corrected). Recovery is the held-out AUC of gradient boosting; with several groups, "
+    "the mean of each against the rest."
 )
 _MOST_LABELLED = 8
 
@@ -31,9 +32,9 @@ def beyond_chance(proxies: pd.DataFrame) -> pd.DataFrame:
 
 def proxy_sentence(data: Dataset, proxy: pd.Series) -> str:
     return (
-        f"The strongest proxy for {quoted(proxy['attribute'])} is {quoted(proxy['feature'])}: knowing it removes "
+        f"{quoted(proxy['feature'])} gives away {quoted(proxy['attribute'])} most: knowing it removes "
         f"{words.percent(proxy['score'])} of the uncertainty about a person's group, and "
-        f"{words.percent(max(proxy['target_score'], 0))} of that about {quoted(data.target.column)}."
+        f"{words.percent(max(proxy['target_score'], 0))} of the uncertainty about {quoted(data.target.column)}."
     )
 
 
@@ -59,7 +60,7 @@ def ranking(data: Dataset, attribute: str) -> Section:
         size=10,
         labels=_uncrowded(points["feature"], x, y),
     )
-    columns = {
+    columns: Columns = {
         "Feature": "feature",
         "Reveals of the group": column("score", words.percent),
         "Tells about the target": column("target_score", words.percent),
@@ -100,21 +101,23 @@ def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | 
             table.iloc[:, :0],
         )
     first, last = table.iloc[0], table.iloc[-1]
-    answer = (
-        "No. The other columns"
-        if first["low"] > 0.6
-        else "Only partly. The other columns"
-        if first["low"] > 0.5
-        else "This test cannot tell the group from the other columns, though a better model might. They"
+    if first["low"] > 0.5:
+        answer = f"{'No' if first['low'] > 0.6 else 'Only partly'}. The other columns recover"
+    else:
+        answer = "Perhaps, though a better model might find more. This test recovers"
+    sentence = (
+        f"{answer} {quoted(attribute)} with an AUC of {words.decimal(first['auc'])}, "
+        "where 0.5 is a coin toss and 1 is certainty."
     )
-    sentence = f"{answer} recover {quoted(attribute)} with an AUC of {words.decimal(first['auc'])}, where 0.5 is a coin toss and 1 is certainty."
-    if last["removed"]:
-        sentence += f" Without the strongest {last['removed']} it is {words.decimal(last['auc'])}."
+    if last["removed"] and first["low"] > 0.5:
+        second = table.iloc[1]
+        sentence += f" Without {quoted(second['last_removed'])} it is {words.decimal(second['auc'])}"
+        sentence += f", and without the top {last['removed']} {words.decimal(last['auc'])}." if len(table) > 2 else "."
     steps = [
         "All features",
         *(f"{'also ' * bool(i)}without {name}" for i, name in enumerate(table["last_removed"].iloc[1:])),
     ]
-    columns = {
+    columns: Columns = {
         "Features": "step",
         "AUC": column("auc", words.fine),
         "95% interval": interval(words.fine),

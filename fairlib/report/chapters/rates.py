@@ -48,13 +48,14 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     figure = charts.bars(
         charted["group"].tolist(),
         [rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()), write)],
-        words.capitalised(words.rate_phrase(data, rate)).removeprefix("The "),
+        words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
         percent=rate != MEAN,
         line=(overall, f"Everyone: {write(overall)}"),
     )
     if rate not in (MEAN, "base_rate", "selection_rate"):
         notes.append(
-            f"{label}: {RATES[rate].meaning}. Predicted positive: {data.decision.rule}. Actual positive: {data.target.rule}."
+            f"{label}: {RATES[rate].meaning}. Predicted positive: {data.decision.rule}. Actual positive: "
+            f"{data.target.rule}."
         )
     sections = [
         Section(
@@ -67,7 +68,10 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
         )
     ]
     if len(gaps):
-        meaning = f"Each group against {quoted(gaps['reference'].iloc[0])}. A gap is clear when its corrected p-value is under 0.05."
+        meaning = (
+            f"Each group against {quoted(gaps['reference'].iloc[0])}. "
+            "A gap is clear when its corrected p-value is under 0.05."
+        )
         sections.append(
             Section(
                 f"{label} gaps by {attribute}", meaning, gaps, readable(gaps, {"Group": "group", **gap_columns(rate)})
@@ -95,9 +99,8 @@ def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     charted = charted.sort_values("value", ascending=False, kind="stable")
     charted = charted.sort_values("group", key=lambda groups: groups == UNKNOWN, kind="stable")
     folded = len(rates) - len(charted)
-    return charted, [
-        f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."
-    ] * bool(folded)
+    note = f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."
+    return charted, [note] if folded else []
 
 
 def headline(data: Dataset, gaps: pd.DataFrame) -> str:
@@ -120,5 +123,6 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     missed = np.maximum(-judged["low"], judged["high"]).max()
     return (
         f"No group differs clearly from its reference in {words.rate_phrase(data, rate)}. That does not show equal "
-        f"treatment: among groups of {SMALL_GROUP} or more, a gap of up to {write(missed)}{unit} could have been missed."
+        f"treatment: among groups of {SMALL_GROUP} or more, "
+        f"a gap of up to {write(missed)}{unit} could have been missed."
     )

@@ -12,7 +12,7 @@ from fairlib.errors import InputError, quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import chosen_rate, part, rate_series
 from fairlib.report.section import Section
-from fairlib.report.tables import column, gap_columns, rate_columns, readable
+from fairlib.report.tables import Columns, column, gap_columns, rate_columns, readable
 from fairlib.stats.rates import MEAN
 from fairlib.stats.significance import ALPHA
 
@@ -44,7 +44,7 @@ def like_for_like(data: Dataset, attribute: str) -> list[Section]:
     if gaps.empty:
         return []
     write, unit = words.gap_format(rate)
-    columns = {
+    columns: Columns = {
         "Group": "group",
         "Against": "reference",
         "People compared": lambda row: f"{words.count(row['total'])} and {words.count(row['reference_total'])}",
@@ -55,7 +55,8 @@ def like_for_like(data: Dataset, attribute: str) -> list[Section]:
     sentence, warning = summary(data, gaps)
     disagreeing = gaps[gaps["p_strata_agree"] < ALPHA / len(gaps)]
     notes = [
-        f"The strata do not show the same gap for {quoted(row.group)} ({words.p_is(row.p_strata_agree)}), so read each one."
+        f"The strata do not show the same gap for {quoted(row.group)} ({words.p_is(row.p_strata_agree)}), "
+        "so read each one."
         for row in disagreeing.head(3).itertuples()
     ]
     pooled = Section(
@@ -95,9 +96,9 @@ def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
 def _sentence(data: Dataset, gap: Any) -> str:
     overall = {"rate": gap["rate"]} | {name: gap[f"overall_{name}"] for name in ("difference", "low", "high")}
     return (
-        f"Overall, {words.rate_phrase(data, gap['rate'])} is {words.gap_size(overall)} for {words.group_name(gap)} than for "
-        f"{quoted(gap['reference'])}. Within the same {quoted(data.settings.within)} it is {words.gap_size(gap)}: "
-        f"{gap['verdict'].lower()}."
+        f"Overall, {words.rate_phrase(data, gap['rate'])} is {words.gap_size(overall)} for {words.group_name(gap)} "
+        f"than for {quoted(gap['reference'])}. Within the same {quoted(data.settings.within)} it is "
+        f"{words.gap_size(gap)}: {gap['verdict'].lower()}."
     )
 
 

@@ -6,18 +6,18 @@ import pandas as pd
 
 from fairlib.analysis.subgroups import MOST_COLUMNS, MOST_LABELS, find_subgroups
 from fairlib.data.dataset import Dataset
-from fairlib.errors import quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import chosen_rate, rate_series
 from fairlib.report.notes import sample_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import column, readable
+from fairlib.report.tables import Columns, column, readable
 from fairlib.stats.rates import MEAN
 
 METHOD = (
     "The search tries conjunctions of up to three conditions. Each must add to the gap, and a finding that an earlier "
     "one explains is dropped. Fisher's exact test is corrected for the whole search (Bonferroni). The gaps were picked "
-    f"for being large, so they tend to be smaller in new data. A column's {MOST_LABELS - 1} commonest values are searched, "
+    "for being large, so they tend to be smaller in new data. "
+    f"A column's {MOST_LABELS - 1} commonest values are searched, "
     f"and in wide tables the {MOST_COLUMNS} most promising columns are combined."
 )
 
@@ -44,11 +44,12 @@ def chapter(data: Dataset) -> list[Section]:
     notes = sample_notes(data, data.rows.at_hand().people)
     if found.empty:
         sentence = (
-            f"No subgroup of {data.settings.min_size} or more people stands out in {words.rate_phrase(data, searched_rate(data))}, "
-            "once the size of the search is allowed for. A search this wide finds only large gaps."
+            f"No subgroup of {data.settings.min_size} or more people stands out in "
+            f"{words.rate_phrase(data, searched_rate(data))}, once the size of the search is allowed for. "
+            "A search this wide finds only large gaps."
         )
         return [Section("Subgroups that stand out", sentence, found, found, notes=notes)]
-    columns = {
+    columns: Columns = {
         "Finding": lambda row: finding_sentence(data, row),
         "People affected": column("affected", words.count),
         "p, corrected": column("p_adjusted", words.p_value),
@@ -60,8 +61,9 @@ def chapter(data: Dataset) -> list[Section]:
     series = [rate_series("The subgroup", found, charts.PALETTE[5]), rate_series(compared, rest, charts.MUTED)]
     first = found.iloc[0]
     sentence = (
-        f"{'1 subgroup stands' if len(found) == 1 else f'{len(found)} subgroups stand'} out. The one that affects most people is "
-        f"{quoted(first['subgroup'])}: {words.percent(first['value'])} against {words.percent(first['rest'])}."
+        f"{'1 subgroup stands' if len(found) == 1 else f'{len(found)} subgroups stand'} out. "
+        f"The one that affects most people is “{first['subgroup']}”: "
+        f"{words.percent(first['value'])} against {words.percent(first['rest'])}."
     )
     figure = charts.bars(found["subgroup"].tolist(), series, label)
     return [

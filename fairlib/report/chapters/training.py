@@ -10,13 +10,12 @@ from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.data.dataset import Dataset
 from fairlib.data.labels import UNKNOWN
 from fairlib.data.settings import VIEW_SETTINGS
-from fairlib.errors import listed
+from fairlib.errors import listed, quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import rate_series
 from fairlib.report.notes import sample_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import column, interval, rate_columns, readable
-from fairlib.stats.estimates import Shares
+from fairlib.report.tables import Columns, column, interval, rate_columns, readable
 from fairlib.stats.rates import RATES, SCORES
 
 if TYPE_CHECKING:
@@ -24,8 +23,9 @@ if TYPE_CHECKING:
 
 METHOD = (
     "A small network is trained on three quarters of the people, and a head for each λ on top of it with FairLoss. All "
-    f"figures are from the other quarter. The gap is the highest group's rate minus the lowest's, among groups of {SMALL_GROUP} "
-    "or more held-out people; its interval holds for all pairs at once. A λ picked from these figures flatters them a little."
+    "figures are from the other quarter. The gap is the highest group's rate minus the lowest's, "
+    f"among groups of {SMALL_GROUP} or more held-out people; its interval holds for all pairs at once. "
+    "A λ picked from these figures flatters them a little."
 )
 SCORE_LABELS = {name: RATES[name].label if name in RATES else "Equalized odds" for name in SCORES}
 _MOST_GROUPS = 8
@@ -64,11 +64,17 @@ def chapter(data: Dataset) -> list[Section]:
 def summary(sweep: "Sweep", lam: float) -> str:
     position = sweep.position(lam)
     start, now = sweep.table.iloc[0], sweep.table.iloc[position]
-    name = f"the {SCORE_LABELS[sweep.about.score].lower()} gap"
+    name = f"the {SCORE_LABELS[sweep.about.score].lower()} gap by {sweep.about.attribute}"
     if pd.isna(now["gap"]) or pd.isna(start["gap"]):
-        return f"At λ = {lam:g} accuracy is {words.percent(now['accuracy'])}; {name} is undefined, as too few groups have that rate."
+        return (
+            f"At λ = {lam:g} accuracy is {words.percent(now['accuracy'])}; {name} is undefined, "
+            "as too few groups have that rate."
+        )
     if not lam:
-        return f"With no fairness penalty (λ = 0), accuracy is {words.percent(now['accuracy'])} and {name} is {words.points(now['gap'])} points."
+        return (
+            f"With no fairness penalty (λ = 0), accuracy is {words.percent(now['accuracy'])} and {name} is "
+            f"{words.points(now['gap'])} points."
+        )
     cost = start["accuracy"] - now["accuracy"]
     price = (
         f"{'costs' if cost > 0 else 'gains'} {words.points(abs(cost))} points of accuracy"
@@ -87,7 +93,7 @@ def summary(sweep: "Sweep", lam: float) -> str:
 def _only_levels_down(sweep: "Sweep", lam: float) -> bool:
     gains: list[float] = []
     for name in SCORES[sweep.about.score]:
-        before, after = (Shares(*RATES[name].count(sweep.counts[at].sum(axis=1))) for at in (0, sweep.position(lam)))
+        before, after = sweep.shares(0, name), sweep.shares(lam, name)
         judged = sweep.judged_groups(after.total)
         gains += list(
             (after.value - before.value)[judged] * (1 if RATES[name].higher_is_better(sweep.about.adverse) else -1)
@@ -95,11 +101,27 @@ def _only_levels_down(sweep: "Sweep", lam: float) -> bool:
     return min(gains) < -_NOTICEABLE and max(gains) < _NOTICEABLE
 
 
+def moves(sweep: "Sweep", lam: float) -> list[str]:
+    """The largest groups' rates at this λ and at 0, in a line for each rate."""
+    lines = []
+    for name in SCORES[sweep.about.score]:
+        before, after = sweep.shares(0, name), sweep.shares(lam, name)
+        judged = sweep.judged_groups(after.total)
+        groups = [
+            f"{quoted(sweep.about.groups[i])} from {words.percent(before.value[i])} to {words.percent(after.value[i])} "
+            f"({words.of(after.events[i], after.total[i])})"
+            for i in sorted(judged, key=lambda i: -after.total[i])[:4]
+        ]
+        lines.append(f"{RATES[name].label}: {'; '.join(groups)}." if groups else "")
+    return lines
+
+
 def cautions(sweep: "Sweep") -> str:
     found = []
     if sweep.about.giveaways:
         found.append(
-            f"{listed(sweep.about.giveaways)} all but gives away the target. If it is only known afterwards, leave it out."
+            f"{listed(sweep.about.giveaways)} all but gives away the target. If it is only known afterwards, "
+            "leave it out."
         )
     if sweep.table["accuracy"].iloc[0] <= sweep.trivial_accuracy:
         found.append("Even at λ = 0 the model is no better than always giving the commonest answer.")
@@ -129,7 +151,7 @@ def curve(data: Dataset, sweep: "Sweep", lam: float) -> Section:
         traces, f"{SCORE_LABELS[about.score]} gap by {about.attribute}", "Held-out accuracy",
         line=(sweep.trivial_accuracy, f"Always the commonest answer: {words.percent(sweep.trivial_accuracy)}"),
     )  # fmt: skip
-    columns = {
+    columns: Columns = {
         "λ": column("lam", "{:g}".format),
         "Correct": lambda row: words.of(row["correct"], row["total"]),
         "Accuracy": column("accuracy", words.percent),
@@ -139,7 +161,8 @@ def curve(data: Dataset, sweep: "Sweep", lam: float) -> Section:
     }
     held_out = int(table["total"].iloc[0])
     notes = [
-        f"Trained on {words.people(about.trained_on)} with the {about.penalty} penalty, and measured on {words.count(held_out)} others."
+        f"Trained on {words.people(about.trained_on)} with the {about.penalty} penalty, "
+        f"and measured on {words.count(held_out)} others."
     ]
     notes += sample_notes(data, about.trained_on + held_out)
     if about.unconstrained:
@@ -164,7 +187,7 @@ def group_rates(sweep: "Sweep", lam: float) -> list[Section]:
             rate_series(f"λ = {lam:g}", after.loc[rows], charts.PALETTE[5]),
         ]
         table = pd.concat([before.assign(lam=0.0), after.assign(lam=lam)], ignore_index=True)
-        columns = {"Group": "group", "λ": column("lam", "{:g}".format), **rate_columns(rate)}
+        columns: Columns = {"Group": "group", "λ": column("lam", "{:g}".format), **rate_columns(rate)}
         notes = ["The chart shows the largest known groups; the table has all."] * (len(groups) < len(after))
         sentence = (
             f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {lam:g} and with no penalty."
@@ -184,15 +207,16 @@ def group_rates(sweep: "Sweep", lam: float) -> list[Section]:
 
 def changes(sweep: "Sweep", lam: float) -> Section:
     table = sweep.changes(lam)
-    columns = {
+    columns: Columns = {
         "Group": "group",
         "Held-out people": column("total", words.count),
         "Gain a positive": column("gain", words.count),
         "Lose a positive": column("lose", words.count),
     }
     sentence = (
-        f"Against λ = 0, {words.count(table['gain'].sum())} held-out people gain a positive decision and {words.count(table['lose'].sum())} "
-        f"lose one. A positive {'harms' if sweep.about.adverse else 'helps'} the person."
+        f"Against λ = 0, {words.count(table['gain'].sum())} held-out people gain a positive decision and "
+        f"{words.count(table['lose'].sum())} lose one. "
+        f"A positive {'harms' if sweep.about.adverse else 'helps'} the person."
     )
     return Section("Who gains and who loses", sentence, table, readable(table, columns))
 
@@ -207,8 +231,11 @@ def other_gaps(sweep: "Sweep", lam: float) -> Section:
     worst: Any = table.loc[growth.idxmax()]
     sentence = "No other gap grows by more than half a point."
     if growth.max() > _NOTICEABLE:
-        sentence = f"The {SCORE_LABELS[worst['score']].lower()} gap grows most: from {words.points(worst['start_gap'])} to {words.points(worst['gap'])} points."
-    columns = {
+        sentence = (
+            f"The {SCORE_LABELS[worst['score']].lower()} gap grows most: "
+            f"from {words.points(worst['start_gap'])} to {words.points(worst['gap'])} points."
+        )
+    columns: Columns = {
         "Gap in": lambda row: SCORE_LABELS[row["score"]],
         "Points at λ = 0": lambda row: f"{words.points(row['start_gap'])} ({interval(words.points, 'start_')(row)})",
         "Points at this λ": lambda row: f"{words.points(row['gap'])} ({interval(words.points)(row)})",
@@ -228,7 +255,7 @@ def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
             for group, colour in zip(groups, colours, strict=True)
         ]
         figure = charts.lines([f"{lam:g}" for lam in sweep.lambdas], series, "λ", label)
-        columns = {"λ": column("lam", "{:g}".format), "Group": "group", **rate_columns(rate)}
+        columns: Columns = {"λ": column("lam", "{:g}".format), "Group": "group", **rate_columns(rate)}
         sentence = "A gap can close by raising one group or by lowering another. The lines show which happens."
         sections.append(
             Section(f"{label} of each group along the slider", sentence, table, readable(table, columns), figure)
