@@ -34,7 +34,7 @@ def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within
     `p_strata_agree` tests whether the strata show the same gap. `p_adjusted` is corrected for the whole table.
     """
     wanted = {find_name(to_label(name), list(data.attributes), "protected column", "The audit"): to_label(group)
-              for name, group in (reference or {}).items()}  # fmt: skip
+              for name, group in (data.settings.reference if reference is None else reference).items()}  # fmt: skip
     strata = None if within is None else strata_cut(data, within)
     parts = []
     for counts in count_groups(data, strata):

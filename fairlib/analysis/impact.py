@@ -31,10 +31,12 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
     `shortfall` is how many people short the group is of the rate that it and the highest group have together.
     `p_adjusted` is corrected for every pair of groups, since any could have come out highest.
     """
-    if exclude_under is not None and not 0 <= exclude_under < 1:
+    if exclude_under is None:
+        exclude_under = data.settings.exclude_under or 0
+    if not 0 <= exclude_under < 1:
         raise InputError(f"exclude_under is {exclude_under}. Give a share from 0 to 1, such as 0.02 for 2%.")
     rate = RATES["selection_rate" if data.prediction else "base_rate"]
-    smallest = max(min_people, math.ceil(_exact(exclude_under or 0) * data.people))
+    smallest = max(min_people, math.ceil(_exact(exclude_under) * data.people))
     parts, pairs = [], 0
     for counts in count_groups(data, target=above_median(data) if data.decision.is_mean else None):
         positive, total = rate.count(counts.sums[..., 0])

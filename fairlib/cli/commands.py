@@ -43,7 +43,7 @@ def rates(arguments: Namespace) -> None:
 
 def gaps(arguments: Namespace) -> None:
     data = _load(arguments)
-    table = fairlib.group_gaps(data, data.settings.reference, data.settings.within)
+    table = fairlib.group_gaps(data, within=data.settings.within)
 
     def sections() -> Iterable[Section]:
         if table.empty:
@@ -62,7 +62,7 @@ def impact(arguments: Namespace) -> int:
     if line is not None and not 0 < line <= 1:
         raise InputError(f"--fail-under is {line}. Give a ratio above 0 and up to 1, such as 0.8.")
     data = _load(arguments)
-    table = fairlib.impact_ratios(data, data.settings.exclude_under)
+    table = fairlib.impact_ratios(data)
     _print(arguments, lambda: table, lambda: fairlib.sections(data, "impact"))
     if not arguments.csv:
         tell(chapters.impact.CAVEAT)

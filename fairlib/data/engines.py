@@ -14,6 +14,7 @@ import pandas as pd
 
 from fairlib.data.columns import Column, Profile
 from fairlib.data.cuts import Cut, between
+from fairlib.data.labels import distinct_names, to_label
 from fairlib.data.rows import Axis, FrameRows, Rows, Tally
 from fairlib.errors import InputError
 
@@ -24,26 +25,35 @@ _PEOPLE, _SUM, _SQUARES = "fairlib_people", "fairlib_sum", "fairlib_squares"
 
 
 class EngineRows(Rows):
-    def __init__(self, frame: nw.LazyFrame[Any], count_column: str | None = None) -> None:
-        self._frame, self._schema = frame, frame.collect_schema()
-        super().__init__(self._schema.names(), count_column)
+    """The engine's columns are numbered, since Spark reads a dot in a name as a path, and polars ^a$ as a pattern."""
+
+    def __init__(self, frame: nw.LazyFrame[Any], names: list[str], count_column: str | None = None) -> None:
+        super().__init__(names, count_column)
+        self._frame, self._schema = frame, dict(zip(names, frame.collect_schema().dtypes(), strict=True))
+        self._columns = dict(zip(names, map(nw.col, _numbered(len(names))), strict=True))
 
     @classmethod
-    def of(cls, native: object) -> "EngineRows":
+    def of(cls, native: Any) -> "EngineRows":
         try:
-            return cls(nw.from_native(native).lazy())  # type: ignore[call-overload]
+            frame = nw.from_native(native).lazy()
         except TypeError:
             raise InputError(
                 f"A {type(native).__name__} is not a table. Pass a file's path, a pandas or polars frame, "
                 "a DuckDB relation or a Spark DataFrame."
             ) from None
+        names = frame.collect_schema().names()
+        if frame.implementation.is_spark_like():
+            frame = nw.from_native(frame.to_native().toDF(*_numbered(len(names))))
+        else:
+            frame = frame.rename(dict(zip(names, _numbered(len(names)), strict=True)))
+        return cls(frame, distinct_names(map(to_label, names)))
 
     @property
     def length(self) -> int:
         return self.remember("length", lambda: int(_collect(self._frame.select(nw.len())).iloc[0, 0]))
 
     def head(self, rows: int) -> pd.DataFrame:
-        return _collect(self._frame.head(rows))
+        return _collect(self._frame.head(rows)).set_axis(self.names, axis=1)
 
     def at_hand(self) -> FrameRows:
         return self.sample(SAMPLE_ROWS)
@@ -66,7 +76,7 @@ class EngineRows(Rows):
 
     def _value(self, name: str) -> nw.Expr:
         """The column, with numbers as Column.encode would hold them."""
-        column, dtype = nw.col(name), self._schema[name]
+        column, dtype = self._columns[name], self._schema[name]
         if dtype == nw.Datetime:
             return column.dt.truncate("1d")
         if dtype.is_nested():
@@ -82,14 +92,15 @@ class EngineRows(Rows):
         return reduce(operator.add, passed)
 
     def _group(self, keys: dict[str, nw.Expr], value: nw.Expr | None = None, most: int | None = None) -> pd.DataFrame:
-        weight = nw.lit(1, nw.Int64) if self.count_column is None else nw.col(self.count_column).cast(nw.Int64)
+        weight = nw.lit(1, nw.Int64) if self.count_column is None else self._columns[self.count_column].cast(nw.Int64)
         amounts = {_PEOPLE: weight}
         if value is not None:
             amounts |= {_SUM: value * weight, _SQUARES: value * value * weight}
         keys = keys or {"fairlib_all": nw.lit(0)}
-        narrow = self._frame.with_columns(**keys, **amounts).select(*keys, *amounts)
-        grouped = narrow.group_by(*keys).agg(nw.col(*amounts).sum().cast(nw.Float64))
-        return _collect(grouped if most is None else grouped.head(most))
+        by = dict(zip(_numbered(len(keys), "key"), keys.values(), strict=True))
+        narrow = self._frame.with_columns(**by, **amounts).select(*by, *amounts)
+        grouped = narrow.group_by(*by).agg(nw.col(*amounts).sum().cast(nw.Float64))
+        return _collect(grouped if most is None else grouped.head(most)).set_axis([*keys, *amounts], axis=1)
 
     def _grouped(self, cuts: Axis, value: nw.Expr | None = None) -> pd.DataFrame:
         """Group by each column's values, or by its bands, each then written as its lowest value."""
@@ -112,8 +123,8 @@ class EngineRows(Rows):
         """Each distinct value with its people, unless there are too many to list."""
 
         def list_values() -> pd.DataFrame | None:
-            head = _collect(self._frame.select(self._value(name).alias(name)).head(_HEAD_ROWS))
-            if len(head) == _HEAD_ROWS and head[name].nunique() > _HEAD_ROWS / 2:
+            head = _collect(self._frame.select(value=self._value(name)).head(_HEAD_ROWS))
+            if len(head) == _HEAD_ROWS and head["value"].nunique() > _HEAD_ROWS / 2:
                 return None
             values = self._group({name: self._value(name)}, most=_MOST_LISTED_VALUES + 1)
             return values.sort_values(name) if len(values) <= _MOST_LISTED_VALUES else None
@@ -142,12 +153,11 @@ class EngineRows(Rows):
             values = values[np.isin(cut.apply(Column.encode(cut.column, values)), levels)]
             kept = (values.dt.date if self._schema[cut.column] == nw.Date else values).tolist()
         wanted = key.is_in(kept) & ~key.is_null() if kept else key.is_null() & ~key.is_null()
-        return EngineRows(
-            self._frame.filter(wanted | key.is_null() if cut.blank in levels else wanted), self.count_column
-        )
+        kept_rows = self._frame.filter(wanted | key.is_null() if cut.blank in levels else wanted)
+        return EngineRows(kept_rows, self.names, self.count_column)
 
     def _counted_by(self, name: str) -> "EngineRows":
-        return EngineRows(self._frame, name)
+        return EngineRows(self._frame, self.names, name)
 
     def _sample(self, most: int, seed: int) -> FrameRows:
         if most < SAMPLE_ROWS:  # one pass over the data serves every smaller sample
@@ -155,12 +165,16 @@ class EngineRows(Rows):
         frame = self._frame
         if self.length > SAMPLE_ROWS:
             frame = nw.from_native(_thinned(frame, SAMPLE_ROWS / self.length))
-        rows = FrameRows.of(_collect(frame))
+        rows = FrameRows.of(_collect(frame).set_axis(self.names, axis=1))
         return (rows if self.count_column is None else rows.counted_by(self.count_column)).sample(most, seed)
 
 
+def _numbered(count: int, stem: str = "column") -> list[str]:
+    return [f"{stem}_{position}" for position in range(count)]
+
+
 def _thinned(frame: nw.LazyFrame[Any], share: float) -> Any:
-    """A repeatable sample. narwhals cannot sample lazy frames, so this is the one place that knows each engine."""
+    """A repeatable sample. narwhals cannot sample lazy frames, so each engine does it its own way."""
     native, scale = frame.to_native(), 1 << 32
     if frame.implementation.is_duckdb():  # its own sampling changes with the threads' timing
         numbered = native.project("*, hash(row_number() OVER ()) AS fairlib_draw")

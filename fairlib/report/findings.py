@@ -29,7 +29,7 @@ class Finding:
 def main_findings(data: Dataset) -> list[Finding]:
     """Up to five: the largest supported gap first, and what could not be judged last."""
     data = data.replace(rate=None, all_columns=False)
-    gaps = group_gaps(data, data.settings.reference)
+    gaps = group_gaps(data)
     primary = gaps[gaps["rate"] == rate_names(data)[0]]
     found, errors = [_gap(data, primary)], _errors(data, gaps)
     if data.settings.within and len(pooled := strata.pooled_gaps(data)):

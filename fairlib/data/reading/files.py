@@ -14,7 +14,7 @@ import pyarrow as pa
 from fairlib.data.labels import distinct_names, tidy
 from fairlib.data.limits import MAX_BYTES, MAX_CELLS, check_limit, check_width
 from fairlib.data.reading.delimited import read_delimited
-from fairlib.data.reading.grid import Grid
+from fairlib.data.reading.grid import NO_ROWS, Grid
 from fairlib.data.reading.stray_rows import drop_stray_rows
 from fairlib.data.reading.values import convert_columns
 from fairlib.data.reading.workbook import read_workbook
@@ -59,6 +59,8 @@ def parse_table(content: bytes, options: ReadOptions) -> Table:
         return _read_parquet(content, options)
     grid = (read_workbook if content.startswith(WORKBOOKS) else read_delimited)(content, options)
     drop_stray_rows(grid, options)
+    if not grid.cells.num_rows:
+        raise InputError(NO_ROWS)
     columns = convert_columns(grid, options)
     unnamed = {f"Column {position}" for position in range(1, len(columns) + 1)}
     empty = [name for name, column in columns.items() if column.first_valid_index() is None]

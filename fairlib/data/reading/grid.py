@@ -16,6 +16,7 @@ from fairlib.errors import InputError, quoted
 
 Record = tuple[int, list[str]]  # a row's number in the file, from 1, and its cells
 HEAD_RECORDS = 300
+NO_ROWS = "The file has a header but no rows of data. Check that the export finished."
 _NUMBER_LIKE = re.compile(r"[^\w<>=]{0,3}\d[\d.,:/'’ \u00a0\u202f-]*([eE][+-]?\d+)?[^\w+]{0,3}")
 
 
@@ -56,7 +57,7 @@ def find_layout(records: Iterable[Record], header_row: int | None) -> Layout:
     has_header = bool(header_row) if header_row is not None else _is_header(rows[start], rows[start + 1 :])
     body = rows[start + has_header :]
     if not body:
-        raise InputError("The file has a header but no rows of data. Check that the export finished.")
+        raise InputError(NO_ROWS)
     width = Counter(map(len, body)).most_common(1)[0][0]
     header = rows[start] if has_header else []
     if has_header:

@@ -39,7 +39,7 @@ def favourable(data: Dataset) -> str:
 
 
 def ratios(data: Dataset, attribute: str) -> Section:
-    table = impact_ratios(data, data.settings.exclude_under)
+    table = impact_ratios(data)
     table = table[table["attribute"] == attribute]
     label = (
         "Scoring rate" if data.decision.is_mean else "Favourable rate" if data.settings.adverse else "Selection rate"
@@ -96,7 +96,7 @@ def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
 def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
     """A sentence, and whether any ratio is below 0.8. Small groups set it only where there are no two large ones."""
     for smallest in (SMALL_GROUP, 0):
-        table = impact_ratios(data, data.settings.exclude_under, smallest)
+        table = impact_ratios(data, min_people=smallest)
         table = table[
             table["attribute"].isin(attributes) & table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)
         ]

@@ -38,9 +38,7 @@ def chapter(data: Dataset) -> list[Section]:
 
 
 def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
-    rates, gaps = (
-        part(table, attribute, rate) for table in (group_rates(data), group_gaps(data, data.settings.reference))
-    )
+    rates, gaps = (part(table, attribute, rate) for table in (group_rates(data), group_gaps(data)))
     sentence, label = headline(data, gaps), words.rate_label(rate)
     overall = count_groups(data)[0].overall().estimate(rate).value[0]
     charted, notes = fold_small(rates)

@@ -33,7 +33,7 @@ def pooled_gaps(data: Dataset) -> pd.DataFrame:
     if data.settings.within is None:
         raise InputError("Choose a column to compare within, such as job or department.")
     keys = ["attribute", "group", "reference", "rate"]
-    pooled, overall = (group_gaps(data, data.settings.reference, within) for within in (data.settings.within, None))
+    pooled, overall = (group_gaps(data, within=within) for within in (data.settings.within, None))
     overall = overall.set_index(keys)[["difference", "low", "high", "verdict"]].add_prefix("overall_")
     return pooled[pooled["rate"] == chosen_rate(data)].join(overall, on=keys)
 

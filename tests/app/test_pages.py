@@ -1,0 +1,125 @@
+"""The pages, without a browser."""
+
+import html
+
+import pytest
+from streamlit.testing.v1 import AppTest
+from tables import ROOT, applicants, awkward
+
+from fairlib import Settings
+from fairlib.ui.frame import PAGES
+
+SCRIPTS = {key: script for key, (script, _) in PAGES.items()}
+
+
+class Visitor:
+    def __init__(self):
+        self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run()
+
+    @property
+    def space(self):
+        return self.app.session_state["workspace"]
+
+    @property
+    def text(self):
+        assert not self.app.exception, self.app.exception[0].stack_trace
+        parts = [element.proto.body for element in self.app.main.get("html")] + [note.value for note in self.app.info]
+        return html.unescape(" ".join(parts))
+
+    def upload(self, content, position=0):
+        content = content if isinstance(content, str) else content.to_csv(index=False)
+        self.app.file_uploader[position].set_value(("table.csv", content.encode(), "text/csv")).run()
+        return self
+
+    def visit(self, key):
+        self.app.switch_page(SCRIPTS[key]).run()
+        return self
+
+    def widget(self, kind, label):
+        return next(widget for widget in getattr(self.app, kind) if widget.label == label)
+
+    def set(self, kind, label, value):
+        self.widget(kind, label).set_value(value).run()
+        return self
+
+
+@pytest.fixture
+def visitor():
+    return Visitor()
+
+
+def test_every_script_is_in_the_menu():
+    assert {f"pages/{path.name}" for path in (ROOT / "pages").glob("*.py")} == set(SCRIPTS.values()) - {"app.py"}
+
+
+def test_a_page_with_no_table_says_how_to_start(visitor):
+    for key in list(PAGES)[1:]:
+        assert "No table is open yet" in visitor.visit(key).text
+
+
+@pytest.mark.parametrize("title", ["Hiring (synthetic)", "Adult census income", "Berkeley admissions"])
+def test_an_example_gives_findings_in_one_click_and_every_page_works(visitor, title):
+    visitor.widget("button", title).click().run()
+    assert "The largest gap" in visitor.text
+    for key in PAGES:
+        assert 'class="error"' not in visitor.visit(key).text
+
+
+@pytest.mark.parametrize("name", awkward())
+def test_an_awkward_table_gives_a_message_or_a_result_on_every_page(visitor, name):
+    visitor.upload(awkward()[name]).set("selectbox", "Target", "y").set("multiselect", "Protected columns", ["g"])
+    for key in list(PAGES)[:-1]:
+        text = visitor.visit(key).text
+        assert "<p" in text or visitor.app.info
+        assert " nan" not in text
+    visitor.visit("report").widget("button", "Build the report").click().run()
+    assert 'class="error"' in visitor.text or visitor.app.success
+
+
+def test_choices_hold_across_pages_and_a_failed_upload(visitor):
+    visitor.upload(applicants()).set("multiselect", "Protected columns", ["job"])
+    assert "by job" in visitor.visit("impact").text
+    assert "Row 3 has 3 fields" in visitor.visit("home").upload("a,b\n1,2\n1,2,3\n" + "1,2\n" * 9).text
+    assert "by job" in visitor.visit("rates").text
+
+
+def test_a_remedy_needs_no_second_upload(visitor):
+    visitor.upload("sex;salary\n" + "F;52.000\nM;48.000\n" * 3)
+    visitor.app.button(key="remedy 1").click().run()
+    assert "52,000" in visitor.visit("rates").text
+
+
+def test_a_changed_file_of_the_same_name_gives_new_results(visitor):
+    frame = applicants(60_000)[["sex", "hired"]]
+    women = (frame["sex"] == "Female").sum()
+    assert f"of {women:,}" in visitor.upload(frame).text
+    frame.loc[frame.index[frame["sex"] == "Male"][20_000], "sex"] = "Female"
+    assert f"of {women + 1:,}" in visitor.upload(frame).text
+
+
+def test_a_changed_choice_drops_the_old_model_and_report(visitor):
+    assert "gap by sex" in visitor.upload(applicants(400)[["sex", "job", "skill", "hired"]]).visit("training").text
+    visitor.visit("report").widget("button", "Build the report").click().run()
+    assert any(name.startswith("training") for name in visitor.space.report)
+    visitor.visit("home").set("multiselect", "Protected columns", ["job"])
+    assert not visitor.visit("report").app.success
+    assert "gap by job" in visitor.visit("training").text
+
+
+def test_a_gap_limit_and_a_typed_lambda_set_the_slider(visitor):
+    visitor.upload(applicants(4000)).visit("training")
+    assert "λ = 0.0123 " in visitor.set("number_input", "Any other λ", 0.0123).text
+    assert "(λ = 0)" not in visitor.set("number_input", "Most accurate with a gap under", 8.0).text
+    assert "No λ gives a gap under 0" in visitor.set("number_input", "Most accurate with a gap under", 0.0).text
+
+
+def test_one_click_leaves_a_proxy_out_of_training(visitor):
+    visitor.upload(applicants().drop(columns=["race", "score"])).visit("proxies").app.toggle[0].set_value(True).run()
+    assert "club" not in visitor.visit("training").widget("multiselect", "Features").value
+
+
+def test_saved_settings_apply_or_are_refused_whole(visitor):
+    visitor.upload(applicants()).upload(Settings(target="pay", protected=["age"]).to_toml(), position=1)
+    assert "mean of “pay”" in visitor.text
+    assert "no column “gone”" in visitor.upload(Settings(target="gone", protected=["sex"]).to_toml(), position=1).text
+    assert visitor.space.settings.target == "pay"

@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+from tables import row
+
+import fairlib
+from fairlib import InputError, Settings
+from fairlib.data.rows import FrameRows
+from fairlib.data.suggest import suggest_roles
+
+
+def rates(frame, **choices):
+    return fairlib.group_rates(fairlib.load(frame, **{"target": "hired", "protected": "sex"} | choices))
+
+
+@pytest.mark.parametrize("positive", [1, 1.0, "1", [1], None, True])
+@pytest.mark.parametrize("values", [[1, 0, 1], [1.0, 0.0, 1.0], ["1", "0", "1"], [True, False, True]])
+def test_one_is_one_however_it_is_written(values, positive):
+    found = rates(pd.DataFrame({"sex": [1.0] * 3, "hired": values}), positive=positive).iloc[0]
+    assert (found["group"], found["events"]) == ("1", 2)
+
+
+def test_a_set_of_classes_and_a_cutoff(frame):
+    assert (
+        rates(frame, target="job", positive=["sales", "Clerk"])["events"].sum()
+        == frame["job"].isin(["Sales", "Clerk"]).sum()
+    )
+    assert rates(frame, target="age", cutoff=40)["events"].sum() == (frame["age"] >= 40).sum()
+
+
+def test_a_stored_float32_meets_its_own_threshold():
+    frame = pd.DataFrame({"sex": ["F"], "hired": [1], "p": np.float32([0.7])})
+    assert row(rates(frame, prediction="p", threshold=0.7), rate="selection_rate")["events"] == 1
+
+
+def test_bands_and_merges(frame):
+    banded = rates(frame, protected="age", bands={"age": [40]})
+    assert dict(zip(banded["group"], banded["total"], strict=True)) == {
+        "under 40": (frame["age"] < 40).sum(),
+        "40 and over": (frame["age"] >= 40).sum(),
+    }
+    assert rates(frame, protected="age")["group"].tolist()[:2] == ["under 30", "30 to 44"]
+    merged = rates(frame, protected="race", merge={"race": {"Black": "Other", "asian": "Other"}})
+    assert row(merged, group="Other")["total"] == (frame["race"] != "White").sum()
+
+
+def test_the_trail_accounts_for_every_row(frame):
+    frame.loc[:49, "hired"] = None
+    frame.loc[40:99, "score"] = np.inf
+    filters = {"age": {"min": 30, "max": 50}, "job": {"drop": "Nurse"}, "race": ["White", "Black"]}
+    data = fairlib.load(frame, target="hired", protected="sex", prediction="score", threshold=0.5, filters=filters)
+    read, *left_out, used = (step.rows for step in data.trail)
+    expected = frame[100:].query("30 <= age <= 50 and job != 'Nurse' and race != 'Asian'")
+    assert (read, len(left_out), used) == (len(frame), 5, len(expected))
+    assert read - sum(left_out) == used == fairlib.confusion_counts(data)["total"].sum()
+
+
+def test_a_date_range_includes_its_last_day(frame):
+    frame["day"] = pd.date_range("2024-01-01 09:30", periods=len(frame), freq="12h")
+    assert rates(frame, filters={"day": {"max": "2024-01-31"}})["total"].sum() == 62
+
+
+def test_later_edits_to_the_frame_do_not_reach_the_dataset(frame):
+    data = fairlib.load(frame, target="hired", protected="sex", ignore="score")
+    frame.loc[:, "club"] = "none"
+    assert fairlib.find_proxies(data)["feature"].iloc[0] == "club"
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"target": "hird"}, "Did you mean “hired”"),
+        ({"positive": "maybe"}, "never holds “maybe”"),
+        ({"target": "job"}, "which value of “job”"),
+        ({"protected": "hired"}, "cannot be both"),
+        ({"protected": []}, "at least one protected"),
+        ({"prediction": "score"}, "set a threshold"),
+        ({"threshold": 0.5}, "needs a prediction"),
+        ({"count": "skill"}, "whole number"),
+        ({"bands": {"sex": [1]}}, "Bands need numbers"),
+        ({"filters": {"job": "__import__('os')"}}, "has no value"),
+        ({"filters": {"age": {"min": 200}}}, "No rows are left"),
+        ({"cutof": 3}, "no setting “cutof”"),
+        ({"cutoff": float("nan")}, "cutoff"),
+    ],
+)
+def test_bad_choices_name_the_column_and_the_remedy(frame, choices, message):
+    with pytest.raises(InputError, match=message):
+        rates(frame, **choices)
+
+
+def test_roles_are_suggested_from_names_and_values(frame):
+    roles = suggest_roles(FrameRows.of(frame.rename(columns={"sex": "q7"})))
+    assert (roles["target"], roles["positive"], set(roles["protected"])) == ("hired", ["yes"], {"q7", "race"})
+    assert suggest_roles(FrameRows.of(frame.rename(columns={"hired": "denied"})))["adverse"]
+
+
+def test_settings_survive_toml():
+    settings = Settings().replace(target='a "b"\n', bands={"â.ge": [40]}, filters={"x": {"min": "2024-01-31"}}, lam=0.1)
+    assert Settings.from_toml(settings.to_toml().encode()) == settings
+    with pytest.raises(InputError, match="version 99"):
+        Settings.from_toml(b"version = 99")

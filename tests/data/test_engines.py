@@ -1,0 +1,114 @@
+"""DuckDB, polars and Spark give what pandas gives."""
+
+import sys
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from tables import applicants
+
+import fairlib
+from fairlib.data import engines
+
+CASES = {
+    "audit": {"target": "hired", "protected": ["sex", "race"], "prediction": "^s.*$", "threshold": 0.5},
+    "pay": {"target": "pay", "protected": ["sex", "age"], "count": "n"},
+    "filtered": {
+        "target": "hired",
+        "protected": ["race"],
+        "merge": {"race": {"Asian": "Black"}},
+        "filters": {"age": {"min": 25, "max": 60}, "job": {"drop": "Nurse"}, "day": {"min": "2024-02-01"}},
+    },
+}
+
+
+def untidy():
+    frame = applicants(2000).rename(columns={"club": "the club's name.1", "score": "^s.*$"})
+    frame.loc[::11, "sex"], frame.loc[::13, "hired"], frame.loc[::17, "pay"] = None, None, np.nan
+    frame.loc[5::19, "race"], frame.loc[7::23, "skill"] = " white", np.inf
+    return frame.assign(n=frame["age"] % 3, day=pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.index % 200, "D"))
+
+
+@pytest.fixture(scope="module")
+def spark():
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        options = {"spark.ui.enabled": False, "spark.sql.shuffle.partitions": 2, "spark.sql.session.timeZone": "UTC"}
+        session = SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["duckdb", "polars", "lazy", "parquet", "csv", pytest.param("spark", marks=pytest.mark.spark)])
+def in_engine(request, tmp_path):
+    def convert(frame):
+        table = pa.Table.from_pandas(frame)
+        if request.param in ("parquet", "csv"):
+            for number, part in enumerate((frame[:700], frame[700:])):
+                getattr(part, f"to_{request.param}")(tmp_path / f"{number}.{request.param}", index=False)
+            return tmp_path / f"*.{request.param}"
+        if request.param == "spark":
+            return request.getfixturevalue("spark").createDataFrame(table).cache()
+        if request.param == "duckdb":
+            return duckdb.connect().from_arrow(table)
+        return pl.from_arrow(table).lazy() if request.param == "lazy" else pl.from_arrow(table)
+
+    return convert
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_same_results_as_pandas(case, in_engine):
+    expected, found = (fairlib.load(table, **CASES[case]) for table in (untidy(), in_engine(untidy())))
+    assert found.trail == expected.trail
+    for analysis in (
+        fairlib.group_rates,
+        fairlib.group_gaps,
+        lambda data: fairlib.group_gaps(data, within="job"),
+        fairlib.impact_ratios,
+        fairlib.dependence_matrix,
+    ):
+        pd.testing.assert_frame_equal(analysis(found), analysis(expected), atol=1e-9)
+
+
+def test_what_needs_rows_uses_a_seeded_sample_and_says_so(in_engine, monkeypatch):
+    monkeypatch.setattr(engines, "SAMPLE_ROWS", 500)
+    table = in_engine(applicants(2000))
+    first, again = (fairlib.load(table, target="hired", protected="sex", measure="rdc") for _ in range(2))
+    pd.testing.assert_frame_equal(fairlib.train(first, lambdas=[0.1]).table, fairlib.train(again, lambdas=[0.1]).table)
+    assert any("seeded sample" in note for note in fairlib.sections(first, "dependence")[0].notes)
+
+
+def test_the_median_is_exact_when_values_are_too_many_to_list(monkeypatch):
+    monkeypatch.setattr(engines, "_MOST_LISTED_VALUES", 100)
+    monkeypatch.setattr(engines, "SAMPLE_ROWS", 30_000)
+    frame = applicants(60_000)
+    data = fairlib.load(duckdb.connect().from_df(frame), target="pay", protected="sex")
+    assert data.rows.median("pay") == frame["pay"].median()
+
+
+def test_text_files_on_disk_are_read_as_uploads_are(write, tmp_path):
+    lines = "".join(f"{'FM'[i % 2]};{i + 1}.200,50;0{i}\n" for i in range(8))
+    single = write(f"Payroll\nsex;pay;zip\n{lines}F;n/a;09\n", "a.csv")
+    expected, found = (
+        fairlib.load(
+            path,
+            target="pay",
+            protected=["sex", "zip"],
+        )
+        for path in (single, tmp_path)
+    )
+    pd.testing.assert_frame_equal(fairlib.group_rates(found), fairlib.group_rates(expected))
+
+
+def test_files_that_differ_or_are_missing_are_named(write, tmp_path):
+    write("g,y\na,1\nb,0\n", "a.csv"), write("y,g\n1,a\n0,b\n", "b.csv")
+    with pytest.raises(fairlib.InputError, match=r"“b\.csv” has other columns"):
+        fairlib.load(tmp_path / "*.csv", target="y", protected="g")
+    with pytest.raises(fairlib.InputError, match="No file matches"):
+        fairlib.load(tmp_path / "*.parquet", target="y", protected="g")

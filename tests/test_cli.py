@@ -1,0 +1,109 @@
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from tables import from_counts
+
+import fairlib
+from fairlib.cli import main
+from fairlib.cli.options import build_parser
+from fairlib.data.writing import csv_text
+
+ROLES = ["--target", "hired", "--protected", "sex"]
+
+
+@pytest.fixture
+def path(frame, write):
+    return write(frame.to_csv(index=False))
+
+
+@pytest.fixture
+def run(capsys):
+    def run_command(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run_command
+
+
+@pytest.mark.parametrize(
+    ("command", "function"),
+    [
+        (["rates"], fairlib.group_rates),
+        (
+            ["gaps", "--within", "job", "--reference", "sex=Female"],
+            lambda d: fairlib.group_gaps(d, {"sex": "Female"}, "job"),
+        ),
+        (["impact"], fairlib.impact_ratios),
+        (["dependence", "--measure", "nmi"], lambda d: fairlib.dependence_matrix(d, "nmi").reset_index(names="column")),
+        (["proxies"], fairlib.find_proxies),
+        (["subgroups"], fairlib.find_subgroups),
+        (["train", "--lambdas", "0.1"], lambda d: fairlib.train(d, lambdas=[0.1]).table),
+    ],
+)
+def test_a_command_prints_its_functions_table_or_words(command, function, path, run):
+    name, *options = command
+    assert run(name, path, *ROLES, *options, "--csv")[:2] == (
+        0,
+        csv_text(function(fairlib.load(path, target="hired", protected="sex"))),
+    )
+    status, words, _ = run(name, path, *ROLES, *options)
+    assert status == 0 and "sex" in words and "p_adjusted" not in words
+
+
+def test_options_reach_the_settings(frame, path, run):
+    options = [
+        "--protected",
+        "age",
+        "--bands",
+        "age=40",
+        "--keep",
+        "job=Sales",
+        "--keep",
+        "job=Clerk",
+        "--min",
+        "skill=-1",
+    ]
+    table = pd.read_csv(io.StringIO(run("rates", path, "--target", "hired", *options, "--csv")[1]))
+    assert table["total"].iloc[0] == len(frame.query("age < 40 and job in ['Sales', 'Clerk'] and skill >= -1"))
+
+
+def test_every_setting_has_an_option():
+    options = vars(build_parser().parse_args(["report", "file", "--out", "folder"]))
+    assert set(fairlib.Settings.model_fields) - set(options) == {"filters"}
+
+
+@pytest.mark.parametrize(("selected", "status"), [(60, 0), (59, 1)])
+def test_the_gate(selected, status, write, run):
+    path = write(from_counts(a=(75, 100), b=(selected, 100)).to_csv(index=False))
+    assert run("impact", path, "--target", "y", "--protected", "g", "--fail-under", 0.8)[0] == status
+
+
+def test_bad_input_exits_with_2_and_a_remedy_as_an_option(write, run):
+    status, out, error = run("rates", write("sex;hired\nF;52.000\nM;48.000\n"), *ROLES)
+    assert (status, out) == (2, "")
+    assert "It means 52000: --decimal=," in error
+    assert run("rates", "absent.csv", *ROLES)[0] == 2
+
+
+def test_settings_name_the_column_that_the_next_file_lacks(frame, path, write, run, tmp_path):
+    assert run("report", path, *ROLES, "--chapters", "rates", "--out", tmp_path / "q1")[0] == 0
+    later = write(frame.drop(columns="sex").to_csv(index=False), "q2.csv")
+    status, _, error = run("report", later, "--settings", tmp_path / "q1/settings.toml", "--out", tmp_path / "q2")
+    assert status == 2 and "no column “sex”" in error
+
+
+def test_train_then_predict(frame, path, run, tmp_path):
+    run("train", path, *ROLES, "--lambdas", 0.1, "--out", tmp_path / "model")
+    printed = pd.read_csv(io.StringIO(run("predict", tmp_path / "model", path, "--lam", 0.1)[1]))
+    assert printed["decision"].tolist() == fairlib.load_sweep(tmp_path / "model").predict(frame, 0.1).tolist()
+
+
+def test_help_loads_nothing_heavy():
+    code = (
+        "import sys, fairlib.cli; fairlib.cli.build_parser(); print({'pandas', 'torch', "
+        "'streamlit'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,142 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn.metrics import demographic_parity_difference
+from tables import ROOT, applicants
+
+import fairlib
+from fairlib import InputError
+from fairlib.data.writing import zip_bytes
+from fairlib.stats.rates import SCORES
+from fairlib.training import fit
+from fairlib.training.storage import sweep_files
+
+FEATURES = ["age", "job", "club", "skill"]
+
+
+def load(frame, **choices):
+    return fairlib.load(frame, **{"target": "hired", "protected": "sex", "ignore": ["score", "pay", "race"]} | choices)
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    return fairlib.train(load(applicants(8000)))
+
+
+def test_adult_meets_the_stated_quality_on_rows_it_never_saw():
+    frame = fairlib.read_table(ROOT / "fairlib/data/tables/adult.csv.gz").sample(frac=1, random_state=0)
+    seen, new = frame[:34_000], frame[34_000:]
+    sweep = fairlib.train(fairlib.load(seen, target="income", positive=">50K", protected="sex", ignore="fnlwgt"))
+    truth, points = new["income"] == ">50K", []
+    for lam in sweep.lambdas:
+        decided = pd.Series(sweep.predict(new, lam), new.index)
+        points.append(((decided == truth).mean(), np.ptp(decided.groupby(new["sex"]).mean())))
+    assert points[0][0] >= 0.865
+    assert max(accuracy for accuracy, gap in points if gap < 0.02) >= 0.846
+
+
+def test_each_stop_moves_the_gap_a_little_and_none_is_useless(sweep):
+    table = sweep.table
+    assert len(table) >= 20 and table["lam"].iloc[0] == 0
+    assert table["gap"].diff().abs().max() < table["gap"].iloc[0] / 4
+    assert table["gap"].min() < table["gap"].iloc[0] / 4
+    assert (table["accuracy"] > sweep.trivial_accuracy).all()
+
+
+def test_figures_are_those_of_the_held_out_rows_and_training_never_sees_them(monkeypatch):
+    frame, split = applicants(2000), (np.arange(1500), np.arange(1500, 2000))
+    monkeypatch.setattr(fit, "_split", lambda *_: split)
+    sweep, held = fairlib.train(load(frame)), frame[1500:]
+    lam = sweep.lambdas[10]
+    decided, truth, figures = sweep.predict(held, lam), held["hired"] == "yes", sweep.table.iloc[10]
+    assert figures["accuracy"] == (decided == truth).mean()
+    assert figures["gap"] == pytest.approx(
+        demographic_parity_difference(truth, decided, sensitive_features=held["sex"])
+    )
+    assert sweep.changes(lam)["gain"].sum() == (decided & ~sweep.predict(held, 0)).sum()
+
+    frame.loc[1500:, ["skill", "job", "hired"]] = [9.5, "Pilot", "yes"]
+    other = fairlib.train(load(frame))
+    assert other.lambdas == sweep.lambdas
+    np.testing.assert_array_equal(other.predict(held, lam), decided)
+
+
+def test_the_seed_decides_the_result():
+    data = load(applicants(600))
+    first, again, other = (fairlib.train(data, lambdas=[0.2], seed=seed).table for seed in (1, 1, 2))
+    pd.testing.assert_frame_equal(first, again)
+    assert not first.equals(other)
+
+
+@pytest.mark.parametrize("score", SCORES)
+def test_every_score_trains_on_an_intersection_with_a_tiny_group(score):
+    frame = applicants(2500)
+    frame.loc[:3, "race"] = "Tiny"
+    sweep = fairlib.train(load(frame, protected=["sex", "race"], ignore=["score", "pay"]), score)
+    assert sweep.about.attribute == "sex × race" and "Male × Tiny" in sweep.about.unconstrained
+    assert sweep.table["gap"].notna().all()
+    assert sweep.table["accuracy"].min() > sweep.trivial_accuracy - 0.03
+
+
+def test_equalized_odds_narrows():
+    table = fairlib.train(load(applicants(20_000)), "equalized_odds").table
+    assert table["gap"].iloc[-1] < table["gap"].iloc[0] / 2
+
+
+def test_roles_and_ids_are_no_features_unless_named(frame):
+    data = load(frame.assign(id=range(len(frame))), prediction="score", threshold=0.5, ignore=["pay", "race"])
+    assert fairlib.train(data, lambdas=[]).features == FEATURES
+    assert fairlib.train(data, lambdas=[], features=["sex", "skill"]).features == ["sex", "skill"]
+    assert "club" not in fairlib.train(data, lambdas=[], leave_out="club").features
+
+
+def test_a_feature_that_gives_away_the_target_is_named(frame):
+    assert fairlib.train(load(frame.assign(badge=frame["hired"] == "yes")), lambdas=[]).about.giveaways == ("badge",)
+
+
+def test_new_rows_may_have_blanks_and_unseen_categories(sweep):
+    rows = pd.DataFrame({"AGE": [30, None], "job": ["Pilot", None], "club": ["GOLF", "golf"], "skill": [3, -3]})
+    assert sweep.predict(rows, 0).tolist() == [True, False]
+    with pytest.raises(InputError, match="no column “skill”"):
+        sweep.predict(rows.drop(columns="skill"), 0)
+
+
+def test_any_lambda_can_be_added_and_a_gap_can_be_asked_for():
+    sweep = fairlib.train(load(applicants(3000)), lambdas=[1])
+    sweep.add(0.05)
+    assert sweep.table["lam"].tolist() == [0, 0.05, 1]
+    assert sweep.best_under(sweep.table["gap"].iloc[2] + 1e-9) == 1
+    assert sweep.best_under(0) is None
+
+
+def test_a_saved_model_predicts_the_same_from_a_folder_or_a_zip(sweep, frame, tmp_path, write):
+    sweep.save(tmp_path / "model")
+    for path in (tmp_path / "model", write(zip_bytes(sweep_files(sweep)), "model.zip")):
+        loaded = fairlib.load_sweep(path)
+        pd.testing.assert_frame_equal(loaded.table, sweep.table)
+        np.testing.assert_array_equal(loaded.predict(frame, sweep.lambdas[7]), sweep.predict(frame, sweep.lambdas[7]))
+
+
+def test_a_newer_or_damaged_model_is_refused(sweep, write):
+    files = sweep_files(sweep)
+    newer = json.dumps(json.loads(files["model.json"]) | {"version": 2}).encode()
+    for change, message in (({"model.json": newer}, "version 2"), ({"weights.safetensors": b"x"}, "damaged")):
+        with pytest.raises(InputError, match=message):
+            fairlib.load_sweep(write(zip_bytes(files | change), "model.zip"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda frame: frame.head(20), "at least 50"),
+        (lambda frame: frame.assign(hired="no"), "each outcome"),
+        (lambda frame: frame.assign(sex="F"), "fewer than two groups"),
+        (lambda frame: frame.assign(hired=frame["pay"]), "cutoff"),
+        (lambda frame: frame.drop(columns=FEATURES), "No column is left"),
+    ],
+)
+def test_what_cannot_be_trained_says_why(frame, change, message):
+    with pytest.raises(InputError, match=message):
+        fairlib.train(load(change(frame)))
