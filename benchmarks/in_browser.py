@@ -19,9 +19,9 @@ _WATCH = """event => { window.answered = new Promise(resolve => addEventListener
     const start = performance.now(), app = document.querySelector('[data-testid=stApp]');
     const text = () => [...document.querySelectorAll('.fx, [data-testid=stMarkdown]')].map(e => e.textContent).join();
     const before = text();
-    const look = () => requestAnimationFrame(
-        text() !== before && app.dataset.testScriptState === 'notRunning' && !document.querySelector('[data-stale=true]')
-        ? () => resolve(performance.now() - start) : look);
+    const idle = () => app.dataset.testScriptState === 'notRunning' && !document.querySelector('[data-stale=true]');
+    const done = () => resolve(performance.now() - start);
+    const look = () => requestAnimationFrame(text() !== before && idle() ? done : look);
     look();
 }, {once: true, capture: true})) }"""
 
@@ -86,7 +86,7 @@ def a_million_rows(browser: Browser) -> None:
         upload = seconds(
             lambda: (
                 page.locator("input[type=file]").first.set_input_files(path),
-                page.get_by_text("The strongest proxy").wait_for(),
+                page.get_by_text("The strongest proxy: relationship").wait_for(),
             )
         )
         peak = int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024

@@ -33,9 +33,15 @@ def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within
     that column's strata (Mantel–Haenszel), the counts are of the people in strata that hold both groups, and
     `p_strata_agree` tests whether the strata show the same gap. `p_adjusted` is corrected for the whole table.
     """
-    wanted = {find_name(to_label(name), list(data.attributes), "protected column", "The audit"): to_label(group)
-              for name, group in (data.settings.reference if reference is None else reference).items()}  # fmt: skip
+    wanted = {
+        find_name(to_label(name), list(data.attributes), "protected column", "The audit"): to_label(group)
+        for name, group in (data.settings.reference if reference is None else reference).items()
+    }
     strata = None if within is None else strata_cut(data, within)
+    return data.remember(("gaps", strata, *wanted.items()), lambda: _gaps(data, wanted, strata))
+
+
+def _gaps(data: Dataset, wanted: dict[str, str], strata: Cut | None) -> pd.DataFrame:
     parts = []
     for counts in count_groups(data, strata):
         base = _reference(counts, wanted.get(counts.attribute))

@@ -119,6 +119,10 @@ def group_rates(data: Dataset) -> pd.DataFrame:
 
     For a numeric target the rate is `mean`, with Student's interval and no events.
     """
+    return data.remember("rates", lambda: _rates(data))
+
+
+def _rates(data: Dataset) -> pd.DataFrame:
     return stack(
         [
             {"attribute": counts.attribute, "group": counts.groups, "rate": rate, **counts.estimate(rate).describe()}

@@ -36,8 +36,10 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
             axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
             scores = {columns: _reveals(data.rows, groups, axis) for columns, axis in axes.items()}
             for pair in _promising_pairs(data.rows.at_hand(), groups, coarse):
-                score, noise = _reveals(data.rows, groups, pair)
                 alone = max(0.0, *(scores[(cut.column,)][0] for cut in pair))
+                if _reveals(data.rows.at_hand(), groups, pair)[0] < alone + _CLEARLY_MORE / 2:
+                    continue  # spares an engine a pass over its rows
+                score, noise = _reveals(data.rows, groups, pair)
                 if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
                     columns = tuple(cut.column for cut in pair)
                     scores[columns], axes[columns] = (score, noise), pair

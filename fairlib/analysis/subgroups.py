@@ -115,19 +115,24 @@ class _Finding:
     context: np.ndarray
 
 
+def _packed(flags: np.ndarray) -> np.ndarray:
+    packed = np.packbits(flags)
+    return np.pad(packed, (0, -len(packed) % 8)).view(np.uint64)
+
+
 def _distinct(search: Search, candidates: list[Candidate], family: np.ndarray) -> list[_Finding]:
     """Take candidates best first, and keep those that still stand once the findings so far are set aside."""
     rows, findings = search.rows, list[_Finding]()
-    everyone = np.packbits(np.ones(rows.length, bool))
+    everyone = _packed(np.ones(rows.length, bool))
 
     @cache
     def meeting(cut: Cut, levels: tuple[int, ...]) -> np.ndarray:
-        return np.packbits(np.isin(np.arange(cut.size), levels)[rows.codes(cut)])
+        return _packed(np.isin(np.arange(cut.size), levels).take(rows.codes(cut)))
 
     def size(bits: np.ndarray) -> float:
         if rows.weights is None:
             return float(np.bitwise_count(bits).sum())
-        return float(rows.weights @ np.unpackbits(bits, count=rows.length))
+        return float(rows.weights @ np.unpackbits(bits.view(np.uint8), count=rows.length))
 
     def significant(z: float, candidate: Candidate) -> bool:
         return z > 0 and math.erfc(z / math.sqrt(2)) * family[len(candidate.conditions) - 1] < ALPHA

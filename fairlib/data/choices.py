@@ -18,7 +18,7 @@ def starting_settings(source: Source, options: ReadOptions, wanted: Settings | N
     with suppress(InputError):
         return without_stale(source, Dataset(source, earlier.replace(**reading)).settings)
     given = {} if wanted is None else wanted.model_dump(exclude_defaults=True)
-    return Settings(title=earlier.title, notes=earlier.notes).replace(**suggest_roles(source.rows) | given | reading)
+    return Settings(title=earlier.title, notes=earlier.notes).replace(**suggest_roles(source) | given | reading)
 
 
 def without_stale(source: Source, settings: Settings) -> Settings:

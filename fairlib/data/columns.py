@@ -73,7 +73,7 @@ class Column:
             recode, spellings = pd.factorize(pd.Index([label or None for label in labels], dtype="str"))
             if len(spellings) < len(labels):
                 codes = np.append(recode, -1)[codes]
-        column = cls(name, "text", codes, spellings)
+        column = cls(name, "text", codes.astype(np.min_scalar_type(-len(spellings) - 2)), spellings)
         column.merged = merged
         return cls(name, "number", column.numbers()) if _all_numbers(spellings) else column
 
@@ -142,6 +142,9 @@ def _factorize(series: pd.Series) -> tuple[np.ndarray, pd.Index]:
     if isinstance(series.dtype, pd.StringDtype):  # Arrow's encoder is faster than pandas' and frees the interpreter
         encoded = pa.chunked_array(pa.array(series)).dictionary_encode().combine_chunks()
         return pc.fill_null(encoded.indices, -1).to_numpy(), pd.Index(encoded.dictionary.to_pandas(), dtype="str")
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        labels = [to_label(value) for value in series.cat.categories.tolist()]
+        return series.cat.codes.to_numpy(), pd.Index(labels, dtype="str")
     try:
         codes, values = pd.factorize(series)
     except TypeError:  # cells that hold lists or dictionaries

@@ -1,12 +1,14 @@
 """A table together with the user's choices about it. Cheap to rebuild: all counting is cached on its Rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
+
 from fairlib.data.cuts import Cut
 from fairlib.data.filters import filter_steps
-from fairlib.data.kinds import UNANALYSED, analysis_cut, check_kind, detect_kind
+from fairlib.data.kinds import UNANALYSED, analysis_cut, check_kind
 from fairlib.data.labels import JOINER, UNKNOWN, find_name, merge_note
 from fairlib.data.roles import Outcome, group_cut, predicted_outcome, target_outcome
 from fairlib.data.rows import Axis
@@ -41,7 +43,7 @@ class Dataset:
         whole = source.rows if settings.count is None else source.rows.counted_by(settings.count)
         if not whole.people:
             raise InputError("The table has no rows of data. Check the file, its header row and any count column.")
-        self.rows = whole
+        self.rows = self._whole = whole
         self.trail = [Step("Read", whole.length, whole.people)]
 
         outcomes = whole.profiles([name for name in (target, settings.prediction, *settings.protected) if name])
@@ -97,13 +99,13 @@ class Dataset:
         """The kind of each column that is not ignored, the target and protected columns first."""
         skipped = {*self.settings.ignore, self.settings.count, *self.roles}
         names = [*self.roles, *(name for name in self.rows.names if name not in skipped)]
-        kinds: dict[str, Kind] = {}
-        for profile in self.rows.at_hand().profiles(names):
-            kind = self.settings.kinds.get(profile.name) or detect_kind(profile)
-            check_kind(profile, kind)
-            if kind in UNANALYSED and profile.name in self.roles:
-                kind = "category" if profile.holds == "text" else "number"
-            kinds[profile.name] = kind
+        kinds = self.source.detected_kinds(names, self._whole)
+        for name in names:
+            if name in self.settings.kinds:
+                kinds[name] = self.settings.kinds[name]
+                check_kind(self._whole.at_hand().profile(name), kinds[name])
+            if kinds[name] in UNANALYSED and name in self.roles:
+                kinds[name] = "category" if self._whole.profile(name).holds == "text" else "number"
         return kinds
 
     @cached_property
@@ -128,6 +130,10 @@ class Dataset:
             ("cut", name, kind, most_labels, readable),
             lambda: analysis_cut(self.rows.profile(name), kind, most_labels, readable),
         )
+
+    def remember(self, key: Hashable, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """A table that depends only on `key`, the rows, the outcomes and the groups."""
+        return self.rows.remember((key, self.target, self.prediction, *self.groups.values()), compute).copy()
 
     def _keep(self, reason: str, cut: Cut, levels: tuple[int, ...]) -> None:
         before = self.rows

@@ -14,7 +14,8 @@ _ID_WORDS = {"id", "uuid", "guid", "key", "no", "nr", "number", "index", "row", 
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
 
-def detect_kind(profile: Profile) -> Kind:
+def detect_kind(profile: Profile, rows: int = 0) -> Kind:
+    """`rows` is the length of the table, where the profile is of a sample."""
     distinct, people = len(profile.values), int(profile.counts.sum())
     if profile.holds == "date":
         return "date"
@@ -23,7 +24,8 @@ def detect_kind(profile: Profile) -> Kind:
     if profile.holds == "number":
         if distinct < 8 or not profile.whole:
             return "number"
-        counts_up = distinct == people > FEW_NUMBERS and profile.values[-1] - profile.values[0] < 1.1 * people
+        span = profile.values[-1] - profile.values[0]
+        counts_up = distinct == people > FEW_NUMBERS and span < 1.1 * max(people, rows)
         return "id" if counts_up or (named_like_id and distinct > people / 2) else "number"
     examples = profile.values[:200].tolist()
     if any(_EMAIL.search(example) for example in examples[:20]):

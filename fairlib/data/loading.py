@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from fairlib.data.dataset import Dataset
 from fairlib.data.limits import ENGINE_BYTES
@@ -58,7 +59,8 @@ def open_source(table: Any, options: ReadOptions) -> Source:
 
 
 def bytes_source(content: bytes, name: str, options: ReadOptions) -> Source:
-    table = parse_table(content, options)
+    table = parse_table(content, options, compact=True)
+    pa.default_memory_pool().release_unused()  # the cells as text, which Arrow would hold on to
     return replace(
         frame_source(table.frame, name),
         sha256=cache(lambda: hashlib.sha256(content).hexdigest()),

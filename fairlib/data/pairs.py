@@ -23,23 +23,20 @@ def pair_strips(rows: Rows, cuts: Sequence[Cut], given: Axis = ()) -> Iterator[n
     in_memory = isinstance(rows, FrameRows)
     cells = min(rows.length / 8, 1 << 16) if in_memory else 1 << 20
     blocks = _packed(cuts, math.sqrt(cells / axis_size(given)))
-    spreads = [_spread(block) for block in blocks]
+    spreads = [_spread(block) if len(block) > 1 else None for block in blocks]
     threaded = in_memory and rows.length > MANY_ROWS
-    if isinstance(rows, FrameRows):
-        in_threads(lambda block: rows.codes(*block), blocks, threaded)
+    counter = rows.pair_counter(given, blocks)
 
     for first, block in enumerate(blocks):
-
-        def against(second: int, first: int = first) -> np.ndarray:
-            if second == first:
-                joint = rows.count(given, blocks[first])[:, :, None] * np.eye(axis_size(blocks[first]))
-            else:
-                joint = rows.count(given, blocks[first], blocks[second])
-            if len(blocks[first]) > 1:
-                joint = spreads[first].T @ joint
-            return joint @ spreads[second] if len(blocks[second]) > 1 else joint
-
-        strip = np.concatenate(in_threads(against, range(first, len(blocks)), threaded), axis=2, dtype=float)
+        own = rows.count(given, block)[:, :, None] * np.eye(axis_size(block))
+        later = in_threads(counter(first), range(first + 1, len(blocks)), threaded)
+        parts = [
+            joint if spread is None else joint @ spread
+            for joint, spread in zip([own, *later], spreads[first:], strict=True)
+        ]
+        strip = np.concatenate(parts, axis=2, dtype=float)
+        if (spread := spreads[first]) is not None:
+            strip = spread.T @ strip
         for start, cut in zip(level_starts(block), block, strict=False):
             yield strip[:, start : start + cut.size, start:]
 

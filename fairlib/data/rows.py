@@ -21,6 +21,7 @@ from fairlib.errors import InputError, quoted
 T = TypeVar("T")
 R = TypeVar("R")
 Axis = tuple[Cut, ...]  # several cuts on one axis count every combination of their levels
+PairCounter = Callable[[int], Callable[[int], np.ndarray]]
 MANY_ROWS = 100_000
 _LARGEST_DENSE_TABLE = 1 << 22
 
@@ -117,6 +118,10 @@ class Rows(ABC):
         people = profile.counts.sum()
         return (profile.value_at((people - 1) // 2) + profile.value_at(people // 2)) / 2
 
+    def pair_counter(self, given: Axis, axes: Sequence[Axis]) -> PairCounter:
+        """`counter(i)(j)` is `count(given, axes[i], axes[j])`."""
+        return lambda first: lambda second: self.count(given, axes[first], axes[second])
+
     @abstractmethod
     def at_hand(self) -> "FrameRows":
         """All rows where they are in memory, else a seeded sample."""
@@ -182,6 +187,25 @@ class FrameRows(Rows):
     def count(self, *axes: Axis) -> np.ndarray:
         shape = [axis_size(axis) for axis in axes]
         return np.bincount(self._combine(axes), self.weights, math.prod(shape)).reshape(shape)
+
+    def pair_counter(self, given: Axis, axes: Sequence[Axis]) -> PairCounter:
+        """Wide tables have so many pairs that all but the counting itself must be done once for each axis."""
+        codes = in_threads(lambda axis: self.codes(*axis), axes, self.length > MANY_ROWS)
+        sizes, strata = [axis_size(axis) for axis in axes], axis_size(given)
+
+        def from_axis(first: int) -> Callable[[int], np.ndarray]:
+            cells = strata * sizes[first]
+            leading = self._combine([given, axes[first]])
+
+            def against(second: int) -> np.ndarray:
+                keys = np.multiply(codes[second], cells, dtype=np.uint32 if cells * sizes[second] >> 16 else np.uint16)
+                keys += leading
+                table = np.bincount(keys, self.weights, sizes[second] * cells)
+                return table.reshape(-1, strata, sizes[first]).transpose(1, 2, 0)
+
+            return against
+
+        return from_axis
 
     def add_up(self, cuts: Axis, amounts: Sequence[np.ndarray | None]) -> Tally:
         """Total each amount (None counts rows) over the combinations of levels that occur."""

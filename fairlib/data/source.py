@@ -1,13 +1,16 @@
 """An opened table and where it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import pandas as pd
 
+from fairlib.data.columns import Column
+from fairlib.data.kinds import detect_kind
 from fairlib.data.limits import check_width
-from fairlib.data.rows import FrameRows, Rows
-from fairlib.data.settings import ReadOptions
+from fairlib.data.rows import MANY_ROWS, FrameRows, Rows
+from fairlib.data.settings import Kind, ReadOptions
 
 PREVIEW_ROWS = 100
 
@@ -26,8 +29,35 @@ class Source:
     def __post_init__(self) -> None:
         check_width(len(self.rows.names))
 
+    def detected_kinds(self, names: Sequence[str], rows: Rows) -> dict[str, Kind]:
+        """Kinds are those of the whole table, so that no filter turns an ID into a category."""
+        obvious = {name: rows.remember(("obvious", name), partial(self._obvious_kind, name)) for name in names}
+        profiles = rows.at_hand().profiles([name for name in names if obvious[name] is None])
+        found = {profile.name: detect_kind(profile, rows.length) for profile in profiles}
+        return {name: obvious[name] or found[name] for name in names}
+
+    def _obvious_kind(self, name: str) -> Kind | None:
+        """Encoding millions of IDs takes longer than any analysis, and a sample in which none repeats tells them."""
+        if (
+            self.frame is None
+            or len(self.frame) <= MANY_ROWS
+            or not pd.api.types.is_string_dtype(self.frame[name].dtype)
+        ):
+            return None
+        column = self.frame[name]
+        if column.iloc[:200].astype("str").nunique() < 190:
+            return None
+        sample = column.iloc[:: len(column) // 20_000]
+        profile = Column.encode(name, sample).profile(None)
+        return detect_kind(profile) if profile.holds == "text" and len(profile.values) > 0.95 * len(sample) else None
+
 
 def frame_source(frame: pd.DataFrame, name: str = "DataFrame") -> Source:
     rows = FrameRows.of(frame)
     frame = frame.set_axis(rows.names, axis=1)
-    return Source(name, rows, lambda: frame.head(PREVIEW_ROWS), frame=frame)
+    return Source(name, rows, lambda: _as_text(frame.head(PREVIEW_ROWS)), frame=frame)
+
+
+def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
+    """A categorical would carry the labels of all rows along."""
+    return rows.astype(dict.fromkeys(rows.select_dtypes(["category", object]), "str"))

@@ -3,10 +3,10 @@
 from typing import Any
 
 from fairlib.data.columns import Profile
-from fairlib.data.kinds import UNANALYSED, detect_kind
+from fairlib.data.kinds import UNANALYSED
 from fairlib.data.labels import fold, name_words
 from fairlib.data.roles import MOST_NUMERIC_GROUPS, known_pair
-from fairlib.data.rows import Rows
+from fairlib.data.source import Source
 
 _PROTECTED_NAMES = (
     {"sex", "gender", "sexe", "sexo", "geschlecht", "genre", "género"},
@@ -29,9 +29,12 @@ _STRATA = {"job", "department", "dept", "position", "role", "occupation", "grade
 _COUNTS = {"freq", "frequency", "count", "n", "headcount"}
 
 
-def suggest_roles(rows: Rows) -> dict[str, Any]:
-    profiles = [p for p in rows.at_hand().profiles(rows.names) if len(p.values) > 1]
-    usable = [p for p in profiles if detect_kind(p) not in UNANALYSED]
+def suggest_roles(source: Source) -> dict[str, Any]:
+    rows = source.rows
+    kinds = source.detected_kinds(rows.names, rows)
+    names = [name for name, kind in kinds.items() if kind not in UNANALYSED or fold(name) in _COUNTS]
+    profiles = [profile for profile in rows.at_hand().profiles(names) if len(profile.values) > 1]
+    usable = [profile for profile in profiles if kinds[profile.name] not in UNANALYSED]
     protected = _protected(usable)
     counts = [p.name for p in profiles if fold(p.name) in _COUNTS and p.whole and not p.blanks and p.values[0] >= 0]
     roles: dict[str, Any] = {"protected": protected, "count": counts[0] if counts else None}

@@ -19,6 +19,8 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from PIL import Image
 
+from fairlib.data.rows import in_threads
+
 _WIDTH, _DPI = 10, 160  # with the least height, 1600 × 900
 _STYLE = {
     "text.parse_math": False, "font.size": 11, "axes.spines.top": False, "axes.spines.right": False,
@@ -51,13 +53,14 @@ def draw(figure: go.Figure, title: str, caption: str) -> tuple[bytes, bytes]:
         _finish(axes, layout)
         canvas = FigureCanvasAgg(page)
         canvas.draw()
-        pixels = np.asarray(canvas.buffer_rgba())[:, :, :3]
-    return _encoded(pixels), _encoded(pixels[int(top * _DPI) :])
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    whole, untitled = in_threads(_encoded, [picture, picture.crop((0, int(top * _DPI), *picture.size))])
+    return whole, untitled
 
 
-def _encoded(pixels: np.ndarray) -> bytes:
+def _encoded(picture: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "png", compress_level=3, dpi=(_DPI, _DPI))
+    picture.save(buffer, "png", compress_level=3, dpi=(_DPI, _DPI))
     return buffer.getvalue()
 
 

@@ -5,7 +5,7 @@ numbers with more distinct values than `bins` (10 where there is no such argumen
 """
 
 from collections.abc import Callable
-from functools import reduce, wraps
+from functools import partial, reduce, wraps
 from inspect import signature
 from numbers import Integral
 from typing import Any, ParamSpec
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fairlib.errors import InputError, quoted
-from fairlib.stats.correlation import canonical_correlations, copula, indicators, pearson_matrix, random_basis
+from fairlib.stats.correlation import copula, feature_correlation, indicators, pearson_matrix, random_features
 from fairlib.stats.information import entropy, joint_codes, total_correlations
 from fairlib.stats.intervals import divide
 from fairlib.stats.quantiles import quantile_breaks
@@ -128,18 +128,9 @@ def rdc(
     _at_least(0, seed=seed)
     if not 0 < s < np.inf:
         raise InputError(f"s is {s}; it must be a positive number.")
-    sides = [
-        copula(
-            [
-                part
-                for column in columns
-                for part in ([column.to_numpy()] if _is_numeric(column) else indicators(_codes(column), k))
-            ]
-        )
-        for columns in _columns(y=y, z=z).values()
-    ]
-    draws = [canonical_correlations([random_basis(side, (seed, draw), f, k, s) for side in sides]) for draw in range(n)]
-    return float(np.median([draw[0, 1] for draw in draws]))
+    sides = [copula([part for column in side for part in _ordered(column, k)]) for side in _columns(y=y, z=z).values()]
+    draws = [feature_correlation(sides, partial(random_features, seed=(seed, i), f=f, k=k, s=s)) for i in range(n)]
+    return float(np.median(draws))
 
 
 @_checked
@@ -207,6 +198,10 @@ def _single(name: str, columns: list[pd.Series]) -> pd.Series:
 
 def _is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "biuf"
+
+
+def _ordered(column: pd.Series, most_labels: int) -> list[np.ndarray]:
+    return [column.to_numpy()] if _is_numeric(column) else indicators(_codes(column), most_labels)
 
 
 def _numbers(column: pd.Series, name: str) -> np.ndarray:

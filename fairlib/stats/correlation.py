@@ -1,12 +1,14 @@
 """Measures that need rows: Pearson's r and the Randomized Dependence Coefficient."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from fairlib.stats.intervals import divide
 
 _CELLS_AT_ONCE = 1 << 20
+_ROWS_AT_ONCE = 1000
 
 
 def pearson_matrix(columns: Sequence[np.ndarray], weights: np.ndarray | None = None) -> np.ndarray:
@@ -53,20 +55,42 @@ def copula(columns: Sequence[np.ndarray]) -> np.ndarray:
     return np.column_stack([*shares, np.ones(len(columns[0]))])
 
 
-def random_basis(
+def random_features(
     ranks: np.ndarray,
     seed: int | Sequence[int],
     f: Callable[[np.ndarray], np.ndarray] = np.sin,
     k: int = 20,
     s: float = 1 / 6,
 ) -> np.ndarray:
-    """An orthonormal basis of `k` random nonlinear features of a copula. A constant gives an empty one."""
+    """`k` random nonlinear features of some rows of a copula."""
+    return f(ranks @ (np.random.default_rng(seed).standard_normal((ranks.shape[1], k)) * s / ranks.shape[1]))
+
+
+def orthonormal(centred: np.ndarray) -> np.ndarray:
+    basis, strengths, _ = np.linalg.svd(centred, full_matrices=False)
+    return basis[:, strengths > 1e-7 * strengths[0]]
+
+
+def random_basis(ranks: np.ndarray, seed: int | Sequence[int]) -> np.ndarray:
+    """An orthonormal basis of a copula's random features. A constant gives an empty one."""
     if (ranks == ranks[0]).all():
         return np.empty((len(ranks), 0))
-    directions = np.random.default_rng(seed).standard_normal((ranks.shape[1], k)) * s / ranks.shape[1]
-    features = f(ranks @ directions)
-    basis, strengths, _ = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)
-    return basis[:, strengths > 1e-7 * strengths[0]]
+    features = random_features(ranks, seed)
+    return orthonormal(features - features.mean(axis=0))
+
+
+def feature_correlation(sides: Sequence[np.ndarray], features: Callable[[np.ndarray], np.ndarray]) -> float:
+    """The largest canonical correlation between two copulas' features, a block of rows at a time.
+
+    The triangle of a QR factorisation keeps all angles, and a leading constant column takes out the means.
+    """
+    if any((ranks == ranks[0]).all() for ranks in sides):
+        return np.nan
+    triangle: list[Any] = []
+    for start in range(0, len(sides[0]), _ROWS_AT_ONCE):
+        parts = [features(ranks[start : start + _ROWS_AT_ONCE]) for ranks in sides]
+        triangle = [np.linalg.qr(np.vstack([*triangle, np.column_stack([np.ones(len(parts[0])), *parts])]), "r")]
+    return canonical_correlations([orthonormal(side) for side in np.hsplit(triangle[0][1:, 1:], 2)])[0, 1]
 
 
 def canonical_correlations(bases: Sequence[np.ndarray]) -> np.ndarray:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 
 from fairlib.data.examples import EXAMPLES
 from fairlib.data.settings import ENCODINGS, SEPARATORS, ReadOptions, Settings
@@ -12,6 +13,8 @@ from fairlib.ui.text import say
 
 if TYPE_CHECKING:
     from fairlib.data.source import Source
+
+MultiPartParser.spool_max_size = 1 << 40  # else an upload passes through a temporary file on disk
 
 
 def _opener(content: bytes, name: str) -> Opener:

@@ -9,7 +9,7 @@ import streamlit as st
 from fairlib.data.dataset import Dataset
 from fairlib.data.writing import file_stem
 from fairlib.report.section import Section, table_html
-from fairlib.ui.text import heading, html, paragraphs, say
+from fairlib.ui.text import heading, html, paragraphs
 
 _CHART_OPTIONS = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
 
@@ -31,10 +31,9 @@ def show(section: Section, on_pick: Callable[[dict[str, Any]], None] | None = No
         picking: dict[str, Any] = {"on_select": picked, "selection_mode": "points"} if on_pick else {}
         alternative = f"Chart: {section.title}. {section.sentence}"
         st.plotly_chart(section.figure, key=key, config=_CHART_OPTIONS, alt=alternative, **picking)
-    say("note", *section.notes)
-    if folded:
-        with st.expander("The figures as a table"):
-            html(table)
+    details = f"<details><summary>The figures as a table</summary>{table}</details>" if folded else ""
+    if closing := paragraphs("note", section.notes) + details:
+        html(closing)
     with st.container(horizontal=True):
         if section.figure is not None:
             download("Download PNG", section.png, f"{file_stem(section.title)}.png", section.title)

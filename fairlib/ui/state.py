@@ -1,5 +1,6 @@
 """One visitor's table and choices. They live in that session's memory alone, and no cache is shared."""
 
+import gc
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -51,6 +52,7 @@ class Workspace:
         self.source, self.opener, self.failed = source, opener, None
         self.opened += 1
         self._apply(starting_settings(source, options, wanted, self.settings))
+        gc.collect()  # frees the table that was open
 
     def reread(self, **changes: Any) -> None:
         """Read the failed file, or else the open one, with other options."""

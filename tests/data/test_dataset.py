@@ -5,8 +5,9 @@ from tables import row
 
 import fairlib
 from fairlib import InputError, Settings
-from fairlib.data.rows import FrameRows
+from fairlib.data.source import frame_source
 from fairlib.data.suggest import suggest_roles
+from fairlib.data.synthetic import synthetic_hiring
 
 
 def rates(frame, **choices):
@@ -90,9 +91,9 @@ def test_bad_choices_name_the_column_and_the_remedy(frame, choices, message):
 
 
 def test_roles_are_suggested_from_names_and_values(frame):
-    roles = suggest_roles(FrameRows.of(frame.rename(columns={"sex": "q7"})))
+    roles = suggest_roles(frame_source(frame.rename(columns={"sex": "q7"})))
     assert (roles["target"], roles["positive"], set(roles["protected"])) == ("hired", ["yes"], {"q7", "race"})
-    assert suggest_roles(FrameRows.of(frame.rename(columns={"hired": "denied"})))["adverse"]
+    assert suggest_roles(frame_source(frame.rename(columns={"hired": "denied"})))["adverse"]
 
 
 def test_settings_survive_toml():
@@ -100,3 +101,12 @@ def test_settings_survive_toml():
     assert Settings.from_toml(settings.to_toml().encode()) == settings
     with pytest.raises(InputError, match="version 99"):
         Settings.from_toml(b"version = 99")
+
+
+def test_ids_are_told_from_the_whole_table_whatever_its_length_or_filter(write):
+    frame = synthetic_hiring(120_000).assign(zone=lambda table: "Z" + (table.index % 3000).astype(str))
+    path = write(frame.to_csv(index=False).replace("A00007", " A00007 "))
+    assert fairlib.read_table(path)["applicant_id"].equals(frame["applicant_id"])
+    for filters in ({}, {"applicant_id": ["A00001", "A00002"]}):
+        kinds = fairlib.load(path, target="hired", protected="sex", filters=filters).kinds
+        assert (kinds["applicant_id"], kinds["zone"]) == ("id", "category")

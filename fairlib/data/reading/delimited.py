@@ -16,8 +16,7 @@ from fairlib.data.reading.grid import HEAD_RECORDS, Grid, Layout, Record, data_r
 from fairlib.data.settings import ENCODINGS, SEPARATORS, ReadOptions
 from fairlib.errors import InputError, quoted
 
-_BLOCK = 1 << 16
-_HEAD_BYTES = 1 << 21
+_HEAD_BYTES = 1 << 19
 _NOT_A_TABLE = "This is not a table. Open a CSV, TSV, Excel or Parquet file."
 
 
@@ -45,11 +44,8 @@ def read_delimited(content: bytes, options: ReadOptions) -> Grid:
 
 
 def detect_encoding(content: bytes) -> str:
-    # Plain ASCII says nothing about the encoding, so the sample starts where it ends.
-    start = next((at for at in range(0, len(content), _BLOCK) if not content[at : at + _BLOCK].isascii()), 0)
-    found = chardet.detect(
-        content[start : start + _HEAD_BYTES], include_encodings=("ascii", *ENCODINGS), compat_names=False
-    )
+    examined = _HEAD_BYTES if content.isascii() else len(content)  # the one accent may be in the last row
+    found = chardet.detect(content, max_bytes=examined, include_encodings=("ascii", *ENCODINGS), compat_names=False)
     if found["encoding"] is None:
         raise InputError(_NOT_A_TABLE)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
@@ -136,10 +132,10 @@ def _read_regular(content: bytes, separator: str, layout: Layout) -> pa.Table | 
 def _parse(buffer: pa.Buffer, separator: str, layout: Layout, quoted_lines: bool) -> pa.Table:
     return pyarrow.csv.read_csv(
         pa.BufferReader(buffer),
-        pyarrow.csv.ReadOptions(column_names=layout.names, block_size=1 << 23),
+        pyarrow.csv.ReadOptions(column_names=layout.names, block_size=max(1 << 20, 4096 * len(layout.names))),
         pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted_lines),
         pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(layout.names, pa.large_string()),
+            column_types=dict.fromkeys(layout.names, pa.string()),
             null_values=[""],
             strings_can_be_null=True,
             check_utf8=False,

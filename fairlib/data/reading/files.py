@@ -52,16 +52,16 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"The file {quoted(path.name)} cannot be opened: {error.strerror}. Check its path.") from None
 
 
-def parse_table(content: bytes, options: ReadOptions) -> Table:
+def parse_table(content: bytes, options: ReadOptions, compact: bool = False) -> Table:
     if content.startswith(GZIP):
         content = _gunzip(content)
     if content.startswith(PARQUET) and content.endswith(PARQUET):
-        return _read_parquet(content, options)
+        return _read_parquet(content, options, compact)
     grid = (read_workbook if content.startswith(WORKBOOKS) else read_delimited)(content, options)
     drop_stray_rows(grid, options)
     if not grid.cells.num_rows:
         raise InputError(NO_ROWS)
-    columns = convert_columns(grid, options)
+    columns = convert_columns(grid, options, compact)
     unnamed = {f"Column {position}" for position in range(1, len(columns) + 1)}
     empty = [name for name, column in columns.items() if column.first_valid_index() is None]
     if named := [name for name in empty if name not in unnamed]:
@@ -84,12 +84,14 @@ def _gunzip(content: bytes) -> bytes:
         raise InputError(f"The gzip file is damaged or cut short ({error}). Copy it again.") from None
 
 
-def _read_parquet(content: bytes, options: ReadOptions) -> Table:
+def _read_parquet(content: bytes, options: ReadOptions, compact: bool) -> Table:
     import pyarrow.parquet  # slow to import, and only needed here
 
     try:
         about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
         check_width(about.num_columns)
+        if not about.num_rows:
+            raise InputError(NO_ROWS)
         check_limit(about.num_rows * about.num_columns, MAX_CELLS, "cells read into memory", _USE_ENGINE)
         unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         check_limit(unpacked, MAX_BYTES, "bytes after decompression", _USE_ENGINE)
@@ -102,7 +104,7 @@ def _read_parquet(content: bytes, options: ReadOptions) -> Table:
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The Parquet file is damaged ({error}). Copy it again.") from None
     grid = Grid(stored.select(text), lambda position: position + 1, ReadOptions())
-    columns |= convert_columns(grid, options)
+    columns |= convert_columns(grid, options, compact)
     return Table(
         pd.DataFrame({name: columns[name] for name in stored.column_names}, copy=False), grid.detected, grid.notes
     )

@@ -76,6 +76,11 @@ def read_plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     return None if is_code or not low.is_valid or max(-low.as_py(), high.as_py()) >= 1e15 else numbers
 
 
+def shows_point(plain: pa.ChunkedArray) -> bool:
+    """Whether some bare number has a point that cannot be a thousands mark."""
+    return bool(pc.any(pc.match_substring_regex(plain, r"\.(\d{0,2}|\d{4,})$|^[+-]?0?\.|\d{4}\.")).as_py())
+
+
 def _with_point(digits: pd.Series) -> np.ndarray:
     text = pa.array(digits)
     valid = pc.if_else(pc.match_substring_regex(text, _WITH_POINT), text, None)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from fairlib.data.labels import BLANK_WORDS, MOST_MERGED_LABELS, commonest_spellings, fold, merge_note
 from fairlib.data.reading.dates import look_like_dates, read_dates
 from fairlib.data.reading.grid import Grid
-from fairlib.data.reading.numbers import MARKS, other_mark, read_numbers, read_plain
+from fairlib.data.reading.numbers import MARKS, other_mark, read_numbers, read_plain, shows_point
 from fairlib.data.reading.stray_rows import TOTAL
 from fairlib.data.rows import MANY_ROWS, in_threads
 from fairlib.data.settings import ReadOptions
@@ -21,7 +21,8 @@ _SAMPLE = 300
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
-def convert_columns(grid: Grid, options: ReadOptions) -> dict[str, pd.Series]:
+def convert_columns(grid: Grid, options: ReadOptions, compact: bool) -> dict[str, pd.Series]:
+    """With `compact`, labels become categoricals, which take a fraction of the memory."""
     as_text = set(map(fold, options.text_columns))
     threaded = grid.cells.num_rows > MANY_ROWS
 
@@ -32,13 +33,38 @@ def convert_columns(grid: Grid, options: ReadOptions) -> dict[str, pd.Series]:
     columns = in_threads(examine, grid.cells.column_names, threaded)
     shown = {column.mark for column in columns if column.name not in grid.typed} - {None}
     file_mark = shown.pop() if len(shown) == 1 else None
-    converted = in_threads(lambda column: column.convert(file_mark, grid.detected.separator), columns, threaded)
+    separator = grid.detected.separator
+    converted = in_threads(lambda column: column.convert(file_mark, separator, compact), columns, threaded)
     grid.notes += [note for column in columns for note in column.notes]
     if blanked := [column for column in columns if column.blank_words]:
         words = dict.fromkeys(word for column in blanked for word in column.blank_words)
         grid.notes.append(f"{listed(words, 4)} counts as blank in {listed((column.name for column in blanked), 4)}.")
     grid.detected = grid.detected.model_copy(update={"decimal": options.decimal or file_mark})
     return dict(zip(grid.cells.column_names, converted, strict=True))
+
+
+def _encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """The distinct spellings, each cell's position among them, and their counts."""
+    encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
+    positions = encoded.indices.to_numpy()
+    return encoded.dictionary, positions.astype(np.min_scalar_type(len(encoded.dictionary))), np.bincount(positions)
+
+
+def _names_people(cells: pa.ChunkedArray) -> bool:
+    """A long column of words that never repeat, such as IDs. It has no spellings to merge, so none are counted."""
+    if len(cells) <= MANY_ROWS or pc.count_distinct(cells[:_SAMPLE]).as_py() < 0.95 * _SAMPLE:
+        return False
+    sample = cells.take(np.arange(0, len(cells), len(cells) // 20_000)).combine_chunks()
+    return pc.count_distinct(sample).as_py() > 0.95 * len(sample) and _looks_like(sample[::64].to_pandas()) == "text"
+
+
+def _looks_like(sample: pd.Series) -> str:
+    sample = sample.fillna("").str.strip()
+    if sample.str.contains(r"\d").mean() <= 0.5:
+        return "text"
+    if read_numbers(pa.array(sample)).numeric.mean() > 0.5:
+        return "number"
+    return "date" if look_like_dates(sample).mean() > 0.5 else "text"
 
 
 class _Cells:
@@ -58,14 +84,17 @@ class _Cells:
         self.blank_words: list[str] = []
         self.plain = None if as_text or options.missing else read_plain(cells)
         if self.plain is not None and pa.types.is_floating(self.plain.type):
-            if mark == "." or (mark is None and read_numbers(cells[:_SAMPLE].combine_chunks()).votes(".").any()):
+            if mark == "." or (mark is None and shows_point(cells[:_SAMPLE])):
                 self.mark = "."
             else:
                 self.plain = None
+        if self.plain is None and not options.missing and _names_people(cells):
+            trimmed = pc.utf8_trim_whitespace(cells)
+            untidy = not trimmed.equals(cells)
+            self.plain = pc.if_else(pc.equal(trimmed, ""), None, trimmed) if untidy else cells
         if self.plain is not None:
             return
-        counted = cells.value_counts()
-        self.written, self.counts = counted.field(0), counted.field(1).to_numpy()
+        self.written, self.positions, self.counts = _encoded(cells)
         self.spellings = pc.fill_null(pc.utf8_trim_whitespace(self.written), "").to_pandas()
         lowered = self.spellings.str.lower()
         self.chosen_blank = (lowered.isin(["", *(word.lower() for word in options.missing)])).to_numpy()
@@ -77,7 +106,7 @@ class _Cells:
             if mark is None and any(votes.values()) and self.counts[self.readings.numeric].sum() >= 0.9 * self._filled:
                 self.mark = max(MARKS, key=lambda mark: votes[mark])
 
-    def convert(self, file_mark: str | None, separator: str | None) -> pd.Series:
+    def convert(self, file_mark: str | None, separator: str | None, compact: bool) -> pd.Series:
         if self.plain is not None:
             return self.plain.to_pandas()
         if self.holds == "number" and (numbers := self._numbers(file_mark, separator)) is not None:
@@ -86,7 +115,7 @@ class _Cells:
             dates = read_dates(self.name, self.spellings.mask(self.blank), self.options.day_first).to_numpy()
             if self._all_parsed(~np.isnat(dates), "date"):
                 return self._spread(dates)
-        return self._text()
+        return self._text(compact)
 
     @cached_property
     def _filled(self) -> int:
@@ -94,16 +123,11 @@ class _Cells:
 
     def _guess(self) -> str:
         """What most of a sample of the cells look like. The full reading may still find the column to be text."""
-        if not self._filled:
+        if not self._filled or not self.spellings.str.contains(r"\d").any():
             return "text"
         people = np.where(self.blank, 0, self.counts).cumsum()
         draws = np.searchsorted(people, np.linspace(1, people[-1], min(_SAMPLE, people[-1])))
-        sample = self.spellings.iloc[draws]
-        if sample.str.contains(r"\d").mean() <= 0.5:
-            return "text"
-        if read_numbers(pa.array(sample)).numeric.mean() > 0.5:
-            return "number"
-        return "date" if look_like_dates(sample).mean() > 0.5 else "text"
+        return _looks_like(self.spellings.iloc[draws])
 
     def _numbers(self, file_mark: str | None, separator: str | None) -> np.ndarray | None:
         readings = self.readings
@@ -168,7 +192,7 @@ class _Cells:
             self.notes.append(f"{quoted(self.name)} mixes {noun}s with {listed(words, 2)}, so it is read as text.")
         return False
 
-    def _text(self) -> pd.Series:
+    def _text(self, compact: bool) -> pd.Series:
         labels = self.spellings.mask(self.chosen_blank)
         if len(labels) <= MOST_MERGED_LABELS and len(labels) <= max(self.counts.sum() / 2, 1000):
             filled = ~self.chosen_blank
@@ -179,18 +203,19 @@ class _Cells:
                 self.notes.append(
                     f"{quoted(self.name)} holds {quoted(totals[0])}. If those rows are totals, filter them out."
                 )
-        cleaned = pa.array(labels.mask(labels == ""), pa.large_string())
-        return (self.cells if cleaned.equals(self.written) else cleaned.take(self._positions())).to_pandas()
-
-    def _positions(self) -> pa.ChunkedArray:
-        return pc.index_in(self.cells, self.written)
+        labels = labels.mask(labels == "")
+        if compact:
+            return pd.Series(pd.Categorical(labels)[self.positions], copy=False)
+        cleaned = pa.array(labels, pa.large_string())
+        unchanged = cleaned.equals(self.written.cast(cleaned.type))
+        return (self.cells if unchanged else cleaned.take(self.positions)).to_pandas()
 
     def _spread(self, values: np.ndarray) -> pd.Series:
-        return pd.Series(values[self._positions().to_numpy()], copy=False)
+        return pd.Series(values[self.positions], copy=False)
 
     def _locate(self, wanted: np.ndarray) -> str:
         first = int(wanted.argmax())
-        row = self.row_number(pc.index(self.cells, self.written[first]).as_py())
+        row = self.row_number(int(np.argmax(self.positions == first)))
         return f"Row {row} of the column {quoted(self.name)} holds {quoted(self.spellings.iloc[first])}"
 
     def _as_text_remedy(self) -> dict[str, dict[str, list[str]]]:
