@@ -128,7 +128,7 @@ _COUNTED = {
     "nmi": ("Normalised mutual information", "from 0 to 1; columns with many values score high by chance"),
     "mi": ("Mutual information", "the information that two columns share, in nats"),
     "cramers_v": ("Cramér's V", "from 0 to 1, based on the chi-squared statistic"),
-    "theils_u": ("Theil's U", "from 0 to 1: how much of the row's column is revealed by the column below"),
+    "theils_u": ("Theil's U", "from 0 to 1: how much of the row's column is revealed by the column named above"),
 }
 MEASURES = {name: Measure(*words, partial(_from_counts, name)) for name, words in _COUNTED.items()} | {
     "pearsonr": Measure("Pearson's r", "from −1 to 1, for straight-line relations only", _pearson, signed=True),

@@ -104,12 +104,8 @@ def lines(labels: Sequence[str], series: Sequence[Series], x_title: str, y_title
         | _hover([f"{one.name}, {label}: {note}" for label, note in zip(labels, one.notes, strict=False)])
         for one in series
     ]
-    every = math.ceil(len(labels) / 12) or 1
-    ticks = {
-        "tickvals": list(range(0, len(labels), every)),
-        "ticktext": [literal(label, 10, 3) for label in labels[::every]],
-    }
-    xaxis = ticks | {"title": {"text": literal(x_title, 70)}, "automargin": True, "zeroline": False}
+    ticks = _label_axis(labels, 3, math.ceil(len(labels) / 12) or 1, width=10)
+    xaxis = ticks | {"title": {"text": literal(x_title, 70)}, "zeroline": False}
     return _figure(
         traces, height=400, xaxis=xaxis, yaxis=_value_axis(y_title, True) | {"rangemode": "tozero"}, showlegend=True
     )
@@ -160,10 +156,11 @@ def heatmap(
         traces = [trace | {"hoverinfo": "skip"}, points | _hover(notes)]
     small = {"tickfont": {"size": 8}} if height > 45 else {}
     plain = {"showgrid": False, "zeroline": False, **small}
+    across = {"range": [-0.5, width - 0.5], "side": "top"}
     return _figure(
         traces,
         height=min(180 + height * (10 if small else 30), 1600),
-        xaxis=_label_axis(cells.columns, 1 if width > 5 else 2) | plain | {"range": [-0.5, width - 0.5]},
+        xaxis=_label_axis(cells.columns, 1 if width > 5 else 2, math.ceil(width / 70)) | plain | across,
         yaxis=_label_axis(cells.index, 1) | plain | {"range": [height - 0.5, -0.5]},
         showlegend=False,
     )
@@ -202,10 +199,10 @@ def _value_axis(title: str, percent: bool) -> dict[str, Any]:
     return {"title": {"text": literal(title, 48, 3)}, "automargin": True, "showgrid": True, "zeroline": False} | style
 
 
-def _label_axis(labels: Any, lines: int = 2) -> dict[str, Any]:
+def _label_axis(labels: Any, lines: int, every: int = 1, width: int = 30) -> dict[str, Any]:
     """Positions, not categories, so that labels that look like numbers or dates stay labels."""
-    text = [literal(label, 30, lines) for label in labels]
-    return {"tickvals": list(range(len(text))), "ticktext": text, "automargin": True}
+    text = [literal(label, width, lines) for label in labels[::every]]
+    return {"tickvals": list(range(0, len(labels), every)), "ticktext": text, "automargin": True}
 
 
 def _reference(axis: str, line: tuple[float, str] | None) -> dict[str, Any]:

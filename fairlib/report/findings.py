@@ -36,6 +36,8 @@ def main_findings(data: Dataset) -> list[Finding]:
         heading = f"Like for like, within {data.settings.within}"
         found.append(Finding(heading, " ".join(strata.summary(data, pooled)).strip(), "strata"))
     sentence, below = impact.headline(data, list(data.attributes))
+    if data.decision.is_mean or data.settings.adverse:
+        sentence += f" {impact.favourable(data)}"
     found.append(Finding("Impact ratios below four fifths" if below else "Impact ratios", sentence, "impact"))
     found += _proxy(data) + _subgroup(data)
     closing = _not_judged(data, primary.loc[primary["verdict"] == TOO_FEW, "group"].tolist())
@@ -50,15 +52,17 @@ def _gap(data: Dataset, gaps: pd.DataFrame) -> Finding:
     single = gaps[gaps["attribute"].isin(list(data.groups))]
     leading = single if best_supported(single) is not None else gaps
     gap = best_supported(leading)
-    heading = "No clear gap" if gap is None else f"The largest gap: {words.gap_headline(gap)}"
+    heading = "No clear gap" if gap is None else f"The main gap: {words.gap_headline(gap)}"
     return Finding(heading, rates.headline(data, leading), "rates")
 
 
 def _errors(data: Dataset, gaps: pd.DataFrame) -> list[Finding]:
-    gap = best_supported(gaps[gaps["rate"].isin(["fpr", "fnr"]) & gaps["attribute"].isin(list(data.groups))])
-    if gap is None:
-        return []
-    return [Finding(f"The model's errors differ by {gap['attribute']}", words.gap_sentence(data, gap), "model")]
+    """The error that harms the person comes first."""
+    for rate in ("fpr", "fnr") if data.settings.adverse else ("fnr", "fpr"):
+        single = gaps[(gaps["rate"] == rate) & gaps["attribute"].isin(list(data.groups))]
+        if (gap := best_supported(single)) is not None:
+            return [Finding(f"The model's errors differ by {gap['attribute']}", rates.headline(data, single), "model")]
+    return []
 
 
 def _proxy(data: Dataset) -> list[Finding]:

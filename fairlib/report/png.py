@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 import plotly.graph_objects as go
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
@@ -115,62 +115,49 @@ _DRAW = {"bar": _bar, "scatter": _scatter, "heatmap": _heatmap}
 
 def _finish(axes: Axes, layout: dict[str, Any]) -> None:
     for shape, label in zip(layout.get("shapes", ()), layout.get("annotations", ()), strict=True):
-        style = {"color": shape["line"]["color"], "linestyle": "--", "linewidth": 1.2}
-        if shape.get("yref") == "paper":
-            axes.axvline(shape["x0"], **style)
-            axes.text(
-                shape["x0"], 1.01, _text(label["text"]), transform=axes.get_xaxis_transform(), ha="center", size=10
-            )
-        else:
-            axes.axhline(shape["y0"], **style)
-            axes.text(
-                1,
-                shape["y0"],
-                _text(label["text"]),
-                transform=axes.get_yaxis_transform(),
-                ha="right",
-                va="bottom",
-                size=10,
-            )
-    named: dict[str, Any] = {
-        "xaxis": (axes.xaxis, axes.set_xlim, axes.get_xlim),
-        "yaxis": (axes.yaxis, axes.set_ylim, axes.get_ylim),
-    }
+        _reference_line(axes, shape, _text(label["text"]))
+    _axis(axes, "x", layout["xaxis"])
+    _axis(axes, "y", layout["yaxis"])
     if "yaxis2" in layout:
-        beside = axes.twinx()
-        named["yaxis2"] = (beside.yaxis, beside.set_ylim, beside.get_ylim)
-    for name, (axis, set_limits, limits) in named.items():
-        spec = layout[name]
-        axis.set_label_text(_text(spec.get("title", {}).get("text", "")))
-        axis.grid(spec.get("showgrid", False))
-        if "tickvals" in spec:
-            labels = [_text(label) for label in spec["ticktext"]]
-            crowded = (
-                name == "xaxis"
-                and len(labels) * max((len(w) for text in labels for w in text.split("\n")), default=0) > 95
-            )
-            turned: dict[str, Any] = {
-                "rotation": 90 if len(labels) > 30 else 40,
-                "ha": "right",
-                "va": "center",
-                "rotation_mode": "anchor",
-            }
-            size = 6.5 if "tickfont" in spec else 10
-            axis.set_ticks(spec["tickvals"], labels, size=size, **(turned if crowded else {}))
-            axis.set_tick_params(length=0, pad=6)
-        elif "tickformat" in spec:
-            axis.set_major_formatter(ticker.PercentFormatter(1))
-        else:
-            axis.set_major_formatter("{x:,.10g}")
-        if "range" in spec:
-            set_limits(*spec["range"])
-        elif spec.get("rangemode") == "tozero":
-            set_limits(min(0, limits()[0]), max(0, limits()[1]))
+        _axis(axes.twinx(), "y", layout["yaxis2"])
     handles, labels = axes.get_legend_handles_labels()
     if len(handles) > 1 or layout.get("showlegend"):
-        axes.figure.legend(
-            handles, labels, loc="outside lower center", ncols=3 if max(map(len, labels), default=0) > 22 else 4
-        )
+        columns = 3 if max(map(len, labels), default=0) > 22 else 4
+        axes.figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+
+def _reference_line(axes: Axes, shape: dict[str, Any], label: str) -> None:
+    style = {"color": shape["line"]["color"], "linestyle": "--", "linewidth": 1.2}
+    if shape.get("yref") == "paper":
+        axes.axvline(shape["x0"], **style)
+        axes.text(shape["x0"], 1.01, label, transform=axes.get_xaxis_transform(), ha="center", size=10)
+    else:
+        axes.axhline(shape["y0"], **style)
+        axes.text(1, shape["y0"], label, transform=axes.get_yaxis_transform(), ha="right", va="bottom", size=10)
+
+
+def _axis(axes: Axes, name: str, spec: dict[str, Any]) -> None:
+    axis, limits = getattr(axes, f"{name}axis"), getattr(axes, f"set_{name}lim")
+    axis.set_label_text(_text(spec.get("title", {}).get("text", "")))
+    axis.grid(spec.get("showgrid", False))
+    if on_top := spec.get("side") == "top":
+        axis.tick_top()
+    if "tickvals" in spec:
+        labels = [_text(label) for label in spec["ticktext"]]
+        style: dict[str, Any] = {"size": 6.5 if "tickfont" in spec else 10}
+        longest = max((len(line) for label in labels for line in label.split("\n")), default=0)
+        if name == "x" and len(labels) * longest > 95:
+            style |= {"rotation": 90 if len(labels) > 30 else 40, "rotation_mode": "anchor"}
+            style |= {"ha": "left" if on_top else "right", "va": "center"}
+        axis.set_ticks(spec["tickvals"], labels, **style)
+        axis.set_tick_params(length=0, pad=6)
+    else:
+        axis.set_major_formatter((lambda share, _: f"{100 * share:z.4g}%") if "tickformat" in spec else "{x:,.10g}")
+    if "range" in spec:
+        limits(*spec["range"])
+    elif spec.get("rangemode") == "tozero":
+        low, high = limits()
+        limits(min(0, low), max(0, high))
 
 
 def _families(text: str) -> list[str]:

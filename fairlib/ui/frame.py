@@ -39,21 +39,23 @@ def start(title: str, question: str) -> Workspace:
     st.set_page_config(title if title == "Fairness Explorer" else f"{title} · Fairness Explorer", "⚖️", "wide")
     st.html(_STYLE)
     space = workspace()
+    choices = "" if space.data is None else _choices(space.data)
     with st.sidebar:
         with st.container(gap="xsmall"):
             for key in PAGES:
                 link(key)
-        if space.data is not None:
-            from fairlib.report.notes import choice_lines  # pandas loads with the first table
-
-            lines = "".join(
-                f"<dt>{name}</dt><dd>{escape(line)}</dd>" for name, line in choice_lines(space.data).items()
-            )
-            html(f"<hr><dl>{lines}</dl>")
+        if choices:
+            html(f"<hr><dl>{choices}</dl>")
     st.title(title, anchor=False)
-    st.caption(question)
+    html(f'<p class="note">{question}</p><dl class="narrow">{choices}</dl>')  # narrow screens fold the sidebar away
     show_refusal()
     return space
+
+
+def _choices(data: "Dataset") -> str:
+    from fairlib.report.notes import choice_lines  # pandas loads with the first table
+
+    return "".join(f"<dt>{name}</dt><dd>{escape(line)}</dd>" for name, line in choice_lines(data).items())
 
 
 def show_refusal() -> None:

@@ -40,10 +40,9 @@ def show_table(space: Workspace) -> None:
     st.dataframe(preview, hide_index=True, height=250, placeholder="")
 
     with answer, explained():
-        more = [f"{len(notes) - _MOST_NOTES} more notes are under “How the file was read”."] * (
-            len(notes) > _MOST_NOTES
-        )
-        say("note", *notes[:_MOST_NOTES], *more)
+        guessed = "These choices are a guess from the columns' names and values. Check them." * space.suggested
+        more = "More notes are under “How the file was read”." * (len(notes) > _MOST_NOTES)
+        say("note", guessed, *notes[:_MOST_NOTES], more)
         if space.data is not None:
             _findings(space.data)
         elif space.problem is not None:

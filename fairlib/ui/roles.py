@@ -128,50 +128,41 @@ def prediction() -> None:
             **{"prediction": name, "threshold": None, "prediction_positive": ()} | suggested,
         )
 
-    first, second = st.columns([2, 3])
-    with first:
-        names = column_names(settings.target)
-        bound(
-            st.selectbox,
-            "Prediction or score",
-            settings.prediction if settings.prediction in names else None,
-            choose,
-            options=names,
-            index=None,
-            placeholder="None",
-            help="A model's output, to compare with the target.",
+    first, second, third = st.columns([3, 5, 2])
+    names = column_names(settings.target)
+    bound(
+        first.selectbox,
+        "Prediction or score",
+        settings.prediction if settings.prediction in names else None,
+        choose,
+        options=names,
+        index=None,
+        placeholder="None",
+        help="A model's output, to compare with the target.",
+    )
+    if settings.prediction not in names:
+        return
+    profile = profile_of(str(settings.prediction))
+    if settings.threshold is not None and profile.holds == "number" and len(profile.values) > 1:
+        setting(
+            second.select_slider,
+            "Threshold",
+            "threshold",
+            options=_thresholds(profile, settings.threshold),
+            format_func="{:.10g}".format,
+            help="This score and above count as a positive prediction.",
         )
-    with second:
-        if settings.prediction not in names:
-            return
-        profile = profile_of(str(settings.prediction))
-        if settings.threshold is not None and profile.holds == "number" and len(profile.values) > 1:
-            setting(
-                st.select_slider,
-                "Threshold",
-                "threshold",
-                options=_thresholds(profile, settings.threshold),
-                format_func="{:.10g}".format,
-                help="This score and above count as a positive prediction.",
-            )
-            with st.popover("Type a threshold", type="tertiary"):
-                bound(
-                    st.number_input,
-                    "Exact threshold",
-                    settings.threshold,
-                    lambda new: space.choose(threshold=new),
-                    format="%g",
-                )
-        else:
-            positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
-            bound(
-                st.multiselect,
-                "Positive prediction",
-                list(positive),
-                lambda values: space.choose(prediction_positive=values, threshold=None),
-                options=value_options(profile, positive),
-                select_all=False,
-            )
+        setting(third.number_input, "Exactly", "threshold", format="%g", step=1.0)
+    else:
+        positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
+        bound(
+            second.multiselect,
+            "Positive prediction",
+            list(positive),
+            lambda values: space.choose(prediction_positive=values, threshold=None),
+            options=value_options(profile, positive),
+            select_all=False,
+        )
 
 
 def _thresholds(profile: Profile, current: float) -> list[float]:

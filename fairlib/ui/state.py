@@ -37,6 +37,7 @@ class Workspace:
     problem: InputError | None = None  # why the choices give no Dataset
     failed: Attempt | None = None
     refusal: InputError | None = None  # a change that was turned down; shown once
+    suggested: bool = False  # the choices are our guess, and the user has changed none
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
 
@@ -51,7 +52,9 @@ class Workspace:
             return
         self.source, self.opener, self.failed = source, opener, None
         self.opened += 1
-        self._apply(starting_settings(source, options, wanted, self.settings))
+        earlier = self.settings
+        self._apply(starting_settings(source, options, wanted, earlier))
+        self.suggested = self.settings.target not in (earlier.target, wanted and wanted.target)
         gc.collect()  # frees the table that was open
 
     def reread(self, **changes: Any) -> None:
@@ -74,6 +77,7 @@ class Workspace:
             self.refusal = error
             return
         if changes.keys() - VIEW_SETTINGS:  # a λ belongs to the model it was chosen on
+            self.suggested = False
             settings = without_stale(self.source, settings.replace(lam=None))
         self._apply(settings)
 
@@ -90,7 +94,7 @@ class Workspace:
         except InputError as error:
             self.refusal = error
             return
-        self.source = source
+        self.source, self.suggested = source, False
         self.opened += 1
         self._apply(settings)
 

@@ -60,7 +60,7 @@ def test_a_page_with_no_table_says_how_to_start(visitor):
 @pytest.mark.parametrize("title", ["Hiring (synthetic)", "Adult census income", "Berkeley admissions"])
 def test_an_example_gives_findings_in_one_click_and_every_page_works(visitor, title):
     visitor.widget("button", title).click().run()
-    assert "The largest gap" in visitor.text
+    assert "The main gap" in visitor.text
     for key in PAGES:
         assert 'class="error"' not in visitor.visit(key).text
 

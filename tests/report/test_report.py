@@ -114,3 +114,9 @@ def test_rounding_never_crosses_a_line():
     assert [words.ratio(0.7996), words.percent(0.9996), words.percent(0.0004), words.p_value(0.04996)] == [
         "0.7996", "99.96%", "0.04%", "0.04996",
     ]  # fmt: skip
+
+
+def test_a_gap_that_only_the_correction_makes_unclear_is_still_told():
+    frame = from_counts(a=(50, 100), b=(33, 99), c=(49, 98), d=(48, 97), e=(48, 96))
+    sentence = fairlib.sections(fairlib.load(frame, target="y", protected="g"), "rates")[0].sentence
+    assert sentence.startswith("No gap is clear") and "“b” (33 of 99)" in sentence

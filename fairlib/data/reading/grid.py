@@ -69,7 +69,7 @@ def find_layout(records: Iterable[Record], header_row: int | None) -> Layout:
 
     notes = []
     if start:
-        notes.append(f"Skipped what stands above the table on row {head[start][0]}, starting {_excerpt(rows[0])}.")
+        notes.append(f"The table starts on row {head[start][0]}; the title {_excerpt(rows[0])} is skipped.")
     if not has_header:
         notes.append("The file has no header row, so its columns are numbered.")
     if repeated := [name for name, times in Counter(given).items() if name and times > 1]:
@@ -91,8 +91,8 @@ def data_records(
         if len(cells) < width or is_filled(cells[width:]):
             to_end = 1 + len(waiting) + sum(1 for _ in islice(filled, 6))
             raise InputError(
-                f"Row {number} has {len(cells)} fields where the table has {width}: {_excerpt(cells)}. "
-                "Correct that row, or choose another separator or header row.",
+                f"Row {number} has {len(cells)} field{'s' * (len(cells) > 1)} where the table has {width}: "
+                f"{_excerpt(cells)}. Correct that row, or choose another separator or header row.",
                 footer_remedy(to_end) if to_end <= 5 + (footer_rows or 0) else None,
             )
         yield number, cells[:width]

@@ -43,13 +43,6 @@ def convert_columns(grid: Grid, options: ReadOptions, compact: bool) -> dict[str
     return dict(zip(grid.cells.column_names, converted, strict=True))
 
 
-def _encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray, np.ndarray]:
-    """The distinct spellings, each cell's position among them, and their counts."""
-    encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
-    positions = encoded.indices.to_numpy()
-    return encoded.dictionary, positions.astype(np.min_scalar_type(len(encoded.dictionary))), np.bincount(positions)
-
-
 def _names_people(cells: pa.ChunkedArray) -> bool:
     """A long column of words that never repeat, such as IDs. It has no spellings to merge, so none are counted."""
     if len(cells) <= MANY_ROWS or pc.count_distinct(cells[:_SAMPLE]).as_py() < 0.95 * _SAMPLE:
@@ -94,7 +87,8 @@ class _Cells:
             self.plain = pc.if_else(pc.equal(trimmed, ""), None, trimmed) if untidy else cells
         if self.plain is not None:
             return
-        self.written, self.positions, self.counts = _encoded(cells)
+        counted = cells.value_counts()
+        self.written, self.counts = counted.field(0), counted.field(1).to_numpy()
         self.spellings = pc.fill_null(pc.utf8_trim_whitespace(self.written), "").to_pandas()
         lowered = self.spellings.str.lower()
         self.chosen_blank = (lowered.isin(["", *(word.lower() for word in options.missing)])).to_numpy()
@@ -116,6 +110,11 @@ class _Cells:
             if self._all_parsed(~np.isnat(dates), "date"):
                 return self._spread(dates)
         return self._text(compact)
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        """Where each cell's spelling is in `written`."""
+        return pc.index_in(self.cells, self.written).to_numpy().astype(np.min_scalar_type(len(self.written)))
 
     @cached_property
     def _filled(self) -> int:
@@ -205,17 +204,17 @@ class _Cells:
                 )
         labels = labels.mask(labels == "")
         if compact:
-            return pd.Series(pd.Categorical(labels)[self.positions], copy=False)
+            return pd.Series(pd.Categorical(labels)[self._positions], copy=False)
         cleaned = pa.array(labels, pa.large_string())
         unchanged = cleaned.equals(self.written.cast(cleaned.type))
-        return (self.cells if unchanged else cleaned.take(self.positions)).to_pandas()
+        return (self.cells if unchanged else cleaned.take(self._positions)).to_pandas()
 
     def _spread(self, values: np.ndarray) -> pd.Series:
-        return pd.Series(values[self.positions], copy=False)
+        return pd.Series(values[self._positions], copy=False)
 
     def _locate(self, wanted: np.ndarray) -> str:
         first = int(wanted.argmax())
-        row = self.row_number(int(np.argmax(self.positions == first)))
+        row = self.row_number(int(np.argmax(self._positions == first)))
         return f"Row {row} of the column {quoted(self.name)} holds {quoted(self.spellings.iloc[first])}"
 
     def _as_text_remedy(self) -> dict[str, dict[str, list[str]]]:

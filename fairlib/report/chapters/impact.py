@@ -32,10 +32,10 @@ def chapter(data: Dataset) -> list[Section]:
 
 
 def favourable(data: Dataset) -> str:
-    if data.decision.is_mean:
-        side = "at or below" if data.settings.adverse else "above"
-        return f"{data.target.rule} is {side} the median of all rows ({data.rows.median(data.target.column):,.10g})"
-    return f"it is not the case that {data.decision.rule}" if data.settings.adverse else data.decision.rule
+    if not data.decision.is_mean:
+        return f"An outcome is favourable {'unless' if data.settings.adverse else 'when'} {data.decision.rule}."
+    side, median = "at or below" if data.settings.adverse else "above", data.rows.median(data.target.column)
+    return f"An outcome is favourable when {data.target.rule} is {side} the median of all rows ({median:,.10g})."
 
 
 def ratios(data: Dataset, attribute: str) -> Section:
@@ -46,8 +46,7 @@ def ratios(data: Dataset, attribute: str) -> Section:
     )
     highest = table[table["verdict"] == HIGHEST]
     notes = [
-        f"An outcome is favourable when {favourable(data)}. "
-        f"Unknown {attribute}: {words.people(table.loc[table['group'] == UNKNOWN, 'total'].sum())}."
+        f"{favourable(data)} Unknown {attribute}: {words.people(table.loc[table['group'] == UNKNOWN, 'total'].sum())}."
     ]
     warning = _small_reference(data, table)
     charted, folded = fold_small(table.assign(events=table["selected"]))

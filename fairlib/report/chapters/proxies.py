@@ -85,7 +85,10 @@ def _uncrowded(names: pd.Series, x: pd.Series, y: pd.Series) -> list[str]:
     places = np.column_stack([x / max(x.max(), 1e-9) / 0.22, y / max(y.max(), 1e-9) / 0.11])
     labelled: list[int] = []
     for i, place in enumerate(places):
-        if len(labelled) < _MOST_LABELLED and (abs(places[labelled] - place).max(axis=1) > 1).all():
+        across, up = (places - place).T
+        covers_a_point = i > 0 and ((abs(across) < 0.4) & (up > 0.08) & (up < 0.7)).any()
+        apart = (abs(places[labelled] - place).max(axis=1) > 1).all()
+        if len(labelled) < _MOST_LABELLED and apart and not covers_a_point:
             labelled.append(i)
     return [name if i in labelled else "" for i, name in enumerate(names)]
 
@@ -111,8 +114,9 @@ def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | 
     )
     if last["removed"] and first["low"] > 0.5:
         second = table.iloc[1]
-        sentence += f" Without {quoted(second['last_removed'])} it is {words.decimal(second['auc'])}"
-        sentence += f", and without the top {last['removed']} {words.decimal(last['auc'])}." if len(table) > 2 else "."
+        sentence += f" Without {quoted(second['last_removed'])} it is {words.decimal(second['auc'])}."
+        if len(table) > 2:
+            sentence += f" Without the top {last['removed']} proxies it is {words.decimal(last['auc'])}."
     steps = [
         "All features",
         *(f"{'also ' * bool(i)}without {name}" for i, name in enumerate(table["last_removed"].iloc[1:])),

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, rate_names
-from fairlib.analysis.verdicts import TOO_FEW, UNCLEAR, best_supported, both_large
+from fairlib.analysis.verdicts import CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.data.dataset import Dataset
 from fairlib.data.labels import UNKNOWN
 from fairlib.errors import choose, quoted
@@ -13,6 +13,7 @@ from fairlib.report import charts, words
 from fairlib.report.section import Section
 from fairlib.report.tables import gap_columns, rate_columns, readable
 from fairlib.stats.rates import MEAN, RATES
+from fairlib.stats.significance import ALPHA
 
 METHOD = (
     "Shares have Wilson's 95% interval, and their gaps Newcombe's, with Fisher's exact test. Means have Student's "
@@ -106,21 +107,34 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     if gaps.empty:
         return "There is only one known group, so there is nothing to compare."
     if (gap := best_supported(gaps)) is not None:
-        small = (
-            ""
-            if both_large(gap.to_frame().T).all()
-            else f" A group this small (under {SMALL_GROUP}) gives only a rough figure."
-        )
-        return words.gap_sentence(data, gap) + small
+        return words.gap_sentence(data, gap) + _context(gaps, gap)
     rate = gaps["rate"].iloc[0]
     write, unit = words.gap_format(rate)
     judged = gaps[gaps["verdict"] == UNCLEAR].dropna(subset="low")
     if judged.empty:
         cause = "The groups are too small" if (gaps["verdict"] == TOO_FEW).all() else "There is too little variation"
         return f"{cause} to tell whether {words.rate_phrase(data, rate)} differs between them."
+    closest = judged.sort_values("p_value").iloc[0]
+    if closest["p_value"] < ALPHA:
+        return (
+            f"No gap is clear. {words.gap_sentence(data, closest)} Taken alone that is unlikely by chance, but among "
+            f"this audit's many comparisons it could be chance (corrected {words.p_is(closest['p_adjusted'])})."
+        )
     missed = np.maximum(-judged["low"], judged["high"]).max()
     return (
         f"No group differs clearly from its reference in {words.rate_phrase(data, rate)}. That does not show equal "
         f"treatment: among groups of {SMALL_GROUP} or more, "
         f"a gap of up to {write(missed)}{unit} could have been missed."
     )
+
+
+def _context(gaps: pd.DataFrame, gap: pd.Series) -> str:
+    """The widest gap is often a smaller group's, and readers also want the one between the two largest."""
+    if min(gap["total"], gap["reference_total"]) < SMALL_GROUP:
+        return f" A group this small (under {SMALL_GROUP}) gives only a rough figure."
+    larger = gaps[(gaps["attribute"] == gap["attribute"]) & (gaps["total"] > gap["total"]) & (gaps["verdict"] == CLEAR)]
+    if larger.empty:
+        return ""
+    other = larger.loc[larger["total"].idxmax()]
+    value = words.value_format(other["rate"])(other["value"])
+    return f" For {quoted(other['group'])} it is {value} ({words.of(other['events'], other['total'])})."

@@ -59,11 +59,10 @@ def chapter(data: Dataset) -> list[Section]:
     )
     compared = "Everyone else" if data.settings.all_columns else "Otherwise similar people"
     series = [rate_series("The subgroup", found, charts.PALETTE[5]), rate_series(compared, rest, charts.MUTED)]
-    first = found.iloc[0]
+    first, count = found.iloc[0], "1 subgroup stands" if len(found) == 1 else f"{len(found)} subgroups stand"
     sentence = (
-        f"{'1 subgroup stands' if len(found) == 1 else f'{len(found)} subgroups stand'} out. "
-        f"The one that affects most people is “{first['subgroup']}”: "
-        f"{words.percent(first['value'])} against {words.percent(first['rest'])}."
+        f"{count} out in {words.rate_phrase(data, searched_rate(data))}. The one that affects most people is "
+        f"“{first['subgroup']}”: {words.percent(first['value'])} against {words.percent(first['rest'])}."
     )
     figure = charts.bars(found["subgroup"].tolist(), series, label)
     return [

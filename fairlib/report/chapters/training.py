@@ -8,7 +8,6 @@ import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
 from fairlib.data.settings import VIEW_SETTINGS
 from fairlib.errors import listed, quoted
 from fairlib.report import charts, words
@@ -82,12 +81,13 @@ def summary(sweep: "Sweep", lam: float) -> str:
         else "leaves accuracy as it was"
     )
     gaps = f"from {words.points(start['gap'])} to {words.points(now['gap'])} points"
+    chance = " The gap at λ = 0 was already within chance." if start["gap_low"] <= 0 else ""
     if now["gap"] >= start["gap"]:
-        return f"λ = {lam:g} improves nothing: {name} goes {gaps}, and it {price}."
+        return f"λ = {lam:g} improves nothing: {name} goes {gaps}, and it {price}.{chance}"
     sentence = f"λ = {lam:g} narrows {name} {gaps} and {price}."
     if _only_levels_down(sweep, lam):
         sentence += " The gap closed only by making a group worse off: no group's rate improved."
-    return sentence + (" The gap at λ = 0 was already within chance." if start["gap_low"] <= 0 else "")
+    return sentence + chance
 
 
 def _only_levels_down(sweep: "Sweep", lam: float) -> bool:
@@ -172,15 +172,17 @@ def curve(data: Dataset, sweep: "Sweep", lam: float) -> Section:
     )
 
 
-def _largest_groups(rates: pd.DataFrame) -> pd.Index:
-    return rates[rates["group"] != UNKNOWN].nlargest(_MOST_GROUPS, "total").index.sort_values()
+def _charted(sweep: "Sweep", rate: str) -> list[int]:
+    """The positions of the largest groups among those that set the gap."""
+    total = sweep.shares(0, rate).total
+    return sorted(sorted(sweep.judged_groups(total), key=lambda i: -total[i])[:_MOST_GROUPS])
 
 
 def group_rates(sweep: "Sweep", lam: float) -> list[Section]:
     sections = []
     for rate in SCORES[sweep.about.score]:
         before, after, label = sweep.group_rates(0, [rate]), sweep.group_rates(lam, [rate]), RATES[rate].label
-        rows = _largest_groups(after)
+        rows = _charted(sweep, rate)
         groups = after.loc[rows, "group"].tolist()
         series = [
             rate_series("λ = 0", before.loc[rows], charts.MUTED),
@@ -248,7 +250,7 @@ def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
     for rate in SCORES[sweep.about.score]:
         label = RATES[rate].label
         table = pd.concat([sweep.group_rates(lam, [rate]).assign(lam=lam) for lam in sweep.lambdas], ignore_index=True)
-        groups = table.loc[_largest_groups(table[table["lam"] == 0]), "group"].tolist()
+        groups = [sweep.about.groups[i] for i in _charted(sweep, rate)]
         colours = charts.group_colours(data, sweep.about.attribute, groups, distinct=True)
         series = [
             replace(rate_series(group, table[table["group"] == group], colour), low=None)
