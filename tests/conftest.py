@@ -1,3 +1,5 @@
+import sys
+
 import hypothesis
 import pytest
 from tables import applicants
@@ -26,3 +28,16 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        options = {"spark.ui.enabled": False, "spark.sql.shuffle.partitions": 2, "spark.sql.session.timeZone": "UTC"}
+        session = SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
+    yield session
+    session.stop()

@@ -1,7 +1,5 @@
 """DuckDB, polars and Spark give what pandas gives."""
 
-import sys
-
 import duckdb
 import numpy as np
 import pandas as pd
@@ -30,19 +28,6 @@ def untidy():
     frame.loc[::11, "sex"], frame.loc[::13, "hired"], frame.loc[::17, "pay"] = None, None, np.nan
     frame.loc[5::19, "race"], frame.loc[7::23, "skill"] = " white", np.inf
     return frame.assign(n=frame["age"] % 3, day=pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.index % 200, "D"))
-
-
-@pytest.fixture(scope="module")
-def spark():
-    from pyspark.sql import SparkSession
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        options = {"spark.ui.enabled": False, "spark.sql.shuffle.partitions": 2, "spark.sql.session.timeZone": "UTC"}
-        session = SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
-    yield session
-    session.stop()
 
 
 @pytest.fixture(params=["duckdb", "polars", "lazy", "parquet", "csv", pytest.param("spark", marks=pytest.mark.spark)])
