@@ -32,9 +32,13 @@ def files(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
-def test_an_example_runs(language, code, request):
-    if language == "python":
-        exec(code, {"spark": request.getfixturevalue("spark")} if "spark." in code else {})
+def test_an_example_runs(language, code, request, tmp_path):
+    if "spark." in code:
+        spark = request.getfixturevalue("spark")
+        spark.read.parquet(str(tmp_path / "loans")).createOrReplaceTempView("loans")
+        exec(code, {"spark": spark})
+    elif language == "python":
+        exec(code, {})
     else:
         for line in code.splitlines():
             assert main(shlex.split(line)[1:]) == 0
