@@ -107,3 +107,10 @@ def test_help_loads_nothing_heavy():
         "'streamlit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_option_beside_settings_keeps_their_choices_for_other_columns(path, frame, write, run):
+    filters = {"age": {"min": 40}, "Job": {"keep": "Nurse"}}
+    stored = write(fairlib.Settings().replace(target="hired", protected="sex", filters=filters).to_toml(), "s.toml")
+    printed = run("rates", path, "--settings", stored, "--drop", "job=Nurse", "--csv")[1]
+    assert pd.read_csv(io.StringIO(printed))["total"].sum() == ((frame["age"] >= 40) & (frame["job"] != "Nurse")).sum()

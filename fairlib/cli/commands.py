@@ -8,17 +8,18 @@ import pandas as pd
 import fairlib
 from fairlib.analysis.impact import HIGHEST, ratios_below
 from fairlib.cli.launch import launch
-from fairlib.cli.options import choices_from
+from fairlib.cli.options import choices_from, overlaid
 from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
 from fairlib.data.dataset import Dataset
 from fairlib.data.loading import open_source, stored_settings
+from fairlib.data.settings import Settings
 from fairlib.errors import InputError
 from fairlib.report import chapters
 from fairlib.report.section import Section
 
 
 def app(arguments: Namespace) -> None:
-    settings = stored_settings(arguments.settings).replace(**choices_from(arguments))
+    settings = _settings(arguments)
     if arguments.file is not None:
         open_source(arguments.file, settings)  # a bad file is better reported here than in the browser
     launch(arguments.file, settings, arguments.port)
@@ -136,8 +137,12 @@ def report(arguments: Namespace) -> None:
     tell(f"Wrote {path}")
 
 
+def _settings(arguments: Namespace) -> Settings:
+    return overlaid(stored_settings(arguments.settings), choices_from(arguments))
+
+
 def _load(arguments: Namespace) -> Dataset:
-    data = fairlib.load(arguments.file, settings=arguments.settings, **choices_from(arguments))
+    data = fairlib.load(arguments.file, settings=_settings(arguments))
     for note in data.notes:
         tell(f"Note: {note}")
     if len(data.trail) > 2:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, get_args, get_origin
 
 from fairlib import __version__
+from fairlib.data.labels import fold
 from fairlib.data.settings import ReadOptions, Settings
 from fairlib.errors import InputError, quoted
 
@@ -119,6 +120,16 @@ def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
             wanted = choices.setdefault("filters", {}).setdefault(column, {})
             wanted[option] = [*wanted.get(option, ()), value] if option in ("keep", "drop") else value
     return choices
+
+
+def overlaid(stored: Settings, choices: Mapping[str, Any]) -> Settings:
+    """An option about one column leaves the stored choices about other columns as they are."""
+    merged = dict(choices)
+    for name, entries in choices.items():
+        if isinstance(entries, dict):
+            replaced = set(map(fold, entries))
+            merged[name] = {c: entry for c, entry in getattr(stored, name).items() if fold(c) not in replaced} | entries
+    return stored.replace(**merged)
 
 
 def as_options(change: Mapping[str, Any]) -> str:

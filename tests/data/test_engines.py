@@ -10,6 +10,7 @@ from tables import applicants
 
 import fairlib
 from fairlib.data import engines
+from fairlib.data.reading import large
 
 CASES = {
     "audit": {"target": "hired", "protected": ["sex", "race"], "prediction": "^s.*$", "threshold": 0.5},
@@ -80,15 +81,33 @@ def test_the_median_is_exact_when_values_are_too_many_to_list(monkeypatch):
 def test_text_files_on_disk_are_read_as_uploads_are(write, tmp_path):
     lines = "".join(f"{'FM'[i % 2]};{i + 1}.200,50;0{i}\n" for i in range(8))
     single = write(f"Payroll\nsex;pay;zip\n{lines}F;n/a;09\n", "a.csv")
-    expected, found = (
-        fairlib.load(
-            path,
-            target="pay",
-            protected=["sex", "zip"],
-        )
-        for path in (single, tmp_path)
-    )
+    expected, found = (fairlib.load(path, target="pay", protected=["sex", "zip"]) for path in (single, tmp_path))
     pd.testing.assert_frame_equal(fairlib.group_rates(found), fairlib.group_rates(expected))
+
+
+@pytest.mark.parametrize("style", ["%d/%m/%y", "%m/%d/%Y %H:%M", "%d-%b-%y", "%Y/%m/%d", "%Y-%m-%dT23:30:00-05:00"])
+def test_dates_and_currencies_on_disk_keep_their_meaning(style, write, tmp_path):
+    days = pd.date_range("1965-03-11", periods=10)
+    write("born;pay\n" + "".join(f"{day:{style}};$1,20{i}.50\n" for i, day in enumerate(days)) + "n/a;$3.00\n")
+    rates = fairlib.group_rates(fairlib.load(tmp_path, target="pay", protected="born"))
+    assert rates["group"].tolist() == [*days.strftime("%Y-%m-%d"), "(unknown)"]
+    assert rates["value"].tolist() == [*np.arange(1200.5, 1210), 3]
+
+
+@pytest.mark.parametrize(
+    ("late_row", "named"),
+    [
+        ("2024-01-15,02134,1", "02134"),
+        ("15/03/21,7,1", "15/03/21"),
+        ("2024-01-15,€7,1", "€7"),
+        ("Total,900,400", "totals row"),
+    ],
+)
+def test_a_late_row_on_disk_that_does_not_fit_is_named(late_row, named, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(large, "_HEAD_BYTES", 500)
+    write("day,zip,y\n" + "".join(f"2024-01-1{i % 2},{i % 3},{i % 2}\n" for i in range(200)) + late_row)
+    with pytest.raises(fairlib.InputError, match=named):
+        fairlib.load(tmp_path, target="y", protected=["day", "zip"])
 
 
 def test_files_that_differ_or_are_missing_are_named(write, tmp_path):

@@ -18,7 +18,7 @@ def look_like_dates(spellings: pd.Series) -> pd.Series:
 
 def read_dates(column: str, spellings: pd.Series, day_first: bool | None) -> pd.Series:
     """Parse distinct spellings; what is no date gives NaT. Times stay as the clock showed them."""
-    spellings = _local(spellings).where(look_like_dates(spellings))
+    spellings = _with_century(_local(spellings).where(look_like_dates(spellings)))
     in_digits = spellings[spellings.str.fullmatch(_IN_DIGITS)]
     first, second = (part.astype(int) for _, part in in_digits.str.extract(_IN_DIGITS).items())
     if day_first is None:
@@ -42,3 +42,11 @@ def read_dates(column: str, spellings: pd.Series, day_first: bool | None) -> pd.
 
 def _local(spellings: pd.Series) -> pd.Series:
     return spellings.str.replace(_ZONE, "", regex=True)
+
+
+def _with_century(spellings: pd.Series) -> pd.Series:
+    """pandas would place a year of two digits by today's date, and so put most births in the future."""
+    for first_digit, century in (("[0-3]", "20"), ("[4-9]", "19")):
+        short_year = rf"^((?:\d\d?[-/. ]\w+\.?|{_MONTH} \d\d?)[-/., ]+)({first_digit}\d{_TIME})$"
+        spellings = spellings.str.replace(short_year, rf"\g<1>{century}\2", regex=True)
+    return spellings

@@ -3,20 +3,19 @@
 import glob
 import gzip
 import hashlib
-import re
 import tempfile
 from pathlib import Path
 
 import duckdb
-import pandas as pd
 
-from fairlib.data.labels import BLANK_WORDS
+from fairlib.data.labels import fold
 from fairlib.data.reading.files import GZIP, PARQUET, Table, parse_table
-from fairlib.data.reading.numbers import other_mark
+from fairlib.data.reading.sql_values import TextColumns, sql_text
+from fairlib.data.reading.stray_rows import TOTAL
 from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError, listed, quoted
 
-_HEAD_BYTES = 1 << 22
+_HEAD_BYTES, _TAIL_BYTES = 1 << 22, 1 << 16
 _SPILL = tempfile.TemporaryDirectory(prefix="fairlib-")  # private to the user, and removed at exit
 
 
@@ -56,7 +55,7 @@ def scan(files: list[Path], options: ReadOptions) -> tuple[duckdb.DuckDBPyRelati
         raise InputError(f"{quoted(files[0].name)} cannot be read: {str(error).splitlines()[0]}") from None
 
 
-def _head(file: Path, size: int = _HEAD_BYTES) -> bytes:
+def _head(file: Path, size: int) -> bytes:
     with file.open("rb") as stream:
         packed = stream.read(2) == GZIP
         stream.seek(0)
@@ -64,7 +63,7 @@ def _head(file: Path, size: int = _HEAD_BYTES) -> bytes:
 
 
 def _read_head(file: Path, options: ReadOptions) -> Table:
-    head = _head(file)
+    head = _head(file, _HEAD_BYTES)
     if len(head) == _HEAD_BYTES:
         return parse_table(head[: head.rfind(b"\n") + 1], options.replace(footer_rows=0))
     return parse_table(head, options)
@@ -80,8 +79,9 @@ def _scan_text(
         raise InputError(
             f"{quoted(files[0].name)} must be Parquet, or UTF-8 text with no footer, to be read from disk."
         )
-    for file in files[1:]:
-        other = _read_head(file, options)
+    for file in files:
+        _check_for_total(file, found.separator, options)
+        other = head if file == files[0] else _read_head(file, options)
         if list(other.frame.columns) != names or other.detected.header_row != found.header_row:
             raise InputError(
                 f"{quoted(file.name)} has other columns than {quoted(files[0].name)}: {listed(other.frame)}."
@@ -96,25 +96,23 @@ def _scan_text(
         escapechar='"',
         columns={f"c{position}": "VARCHAR" for position in range(len(names))},
     )
-    blanks = ["", *(word.lower() for word in options.missing)]
+    first_rows = relation.limit(len(head.frame)).df().astype("str")
+    text = TextColumns(connection, relation, first_rows, options.replace(decimal=found.decimal))
     columns = [
-        f"{_converted(f'c{position}', head.frame[name], found.decimal or '.', blanks)} AS {_sql(name, chr(34))}"
-        for position, name in enumerate(names)
+        f"{text.converted(column, head.frame[name])} AS {sql_text(name, chr(34))}"
+        for column, name in zip(relation.columns, names, strict=True)
     ]
     return relation.project(", ".join(columns)), found, tuple(head.notes)
 
 
-def _converted(column: str, head: pd.Series, mark: str, blanks: list[str]) -> str:
-    numeric, dated = pd.api.types.is_numeric_dtype(head), pd.api.types.is_datetime64_any_dtype(head)
-    words = ", ".join(map(_sql, [*blanks, *sorted(BLANK_WORDS)] if numeric or dated else blanks))
-    value = f"CAST({column} AS TIMESTAMP)" if dated else column
-    if numeric:
-        grouped = _sql(rf"^\s*-?[1-9]\d{{0,2}}({re.escape(other_mark(mark))}\d{{3}})+({re.escape(mark)}\d*)?\s*$")
-        # A mark that does not group thousands is made unreadable, so that the cast fails and names the value.
-        thousands = f"CASE WHEN regexp_matches({column}, {grouped}) THEN '' ELSE '?' END"
-        value = f"CAST(replace(replace({column}, {_sql(other_mark(mark))}, {thousands}), {_sql(mark)}, '.') AS DOUBLE)"
-    return f"CASE WHEN lower(trim({column})) IN ({words}) THEN NULL ELSE {value} END"
-
-
-def _sql(text: str, quote: str = "'") -> str:
-    return quote + text.replace(quote, quote * 2) + quote
+def _check_for_total(file: Path, separator: str, options: ReadOptions) -> None:
+    """The usual reader sees only the first rows of a long file."""
+    with file.open("rb") as stream:
+        stream.seek(max(0, file.stat().st_size - _TAIL_BYTES))
+        last_row = stream.read().decode(errors="ignore").strip().rpartition("\n")[2]
+    label = next(filter(None, (cell.strip('" ') for cell in last_row.split(separator))), "")
+    if options.footer_rows is None and TOTAL.fullmatch(fold(label)):
+        raise InputError(
+            f"The last row of {quoted(file.name)} looks like a totals row: {quoted(last_row)}. Remove it.",
+            {"It is data, so keep it": {"footer_rows": 0}},
+        )
