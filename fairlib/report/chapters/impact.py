@@ -1,5 +1,6 @@
 """Adverse impact tables, in the form that New York City's Local Law 144 asks for."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -52,6 +53,8 @@ def ratios(data: Dataset, attribute: str) -> Section:
     charted, folded = fold_small(table.assign(events=table["selected"]))
     line = 0.8 * highest["value"].max()
     series = rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()))
+    starts = ["" if pd.isna(ratio) else f"Ratio {words.ratio(ratio)}: " for ratio in charted["impact_ratio"]]
+    series = replace(series, notes=[start + note for start, note in zip(starts, series.notes, strict=True)])
     figure = charts.bars(
         charted["group"].tolist(), [series], label, line=(line, f"Four fifths of the highest: {words.percent(line)}")
     )
