@@ -173,3 +173,37 @@ def test_a_year_of_two_digits_is_from_1940_to_2039(style, write):
     days = pd.to_datetime(["1940-01-13", "1965-05-20", "1999-12-31", "2000-02-01", "2039-07-14"])
     table = read_table(write("born;y\n" + "".join(f"{day:{style}};1\n" for day in days)))
     assert table["born"].tolist() == days.tolist()
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['sex,pay,q\nF,"52,300","1,2"\nM,"48,150",3\nM,"61,700",1\n', "sex;pay;q\nF;52.300;1.2\nM;48.150;3\nM;61.700;1\n"],
+)
+def test_a_list_or_version_does_not_turn_pay_into_decimals(content, write):
+    with pytest.raises(InputError, match="decimal or a thousands mark"):
+        read_table(write(content))
+
+
+def test_a_text_cell_among_a_sheets_numbers_follows_the_chosen_mark(write):
+    path = write(xlsx(Data=[["sex", "pay"], ["F", "52.300"], ["F", 48150.25], ["M", 61700], ["M", -0.5]]), "t.xlsx")
+    assert read_table(path, decimal=",")["pay"].tolist() == [52_300, 48_150.25, 61_700, -0.5]
+    with pytest.raises(InputError, match=r"Row 2 .*52\.300"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("word", ["Gesamtergebnis", "All", "Overall", "Totalt", "Total général", "総計"])
+def test_a_totals_row_is_told_in_other_words(word, write):
+    with pytest.raises(InputError, match="totals row"):
+        read_table(write(f"group,n\na,10\nb,20\nc,30\n{word},60\n"))
+
+
+def test_subtotals_and_a_footnote_are_left_out_with_a_note(write):
+    people = [["Sales", "F", 10], ["Sales", "M", 20], ["IT", "F", 30], ["IT", "M", 40]]
+    rows = [["dept", "sex", "pay"], *people[:2], ["Sales Total", None, 30], *people[2:], ["IT Total", None, 70]]
+    for last, options, note in (
+        (["Grand Total", None, 100], {"footer_rows": 1}, "2 rows of subtotals, from row 4"),
+        (["Confidential - for internal use"], {}, "on row 8 is skipped"),
+    ):
+        table = read_table(write(xlsx(Data=[*rows, last]), "t.xlsx"), **options)
+        assert table.to_numpy().tolist() == people
+        assert note in " ".join(table.attrs["notes"])

@@ -1,4 +1,4 @@
-"""Rows inside a grid that are not data: empty ones, repeated headers and totals."""
+"""Rows inside a grid that are not data: empty ones, repeated headers, totals, subtotals and footnotes."""
 
 import re
 
@@ -12,7 +12,11 @@ from fairlib.data.reading.numbers import MARKS, read_numbers
 from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError, quoted
 
-TOTAL = re.compile(r"((grand |sub-?)?totals?( \w+| \(.*\))?|sum|summe|gesamt|totale|totaal|итого|合計|合计) ?:?")
+TOTAL = re.compile(
+    r"((grand |sub-?)?total[est]?( \w+| \(.*\))?|sum|summe|summa|suma|all|overall|(ins)?gesamt(ergebnis|summe)?"
+    r"|(eind)?totaal|razem|(общий )?итого?|всего|[合総]計|[合总]计|합계) ?:?"
+)
+_SUBTOTAL = re.compile(r"(.+) (Total|Subtotal|Ergebnis|Summe|Totale|Totaal)")
 _ROWS_CHECKED = 3
 
 
@@ -23,11 +27,32 @@ def drop_stray_rows(grid: Grid, options: ReadOptions) -> None:
         grid.cells = _without(grid.cells, empty)
     if options.footer_rows is None:
         _check_for_totals(grid)
+        _drop_footnotes(grid)
     headers = _rows_spelling(grid.cells, names)
     if len(headers):
         grid.notes.append(f"Left out {len(headers):,} repeats of the header, from row {grid.row_number(headers[0])}.")
-        kept, row_number = np.delete(np.arange(grid.cells.num_rows), headers), grid.row_number
-        grid.cells, grid.row_number = grid.cells.take(kept), lambda position: row_number(kept[position])
+        _leave_out(grid, headers)
+    subtotals = _subtotals(grid.cells)
+    if len(subtotals):
+        grid.notes.append(f"Left out {len(subtotals):,} rows of subtotals, from row {grid.row_number(subtotals[0])}.")
+        _leave_out(grid, subtotals)
+
+
+def _leave_out(grid: Grid, rows: np.ndarray) -> None:
+    kept, row_number = np.delete(np.arange(grid.cells.num_rows), rows), grid.row_number
+    grid.cells, grid.row_number = grid.cells.take(kept), lambda position: row_number(kept[position])
+
+
+def _subtotals(cells: pa.Table) -> np.ndarray:
+    """Excel closes each run of a value, such as Sales, with a row "Sales Total". One of them stands near the end."""
+    for column in cells.columns:
+        last = (_SUBTOTAL.fullmatch(text or "") for text in column[-_ROWS_CHECKED:].to_pylist())
+        if ending := next((found[2] for found in last if found), None):
+            text = column.to_pandas()
+            rows = np.flatnonzero(text == text.ffill().shift() + f" {ending}")
+            if len(rows) == text.str.endswith(f" {ending}").sum() - text.str.lower().str.fullmatch(TOTAL.pattern).sum():
+                return rows
+    return np.array([], int)
 
 
 def _rows_spelling(cells: pa.Table, wanted: list[str]) -> np.ndarray:
@@ -45,6 +70,19 @@ def _without(cells: pa.Table, rows: np.ndarray) -> pa.Table:
     kept = np.ones(cells.num_rows, bool)
     kept[rows] = False
     return cells.filter(kept)
+
+
+def _drop_footnotes(grid: Grid) -> None:
+    """A sentence that stands alone in one of the last rows, as a title does in the first."""
+    for _ in range(_ROWS_CHECKED):
+        last = grid.cells.num_rows - 1
+        if last < 2 or grid.cells.num_columns < 3:
+            return
+        first, *others = ((column[last].as_py() or "").strip() for column in grid.cells.columns)
+        if any(others) or first.count(" ") < 3 or pc.index(grid.cells.column(0), first).as_py() < last:
+            return
+        grid.notes.append(f"The footnote {quoted(first)} on row {grid.row_number(last)} is skipped.")
+        grid.cells = grid.cells.slice(0, last)
 
 
 def _check_for_totals(grid: Grid) -> None:

@@ -137,7 +137,7 @@ class _Cells:
         numeric = readings.numeric & ~np.isin(readings.units, words) if words and len(units) > 1 else readings.numeric
         if not self._all_parsed(numeric, "number"):
             return None
-        mark = self.mark or file_mark or self._assumed_mark(separator)
+        mark = self.mark or self._assumed_mark(file_mark, separator)
         if (conflicts := readings.votes(other_mark(mark))).any():
             raise InputError(
                 f"{self._locate(conflicts)}, which is no number with a decimal {_MARK_NAMES[mark]}. "
@@ -157,21 +157,30 @@ class _Cells:
         whole = np.isfinite(numbers).all() and (numbers == numbers.round()).all() and abs(numbers).max() < 1e15
         return numbers.astype(np.int64) if whole else numbers
 
-    def _assumed_mark(self, separator: str | None) -> str:
-        """For a file that shows no decimal mark beyond doubt."""
+    def _assumed_mark(self, file_mark: str | None, separator: str | None) -> str:
+        """For a column that shows no decimal mark beyond doubt. `file_mark` is the one that other columns show."""
         ambiguous = self.readings.ambiguous
         if not ambiguous.any():
             return "."
         examples = self.spellings[ambiguous]
+        if file_mark and not examples.str.contains(file_mark, regex=False).any():
+            return file_mark
+        # A list such as 1,2 or a version such as 1.2 must not turn pay into decimals, so the separator has to agree.
+        if file_mark and (separator, file_mark) not in ((",", ","), (";", ".")):
+            self.notes.append(self._decimal_note(examples.iloc[0], file_mark))
+            return file_mark
         # Commas separate fields where the point is the decimal mark, unless the numbers look like round thousands.
-        if separator == "," and not examples.str.contains(r"\.\d\d0\D*$").all():
-            self.notes.append(f"In {quoted(self.name)}, {quoted(examples.iloc[0])} is read with a decimal point.")
+        if separator == "," and not file_mark and not examples.str.contains(r"\.\d\d0\D*$").all():
+            self.notes.append(self._decimal_note(examples.iloc[0], "."))
             return "."
         first = int(ambiguous.argmax())
         raise InputError(
             f"{self._locate(ambiguous)}, where the mark could be a decimal or a thousands mark.",
             {f"It means {self.readings.numbers[mark][first]:g}": {"decimal": mark} for mark in MARKS},
         )
+
+    def _decimal_note(self, example: str, mark: str) -> str:
+        return f"In {quoted(self.name)}, {quoted(example)} is read with a decimal {_MARK_NAMES[mark]}."
 
     def _all_parsed(self, parsed: np.ndarray, noun: str) -> bool:
         """True if every cell is a number (or date), False for a true mixture; a few stray words are an error."""

@@ -5,13 +5,16 @@ import re
 import zipfile
 import zlib
 from datetime import datetime
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from fairlib.data.labels import find_name, to_label
 from fairlib.data.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
 from fairlib.data.reading.grid import Grid, data_records, find_layout
+from fairlib.data.reading.numbers import read_numbers
 from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError, listed, quoted
 
@@ -43,10 +46,16 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
     if others and options.sheet is None:
         notes.append(f"Read the sheet {quoted(sheet.name)}; the workbook also has {listed(others)}.")
     kept = list(data_records(records, layout, options.footer_rows, notes))
-    cells = pa.table(
-        {name: pa.array([row[i] or None for _, row in kept], pa.large_string()) for i, name in enumerate(layout.names)}
-    )
-    typed = [name for i, name in enumerate(layout.names) if any(type(values[n - 1][i]) is float for n, _ in kept)]
+    columns, typed = {}, []
+    for i, name in enumerate(layout.names):
+        stored, text = [values[number - 1][i] for number, _ in kept], [row[i] or None for _, row in kept]
+        if any(type(value) is float for value in stored):
+            if _has_numbers_as_text(stored):
+                text = [_without_mark(v) if type(v) is float else t for v, t in zip(stored, text, strict=True)]
+            else:
+                typed.append(name)
+        columns[name] = pa.array(text, pa.large_string())
+    cells = pa.table(columns)
     detected = ReadOptions(sheet=sheet.name, header_row=layout.header_row)
     return Grid(cells, lambda position: kept[position][0], detected, notes, frozenset(typed), tuple(book.sheet_names))
 
@@ -71,6 +80,22 @@ def _as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     return value.isoformat(" ", "seconds") if isinstance(value, datetime) else to_label(value)
+
+
+def _has_numbers_as_text(stored: list[Any]) -> bool:
+    """Whether a column of numbers has text cells with a comma or point, which follow the writer's own habit."""
+    text = list({value.strip() for value in stored if isinstance(value, str)} - {""})
+    if not text:
+        return False
+    readings = read_numbers(pa.array(text))
+    marked = readings.ambiguous | readings.votes(",")
+    return bool(marked.any()) and readings.numeric.mean() >= 0.5
+
+
+def _without_mark(number: float) -> str:
+    """52.3 as 523e-1, which means the same under either decimal mark."""
+    whole, _, fraction = np.format_float_positional(number, 15, fractional=False, trim="-").partition(".")
+    return f"{int(whole + fraction)}e-{len(fraction)}" if fraction else whole
 
 
 def _check_size(content: bytes) -> None:
