@@ -20,7 +20,7 @@ with explained():
             options=columns,
             index=None,
             placeholder="Choose a column",
-            help="People are compared only with others who have the same value here. Many-valued numbers are banded.",
+            help="People are compared only with others who have the same value here. Rare numbers are banded.",
         )
         attribute = pick_attribute(data)
         roles.rate(data)

@@ -114,3 +114,12 @@ def test_an_option_beside_settings_keeps_their_choices_for_other_columns(path, f
     stored = write(fairlib.Settings().replace(target="hired", protected="sex", filters=filters).to_toml(), "s.toml")
     printed = run("rates", path, "--settings", stored, "--drop", "job=Nurse", "--csv")[1]
     assert pd.read_csv(io.StringIO(printed))["total"].sum() == ((frame["age"] >= 40) & (frame["job"] != "Nurse")).sum()
+
+
+def test_predict_reads_numbers_as_training_did(frame, write, run, tmp_path):
+    written = frame[["sex", "hired"]].assign(points=(frame["score"] * 50 + 1).map("{:.3f}".format))
+    path = write(written.to_csv(index=False))
+    run("train", path, *ROLES, "--decimal", ",", "--lambdas", "0", "--out", tmp_path / "model")
+    decided = pd.read_csv(io.StringIO(run("predict", tmp_path / "model", path, "--lam", "0")[1]))
+    assert decided["points"].min() > 1000
+    assert 0.3 < decided["decision"].mean() < 0.8

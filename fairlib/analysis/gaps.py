@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups, rate_names, stack
+from fairlib.analysis.groups import SMALL_GROUP, Estimate, GroupCounts, count_groups, rate_names, stack
 from fairlib.analysis.verdicts import verdicts
-from fairlib.data.cuts import Cut, by_band
+from fairlib.data.cuts import Cut, by_band, by_label, quantile_edges
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN, find_name, to_label
+from fairlib.data.kinds import FEW_NUMBERS, MOST_LABELS, has_repeating_values
+from fairlib.data.labels import find_name, is_known, to_label
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.errors import InputError, quoted
-from fairlib.stats.estimates import Estimate
 from fairlib.stats.rates import RATES
-from fairlib.stats.significance import holm
+from fairlib.stats.significance import fisher, holm, z_statistic
 
 # The summaries that people know by name: the rates they compare, and what that means.
 CRITERIA = {
@@ -24,6 +24,7 @@ CRITERIA = {
     "Equalized odds": (("tpr", "fpr"), "Are both the true and the false positive rates the same for all groups?"),
     "Predictive parity": (("ppv",), "Is a positive prediction right equally often in each group?"),
 }
+_MOST_PAIRED = 300
 
 
 def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within: str | None = None) -> pd.DataFrame:
@@ -91,9 +92,14 @@ def strata_cut(data: Dataset, within: str) -> Cut:
         )
     profile = data.rows.profile(name)
     if name in data.settings.bands and name not in data.groups and profile.holds != "text":
-        return by_band(profile, data.settings.bands[name])
+        return by_band(profile, list(map(profile.read_number, data.settings.bands[name])))
     if data.kinds[name] == "category":
         check_limit(len(profile.values), MAX_GROUPS, "strata", f"Choose a coarser column than {quoted(name)}.")
+    elif name not in data.groups and len(profile.values) > FEW_NUMBERS:
+        # A gap inside a wide band may only be the column's own effect, so strata are as narrow as the people allow.
+        if has_repeating_values(profile) and len(profile.values) <= MOST_LABELS:
+            return by_label(profile)
+        return by_band(profile, quantile_edges(profile, int(np.clip(data.people // 40, 10, 100)), readable=True))
     return data.cut(name, MAX_GROUPS, readable=True)
 
 
@@ -110,10 +116,13 @@ def strata_rates(data: Dataset, within: str) -> pd.DataFrame:
 
 
 def parity_summary(data: Dataset) -> pd.DataFrame:
-    """For each named criterion, the highest group against the lowest, corrected for all pairs."""
-    parts, pairs = [], 0
+    """For each named criterion, the highest group against the lowest, corrected for all pairs.
+
+    A small group at either end gives a weak test, so `surest` also names the pair with the strongest evidence.
+    """
+    parts = []
     for counts in count_groups(data):
-        widest = {}
+        widest, surest, pairs = {}, {}, 0
         for rate in dict.fromkeys(rate for rates, _ in CRITERIA.values() for rate in rates):
             estimate = counts.estimate(rate)
             judged = comparable_groups(counts.known, estimate.total)
@@ -121,16 +130,30 @@ def parity_summary(data: Dataset) -> pd.DataFrame:
             if len(judged) > 1:
                 order = judged[np.argsort(estimate.value[judged], kind="stable")]
                 widest[rate] = compare(counts, rate, estimate, order[-1:], order[0])
+                surest[rate] = _surest_pair(counts, rate, order)
         for name, (rates, question) in CRITERIA.items():
             if all(rate in widest for rate in rates):
                 gap = max((widest[rate] for rate in rates), key=lambda gap: gap["difference"][0])
-                parts.append({"criterion": name, "question": question} | gap)
+                p_surest, pair = min(surest[rate] for rate in rates)
+                family = pairs * len(data.attributes)
+                tests = {"p_adjusted": gap["p_value"] * family, "surest": pair, "p_surest": p_surest * family}
+                parts.append({"criterion": name, "question": question} | gap | tests)
     if not parts:
         return pd.DataFrame(columns=["criterion", "attribute"])
-    summary = stack(parts)
-    summary["p_adjusted"] = (summary.pop("p_cautious") * pairs).clip(upper=1)
+    summary = stack(parts).drop(columns="p_cautious")
+    summary[["p_adjusted", "p_surest"]] = summary[["p_adjusted", "p_surest"]].clip(upper=1)
     summary["verdict"] = verdicts(summary)
     return summary
+
+
+def _surest_pair(counts: GroupCounts, rate: str, groups: np.ndarray) -> tuple[float, str]:
+    """Fisher's p-value for the two groups that are the most standard errors apart, and their names."""
+    events, total = RATES[rate].count(counts.sums[..., 0])
+    groups = groups[np.argsort(-total[groups], kind="stable")[:_MOST_PAIRED]]
+    z = np.nan_to_num(z_statistic(events[groups, None], total[groups, None], events[groups], total[groups]))
+    high, low = groups[list(np.unravel_index(z.argmax(), z.shape))]
+    names = f"{quoted(counts.groups[high])} against {quoted(counts.groups[low])}"
+    return float(fisher(events[high], total[high], events[low], total[low])), names
 
 
 def comparable_groups(known: np.ndarray, total: np.ndarray) -> np.ndarray:
@@ -142,7 +165,9 @@ def comparable_groups(known: np.ndarray, total: np.ndarray) -> np.ndarray:
 def _reference(counts: GroupCounts, wanted: str | None) -> int:
     if wanted is None:
         return int(np.argmax(counts.people * counts.known))
-    if wanted == UNKNOWN:
-        raise InputError(f"{UNKNOWN} cannot be the reference for {quoted(counts.attribute)}. Choose a known group.")
+    if not is_known(wanted):
+        raise InputError(
+            f"{quoted(wanted)} cannot be the reference for {quoted(counts.attribute)}. Choose a known group."
+        )
     label = find_name(wanted, counts.groups[counts.known].tolist(), "group", quoted(counts.attribute))
     return counts.groups.tolist().index(label)

@@ -1,7 +1,8 @@
 """Counts and rates for each group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,21 @@ import pandas as pd
 
 from fairlib.data.cuts import Cut
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import JOINER, UNKNOWN
+from fairlib.data.labels import JOINER, UNKNOWN, is_known
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.data.rows import Axis
 from fairlib.errors import InputError, quoted
-from fairlib.stats.estimates import Estimate, Means, Shares
+from fairlib.stats.means import Means
 from fairlib.stats.rates import MEAN, RATES
+from fairlib.stats.shares import Shares
 
+Estimate = Shares | Means
 SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 _MOST_GROUPS_BY_STRATA = 1_000_000
+
+
+def known(groups: Iterable[str]) -> np.ndarray:
+    return np.fromiter(map(is_known, groups), bool)
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,9 @@ class GroupCounts:
     def people(self) -> np.ndarray:
         return self.sums[..., 0].reshape(len(self.groups), -1).sum(axis=1)
 
-    @property
+    @cached_property
     def known(self) -> np.ndarray:
-        return self.groups != UNKNOWN
+        return known(self.groups)
 
     def estimate(self, rate: str) -> Estimate:
         if rate != MEAN:

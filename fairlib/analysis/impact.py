@@ -11,9 +11,9 @@ from fairlib.analysis.verdicts import verdicts
 from fairlib.data.cuts import Cut, between
 from fairlib.data.dataset import Dataset
 from fairlib.errors import InputError
-from fairlib.stats.estimates import Shares
 from fairlib.stats.intervals import divide
 from fairlib.stats.rates import RATES
+from fairlib.stats.shares import Shares
 from fairlib.stats.significance import holm, z_statistic
 
 HIGHEST, EXCLUDED, NOT_COMPARED = "Highest rate", "Excluded from ratios", "Not compared"
@@ -29,7 +29,8 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
     `selected` counts favourable outcomes; for a numeric target, those above the median. Groups under the share
     `exclude_under` of all rows, or under `min_people`, keep their counts and rates but have no ratio.
     `shortfall` is how many people short the group is of the rate that it and the highest group have together.
-    `p_adjusted` is corrected for every pair of groups, since any could have come out highest.
+    `p_adjusted` is corrected for every pair of an attribute's groups, since any could have come out highest, and
+    for the number of attributes.
     """
     if exclude_under is None:
         exclude_under = data.settings.exclude_under or 0
@@ -37,15 +38,17 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
         raise InputError(f"exclude_under is {exclude_under}. Give a share from 0 to 1, such as 0.02 for 2%.")
     rate = RATES["selection_rate" if data.prediction else "base_rate"]
     smallest = max(min_people, math.ceil(_exact(exclude_under) * data.people))
-    parts, pairs = [], 0
+    parts, compared = [], 0
     for counts in count_groups(data, target=above_median(data) if data.decision.is_mean else None):
         positive, total = rate.count(counts.sums[..., 0])
         shares = Shares(total - positive if data.settings.adverse else positive, total)
-        included = counts.known & (total >= smallest)
+        splits = positive.any() or not data.decision.is_mean  # the median may be the highest value
+        included = counts.known & (total >= smallest) & splits
         base = np.lexsort((total, shares.value, included))[-1]
         highest = shares[np.full(len(total), base)]
         is_base = included & (np.arange(len(total)) == base)
-        pairs += included.sum() * (included.sum() - 1) // 2
+        pairs = math.comb(included.sum(), 2)
+        compared += pairs > 0
         gap = shares.against(highest)
         tests = {
             "difference": gap["difference"],
@@ -54,6 +57,7 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
             "z": z_statistic(shares.events, total, highest.events, highest.total),
             "p_value": gap["p_value"],
         }
+        tests = {name: np.where(included & ~is_base, values, np.nan) for name, values in tests.items()}
         shortfall = divide(highest.events * total - shares.events * highest.total, total + highest.total)
         described = shares.describe()
         parts.append(
@@ -64,12 +68,12 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
                 "impact_ratio": np.where(included, gap["ratio"], np.nan),
                 "shortfall": np.where(included, shortfall, np.nan),
             }
-            | {name: np.where(included & ~is_base, values, np.nan) for name, values in tests.items()}
-            | {"verdict": np.select([is_base, included, counts.known], [HIGHEST, "", EXCLUDED], NOT_COMPARED)}
+            | {**tests, "p_adjusted": holm(tests["p_value"], pairs)}
+            | {"verdict": np.select([is_base, included, counts.known & splits], [HIGHEST, "", EXCLUDED], NOT_COMPARED)}
         )
     table = stack(parts)
     table.insert(table.columns.get_loc("shortfall"), "below_four_fifths", ratios_below(table, 0.8))
-    table.insert(table.columns.get_loc("verdict"), "p_adjusted", holm(table["p_value"], int(pairs)))
+    table["p_adjusted"] = (table["p_adjusted"] * compared).clip(upper=1)
     table["verdict"] = table["verdict"].mask(table["verdict"] == "", verdicts(table))
     return table
 

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from fairlib.data.cuts import Cut, pooled
+from fairlib.data.cuts import Cut, by_label, pooled
 from fairlib.data.dataset import Dataset
+from fairlib.data.kinds import has_repeating_values
 from fairlib.data.labels import JOINER
 from fairlib.data.pairs import level_starts, pair_strips
 from fairlib.data.rows import Axis, FrameRows, Rows
 from fairlib.stats.information import associate, revealed
 
-COLUMNS = ["attribute", "feature", "score", "target_score", "chance_range", "columns"]
+COLUMNS = ["attribute", "feature", "score", "target_score", "chance_range", "columns", "read_as_codes"]
 _MOST_GROUPS = 30
 _PAIR_LABELS = 20
 _PAIRS_CHECKED, _PAIRS_LISTED = 20, 5
@@ -24,6 +25,7 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
     `score` is the share of the uncertainty about a person's group that the feature removes, beyond chance
     (Theil's U, corrected as AMI is); `target_score` is the same for the target. Chance alone rarely gives a
     score above `chance_range`. A pair, written "a × b", is listed when it reveals clearly more than either alone.
+    A number is `read_as_codes` when its single values reveal clearly more than its tenths.
     """
     singles = tuple(data.cut(name) for name in data.features)
     coarse = tuple(data.cut(name, _PAIR_LABELS) for name in data.features)
@@ -32,27 +34,34 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
     def search() -> pd.DataFrame:
         found = []
         for name, groups in data.groups.items():
+            groups = groups.known_only()
             groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
             axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
             scores = {columns: _reveals(data.rows, groups, axis) for columns, axis in axes.items()}
-            for pair in _promising_pairs(data.rows.at_hand(), groups, coarse):
-                alone = max(0.0, *(scores[(cut.column,)][0] for cut in pair))
-                if _reveals(data.rows.at_hand(), groups, pair)[0] < alone + _CLEARLY_MORE / 2:
+            for axis in (*_as_codes(data, singles), *_promising_pairs(data.rows.at_hand(), groups, coarse)):
+                alone = max(0.0, *(scores[(cut.column,)][0] for cut in axis))
+                if _reveals(data.rows.at_hand(), groups, axis)[0] < alone + _CLEARLY_MORE / 2:
                     continue  # spares an engine a pass over its rows
-                score, noise = _reveals(data.rows, groups, pair)
+                score, noise = _reveals(data.rows, groups, axis)
                 if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
-                    columns = tuple(cut.column for cut in pair)
-                    scores[columns], axes[columns] = (score, noise), pair
+                    columns = tuple(cut.column for cut in axis)
+                    scores[columns], axes[columns] = (score, noise), axis
                 if len(scores) == len(singles) + _PAIRS_LISTED:
                     break
             for columns, (score, noise) in scores.items():
-                found.append(
-                    (name, JOINER.join(columns), score, _reveals(data.rows, target, axes[columns])[0], noise, columns)
-                )
+                target_score = _reveals(data.rows, target, axes[columns])[0]
+                by_value = len(columns) == 1 and axes[columns][0] not in singles
+                found.append((name, JOINER.join(columns), score, target_score, noise, columns, by_value))
         table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:5], float))
         return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
     return data.rows.remember(("proxies", singles, target, *data.groups.values()), search).copy()
+
+
+def _as_codes(data: Dataset, cuts: Axis) -> list[Axis]:
+    """Bands would hide what a postcode reveals, so whole numbers are also tried value by value."""
+    banded = (data.rows.profile(cut.column) for cut in cuts if cut.edges is not None)
+    return [(by_label(profile),) for profile in banded if profile.whole and has_repeating_values(profile)]
 
 
 def _reveals(rows: Rows, secret: Cut, feature: Axis) -> tuple[float, float]:

@@ -27,13 +27,15 @@ def proxy_recovery(
     wanted = list(data.groups) if attribute is None else [find_name(attribute, list(data.groups), "protected column")]
     proxies, found = find_proxies(data), []
     for name in wanted:
-        ranked = proxies[proxies["attribute"] == name]["columns"]
-        order = list(dict.fromkeys(column for columns in ranked for column in columns))
+        ranked = proxies[proxies["attribute"] == name]
+        order = list(dict.fromkeys(column for columns in ranked["columns"] for column in columns))
+        codes = dict.fromkeys(ranked.loc[ranked["read_as_codes"].astype(bool), "feature"], "category")
+        coded = data.replace(kinds=data.settings.kinds | codes) if codes else data
         steps = min(len(order), _MOST_REMOVED + 1)
         for removed in range(steps):
-            features = tuple(data.cut(column, 200) for column in order[removed:])
-            key = ("recovery", data.groups[name], features, tuple(data.kinds.items()))
-            result = data.rows.remember(key, partial(_recover, data, data.groups[name], features))
+            features = tuple(coded.cut(column, 250) for column in order[removed:])
+            key = ("recovery", data.groups[name], features, tuple(coded.kinds.items()))
+            result = data.rows.remember(key, partial(_recover, coded, data.groups[name], features))
             found.append((name, removed, order[removed - 1] if removed else "", *result))
             if progress:
                 progress((wanted.index(name) + (removed + 1) / steps) / len(wanted))
@@ -49,7 +51,7 @@ def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[flo
     from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
     from sklearn.model_selection import train_test_split
 
-    rows = data.rows.sample(recovery_people(data))
+    rows, groups = data.rows.sample(recovery_people(data)), groups.known_only()
     groups = pooled(groups, rows.count((groups,)), _MOST_GROUPS)
     group = rows.codes(groups)
     usable = np.flatnonzero(rows.count((groups,))[:-1] >= _SMALLEST_GROUP)

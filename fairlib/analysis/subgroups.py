@@ -16,8 +16,8 @@ from fairlib.data.cuts import Cut, pooled
 from fairlib.data.dataset import Dataset
 from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError, choose
-from fairlib.stats.estimates import Shares
 from fairlib.stats.rates import CELLS, MEAN, RATES
+from fairlib.stats.shares import Shares
 from fairlib.stats.significance import ALPHA, fisher, z_statistic
 
 COLUMNS = [
@@ -50,7 +50,8 @@ def find_subgroups(
         raise InputError(f"min_size is {min_size}. It must be 1 or more.")
     target = above_median(data) if data.target.is_mean else data.target.cut
     prediction = data.prediction.cut if data.prediction and rate != "base_rate" else None
-    cuts = tuple(data.cut(name, MOST_LABELS, readable=True) for name in (*data.groups, *data.features))
+    features = (data.cut(name, MOST_LABELS, readable=True) for name in data.features)
+    cuts = (*(cut.known_only() for cut in data.groups.values()), *features)
 
     def run() -> pd.DataFrame:
         rows = _with_events(data.rows.at_hand(), rate, target, prediction)

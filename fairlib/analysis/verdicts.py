@@ -7,6 +7,7 @@ from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.stats.significance import ALPHA
 
 CLEAR, UNCLEAR, TOO_FEW = "Clear difference", "No clear difference", "Too few to tell"
+UNTESTED = "Could not be tested"
 
 
 def both_large(gaps: pd.DataFrame) -> pd.Series:
@@ -14,7 +15,8 @@ def both_large(gaps: pd.DataFrame) -> pd.Series:
 
 
 def verdicts(gaps: pd.DataFrame) -> np.ndarray:
-    return np.select([gaps["p_adjusted"] < ALPHA, both_large(gaps)], [CLEAR, UNCLEAR], TOO_FEW)
+    untested = gaps["p_adjusted"].isna() & (gaps["difference"].abs() > 1e-9)
+    return np.select([gaps["p_adjusted"] < ALPHA, ~both_large(gaps), untested], [CLEAR, TOO_FEW, UNTESTED], UNCLEAR)
 
 
 def best_supported(gaps: pd.DataFrame) -> pd.Series | None:

@@ -13,7 +13,7 @@ from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
 from fairlib.data.dataset import Dataset
 from fairlib.data.loading import open_source, stored_settings
 from fairlib.data.settings import Settings
-from fairlib.errors import InputError
+from fairlib.errors import InputError, listed
 from fairlib.report import chapters
 from fairlib.report.section import Section
 
@@ -70,9 +70,7 @@ def impact(arguments: Namespace) -> int:
     if line is None:
         return 0
     if table.loc[table["verdict"] != HIGHEST, "impact_ratio"].isna().all():
-        raise InputError(
-            "No impact ratio is defined, so none can be checked. That takes two known groups and a favourable outcome."
-        )
+        raise InputError(chapters.impact.undefined(data))
     below = table[ratios_below(table, line)]
     for row in below.itertuples():
         tell(f"Below {line:g}: {row.attribute} = {row.group}, at {row.impact_ratio:.4f}")
@@ -126,7 +124,14 @@ def train(arguments: Namespace) -> None:
 
 def predict(arguments: Namespace) -> None:
     choices = {name: value for name, value in choices_from(arguments).items() if name != "lam"}
-    sweep, table = fairlib.load_sweep(arguments.model), fairlib.read_table(arguments.file, **choices)
+    sweep = fairlib.load_sweep(arguments.model)
+    table = fairlib.read_table(arguments.file, **dict(sweep.about.reading) | choices)
+    for note in table.attrs["notes"]:
+        tell(f"Note: {note}")
+    if unseen := sweep.unseen_features(table):
+        tell(
+            f"Note: Most values of {listed(unseen)} are new to the model, so it cannot use them. Check their spelling."
+        )
     print_csv(sweep.with_decisions(table, arguments.lam))
 
 

@@ -21,7 +21,7 @@ _ROLES = (
     "prediction_positive",
     "count",
 )
-_SHAPING = ("ignore", "bands", "merge", "kinds")
+_SHAPING = ("ignore", "bands", "merge", "kinds", "allow_absent")
 _TRAINING = ("score", "across", "penalty", "features", "leave_out", "hidden", "seed", "lam")
 _ALL_ANALYSES = tuple(
     name for name in Settings.model_fields if name not in (*ReadOptions.model_fields, *_ROLES, *_SHAPING, "filters")

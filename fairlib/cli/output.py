@@ -49,7 +49,7 @@ def print_sections(sections: Iterable["Section"]) -> None:
                 table.add_row(*(Text(printable(str(cell))) for cell in row))
             console.print(table)
         for note in section.notes:
-            if note not in section.chart_notes:
+            if not note.startswith("The chart"):
                 console.print(Text(printable(note), "dim"))
         console.print()
 

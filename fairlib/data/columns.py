@@ -1,6 +1,7 @@
 """One column, encoded once as numbers or as codes of labels, and the profile of its values."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Literal, Self
 
@@ -44,6 +45,18 @@ class Profile:
         order = np.argsort(-self.counts, kind="stable")[:most]
         return [write_number(value, self.holds) for value in self.values[order].tolist()]
 
+    def read_number(self, written: float | str) -> float:
+        """A limit or band edge that the user gave for this column; the reverse of `write_number`."""
+        try:
+            is_date = self.holds == "date"
+            number = float(np.datetime64(date.fromisoformat(str(written))).astype(int) if is_date else written)
+        except ValueError:
+            number = np.nan
+        if not np.isfinite(number):
+            example = "a date such as 2024-01-31" if self.holds == "date" else "a number"
+            raise InputError(f"{quoted(to_label(written))} cannot divide {quoted(self.name)}. Write {example}.")
+        return number
+
     def value_at(self, rank: float) -> float:
         """The number of the person at this place in rising order, from 0."""
         return float(self.values[np.searchsorted(self.counts.cumsum(), rank, side="right")])
@@ -58,6 +71,8 @@ class Column:
 
     @classmethod
     def encode(cls, name: str, series: pd.Series, weights: np.ndarray | None = None) -> Self:
+        if isinstance(series.dtype, pd.ArrowDtype):
+            series = pa.chunked_array(pa.array(series)).to_pandas(date_as_object=False)
         if series.dtype == object:
             series = series.infer_objects()
         if pd.api.types.is_datetime64_any_dtype(series):
@@ -75,7 +90,7 @@ class Column:
                 codes = np.append(recode, -1)[codes]
         column = cls(name, "text", codes.astype(np.min_scalar_type(-len(spellings) - 2)), spellings)
         column.merged = merged
-        return cls(name, "number", column.numbers()) if _all_numbers(spellings) else column
+        return cls(name, "number", column.numbers()) if _distinct_numbers(spellings) else column
 
     def take(self, rows: np.ndarray) -> "Column":
         part = Column(self.name, self.holds, self.data[rows], self.spellings)
@@ -152,9 +167,10 @@ def _factorize(series: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, pd.Index([to_label(value) for value in values], dtype="str")
 
 
-def _all_numbers(spellings: pd.Index) -> bool:
+def _distinct_numbers(spellings: pd.Index) -> bool:
+    """Text that holds both 1.1 and 1.10 holds codes."""
     for part in (spellings[:50], spellings):  # the first few settle most columns
         numeric = part.str.fullmatch(PLAIN_NUMBER)
         if not numeric.any() or not all(fold(word) in BLANK_WORDS for word in part[~numeric]):
             return False
-    return True
+    return bool(spellings[numeric].astype(float).is_unique)

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from fairlib.data.columns import Column, Holds, Profile, write_number
-from fairlib.data.labels import UNKNOWN, fold, natural_order
+from fairlib.data.labels import UNKNOWN, fold, is_known, natural_order
 from fairlib.stats.quantiles import quantile_breaks
 
 OTHER = "(other)"
@@ -69,6 +69,10 @@ class Cut:
         position = {label: level for level, label in enumerate((*labels, UNKNOWN))}
         moved = [position[label] for label in (*wanted, UNKNOWN)]
         return replace(self, labels=labels, levels=tuple(moved[level] for level in self.levels))
+
+    def known_only(self) -> "Cut":
+        """Labels such as "Prefer not to say" become blank."""
+        return self.renamed({label: UNKNOWN for label in self.labels if not is_known(label)})
 
 
 def by_label(profile: Profile, most: int | None = None) -> Cut:

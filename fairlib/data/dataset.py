@@ -6,10 +6,12 @@ from functools import cached_property
 
 import pandas as pd
 
+from fairlib.data.columns import write_number
 from fairlib.data.cuts import Cut
 from fairlib.data.filters import filter_steps
-from fairlib.data.kinds import UNANALYSED, analysis_cut, check_kind
-from fairlib.data.labels import JOINER, UNKNOWN, find_name, merge_note
+from fairlib.data.kinds import MOST_LABELS, UNANALYSED, analysis_cut, check_kind
+from fairlib.data.labels import JOINER, find_name, merge_note
+from fairlib.data.role_notes import role_notes
 from fairlib.data.roles import Outcome, group_cut, predicted_outcome, target_outcome
 from fairlib.data.rows import Axis
 from fairlib.data.settings import Kind, Settings
@@ -52,7 +54,7 @@ class Dataset:
         if settings.prediction:
             self.prediction = predicted_outcome(outcomes[1], settings, self.target, outcomes[0])
         for name, wanted in settings.filters.items():
-            for reason, cut, levels in filter_steps(whole.profile(name), wanted):
+            for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
                 self._keep(reason, cut, levels)
         for outcome in filter(None, (self.target, self.prediction)):
             profile = whole.profile(outcome.column)
@@ -62,10 +64,10 @@ class Dataset:
 
         # From the whole table, so that a filter neither moves a band nor hides a merged group.
         self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
-        self.notes = list(dict.fromkeys([*source.notes, *(merge_note(p.name, p.merged) for p in outcomes if p.merged)]))
-        for name, cut in self.groups.items():
-            if words := [key for key, level in zip(cut.keys, cut.levels, strict=False) if level == cut.blank]:
-                self.notes.append(f"In {quoted(name)}, {listed(words)} counts as {UNKNOWN}.")
+        merged = [merge_note(profile.name, profile.merged) for profile in outcomes if profile.merged]
+        self.notes = list(
+            dict.fromkeys([*role_notes(whole, self.rows, settings, self.target, self.groups), *source.notes, *merged])
+        )
 
     def __repr__(self) -> str:
         return f"<Dataset: {self.people:,} people; target {self.target.rule}; protected {listed(self.groups)}>"
@@ -73,6 +75,15 @@ class Dataset:
     def replace(self, **changes: object) -> "Dataset":
         """The same table under other choices. Nothing already counted is counted again."""
         return Dataset(self.source, self.settings.replace(**changes))
+
+    def settings_toml(self) -> str:
+        """With automatic bands written out, so that a later file gets the same groups."""
+        bands = {
+            name: [write_number(edge, cut.holds) for edge in cut.edges]
+            for name, cut in self.groups.items()
+            if cut.edges
+        }
+        return self.settings.replace(bands=bands | self.settings.bands).to_toml()
 
     @property
     def people(self) -> int:
@@ -121,7 +132,7 @@ class Dataset:
     def training_features(self) -> list[str]:
         return [name for name in self.settings.features or self.features if name not in self.settings.leave_out]
 
-    def cut(self, name: str, most_labels: int = 1000, readable: bool = False) -> Cut:
+    def cut(self, name: str, most_labels: int = MOST_LABELS, readable: bool = False) -> Cut:
         """How a column is cut for analysis; a protected column is cut into its groups."""
         if name in self.groups:
             return self.groups[name]

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from fairlib.data.columns import Profile, write_number
 from fairlib.data.cuts import Cut, between
-from fairlib.data.labels import UNKNOWN, find_name, fold
+from fairlib.data.labels import UNKNOWN, absent, find_name, fold
 from fairlib.data.settings import Filter
 from fairlib.errors import InputError, listed, quoted
 
 _NO, _YES, _BLANK = range(3)
 
 
-def filter_steps(profile: Profile, wanted: Filter) -> Iterator[tuple[str, Cut, tuple[int, ...]]]:
+def filter_steps(profile: Profile, wanted: Filter, allow_absent: bool) -> Iterator[tuple[str, Cut, tuple[int, ...]]]:
     """For each part of a filter: which rows it leaves out, in words; a Cut; and the levels that stay."""
     name = quoted(profile.name)
     for values, verb, level in ((wanted.keep, "is not", _YES), (wanted.drop, "is", _NO)):
         if values:
-            labels = [find_name(value, [*profile.labels, UNKNOWN], "value", name) for value in values]
+            present = [*profile.labels, UNKNOWN]
+            excused = absent(values, present) if allow_absent else []
+            labels = [value if value in excused else find_name(value, present, "value", name) for value in values]
             keys = tuple(fold(label) for label in dict.fromkeys(labels))
             cut = Cut(profile.name, ("no", "yes"), (_YES,) * len(keys) + (_NO,), keys=keys)
             blanks_stay = (UNKNOWN in labels) == (level == _YES)
@@ -38,10 +38,4 @@ def _bound(profile: Profile, bound: float | str | None) -> float | None:
             f"A range needs numbers or dates, but {quoted(profile.name)} holds {listed(profile.commonest(3))}. "
             "Filter it by values."
         )
-    if bound is None:
-        return None
-    try:
-        return float(np.datetime64(str(bound), "D").astype(int) if profile.holds == "date" else bound)
-    except ValueError:
-        example = "a date such as 2024-01-31" if profile.holds == "date" else "a number"
-        raise InputError(f"{quoted(bound)} cannot limit {quoted(profile.name)}. Write {example}.") from None
+    return None if bound is None else profile.read_number(bound)

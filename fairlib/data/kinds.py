@@ -5,12 +5,15 @@ import re
 from fairlib.data.columns import Profile
 from fairlib.data.cuts import Cut, by_band, by_label, quantile_edges
 from fairlib.data.labels import name_words
+from fairlib.data.limits import MAX_GROUPS
 from fairlib.data.settings import Kind
 from fairlib.errors import InputError, listed, quoted
 
 UNANALYSED = ("id", "text")
 FEW_NUMBERS = 20  # up to this many distinct numbers are levels of their own
+MOST_LABELS = 1000  # of a category; rarer ones are pooled
 _ID_WORDS = {"id", "uuid", "guid", "key", "no", "nr", "number", "index", "row", "ssn", "phone", "name", "surname"}
+_CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "fips", "tract", "naics", "isco"}
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
 
@@ -26,7 +29,10 @@ def detect_kind(profile: Profile, rows: int = 0) -> Kind:
             return "number"
         span = profile.values[-1] - profile.values[0]
         counts_up = distinct == people > FEW_NUMBERS and span < 1.1 * max(people, rows)
-        return "id" if counts_up or (named_like_id and distinct > people / 2) else "number"
+        if counts_up or (named_like_id and distinct > people / 2):
+            return "id"
+        named_like_code = bool(_CODE_WORDS.intersection(words)) or words[-1:] in (["code"], ["id"])
+        return "category" if named_like_code and distinct <= min(MOST_LABELS, people / 2) else "number"
     examples = profile.values[:200].tolist()
     if any(_EMAIL.search(example) for example in examples[:20]):
         return "id"
@@ -34,6 +40,11 @@ def detect_kind(profile: Profile, rows: int = 0) -> Kind:
     if varied or distinct == people >= 8:
         return "text" if sum(example.count(" ") for example in examples) > 3 * len(examples) else "id"
     return "category"
+
+
+def has_repeating_values(profile: Profile) -> bool:
+    """Whether enough people share each number for it to be a level, as grades and unnamed codes are."""
+    return profile.holds == "number" and len(profile.values) <= min(MAX_GROUPS, profile.counts.sum() / 4)
 
 
 def check_kind(profile: Profile, kind: Kind) -> None:

@@ -17,6 +17,12 @@ BLANK_WORDS = frozenset(
      "<na>", "\\n", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )  # fmt: skip
 
+_NOT_STATED = re.compile(
+    r"\(unknown\)|unknown(/invalid)?|un(disclosed|specified|reported)|missing|refused|no (answer|response)"
+    r"|(\w+ )?not (known|specified|stated|disclosed|reported|provided|available|given|recorded|answered)"
+    r"|(i )?(prefer not|choose not|do not wish|don't wish) to .+|declined?( to .+)?"
+    r"|keine angabe|unbekannt|inconnue?|non renseignée?|desconocid[oa]"
+)
 _WHOLE_DECIMAL = re.compile(r"-?\d+\.0+")
 
 
@@ -42,6 +48,15 @@ def fold(text: str) -> str:
     """
     key = tidy(unicodedata.normalize("NFKC", text)).casefold()
     return key.partition(".")[0] if _WHOLE_DECIMAL.fullmatch(key) else key.removesuffix(".") or key
+
+
+def is_known(group: str) -> bool:
+    """Whether a group, or each part of an intersection, says who its people are. Only those are compared.
+
+    >>> is_known("Female × Other"), is_known("Female × Prefer not to say"), is_known(UNKNOWN)
+    (True, False, False)
+    """
+    return not any(_NOT_STATED.fullmatch(part.casefold()) for part in group.split(JOINER))
 
 
 def commonest_spellings(spellings: Sequence[str], counts: Iterable[float]) -> tuple[list[str], dict[str, str]]:
@@ -81,6 +96,12 @@ def find_name(wanted: str, names: Sequence[str], what: str = "column", where: st
     close = matches or get_close_matches(wanted, names, 1)
     hint = f" Did you mean {listed(close)}?" if close else ""
     raise InputError(f"{where} has no {what} {quoted(wanted)}.{hint} Choose from {listed(names, 15)}.")
+
+
+def absent(wanted: Iterable[str], labels: Iterable[str]) -> list[str]:
+    """Those of the wanted values that are not among the labels, in any spelling."""
+    keys = set(map(fold, labels))
+    return [value for value in wanted if fold(value) not in keys]
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

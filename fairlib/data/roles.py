@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairlib.data.columns import Profile
 from fairlib.data.cuts import Cut, between, by_band, by_label, by_test, quantile_edges
-from fairlib.data.labels import BLANK_WORDS, UNKNOWN, find_name, fold, to_label
+from fairlib.data.labels import BLANK_WORDS, UNKNOWN, absent, find_name, fold, to_label
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.data.settings import Settings
 from fairlib.errors import InputError, listed, quoted
@@ -14,7 +14,8 @@ PAIRS = (("0", "1"), ("no", "yes"), ("false", "true"))
 MOST_NUMERIC_GROUPS = 12
 _SAME_IN_PYTHON = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _NO_OUTCOME = BLANK_WORDS - {"none", "-", "–", "—"}  # these four can be real outcomes, such as no sanction
-_NO_GROUP = {"?", "n/a", "#n/a", "nan", "null", UNKNOWN}  # NA and None can be groups
+# NA and None can be groups.
+_NO_GROUP = {"?", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "(blank)", "(null)", UNKNOWN}
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def group_cut(profile: Profile, settings: Settings) -> Cut:
             raise InputError(
                 f"Bands need numbers, but {quoted(name)} holds {listed(profile.commonest(3))}. Remove them."
             )
-        cut = by_band(profile, settings.bands[name])
+        cut = by_band(profile, list(map(profile.read_number, settings.bands[name])))
     elif profile.holds != "text" and distinct > MOST_NUMERIC_GROUPS and settings.kinds.get(name) != "category":
         cut = by_band(profile, quantile_edges(profile, 4, readable=True))
     else:
@@ -92,8 +93,11 @@ def group_cut(profile: Profile, settings: Settings) -> Cut:
         cut = by_label(profile)
     names = {label: UNKNOWN for label in cut.labels if fold(label) in _NO_GROUP}
     present = {fold(label): label for label in cut.labels}
-    for old, new in settings.merge.get(name, {}).items():
-        names[find_name(old, cut.labels, "group", quoted(name))] = present.get(fold(new), new)
+    merges = settings.merge.get(name, {})
+    excused = absent(merges, cut.labels) if settings.allow_absent else []
+    for old, new in merges.items():
+        if old not in excused:
+            names[find_name(old, cut.labels, "group", quoted(name))] = present.get(fold(new), new)
     return cut.renamed(names)
 
 

@@ -28,7 +28,8 @@ def _as_tuple(value: Any) -> tuple[Any, ...]:
 
 Label = Annotated[str, BeforeValidator(to_label)]
 Labels = Annotated[tuple[Label, ...], BeforeValidator(_as_tuple)]
-Numbers = Annotated[tuple[float, ...], BeforeValidator(_as_tuple)]
+NumberOrDate = Annotated[float | Label, Field(union_mode="left_to_right")]
+Edges = Annotated[tuple[NumberOrDate, ...], BeforeValidator(_as_tuple)]
 Kind = Literal["category", "number", "date", "id", "text"]
 
 
@@ -83,7 +84,7 @@ class Settings(ReadOptions):
     cutoff: float | None = Field(default=None, description="For a numeric target: positive means at least this")
     adverse: bool = Field(default=False, description="A positive harms the person (denied, flagged)")
     protected: Labels = Field(default=(), description="A column that defines groups")
-    bands: dict[Label, Numbers] = Field(default={}, description="Where a numeric column's bands start")
+    bands: dict[Label, Edges] = Field(default={}, description="Where the bands of a number or date start")
     merge: dict[Label, dict[Label, Label]] = Field(
         default={}, description="Rename a group; groups of one name are merged"
     )
@@ -96,6 +97,10 @@ class Settings(ReadOptions):
     ignore: Labels = Field(default=(), description="A column to leave out of every analysis")
     kinds: dict[Label, Kind] = Field(default={}, description="A column's kind: category, number, date, id or text")
     filters: dict[Label, FilterOrValues] = Field(default={}, description="Which rows to use")
+    # A typed value that never occurs is a slip, but a stored one may just be missing from this quarter's file.
+    allow_absent: bool = Field(
+        default=False, exclude=True, description="Let filters and merges name values that this table lacks"
+    )
 
     reference: dict[Label, Label] = Field(default={}, description="The group to compare with (default: the largest)")
     within: Label | None = Field(default=None, description="Compare like with like inside each value of this column")
@@ -137,7 +142,7 @@ class Settings(ReadOptions):
                 f"The settings file has version {version}, and this release reads version {SETTINGS_VERSION}. "
                 "Use a report's settings.toml, or upgrade Fairness Explorer."
             )
-        return cls().replace(**stored)
+        return cls().replace(**{"allow_absent": True} | stored)
 
 
 # The choices that change what is shown, but neither the Dataset's rows and groups nor a trained model.

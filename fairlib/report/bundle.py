@@ -54,7 +54,7 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
             if progress:
                 progress((done + position / len(sections)) / len(chapters))
         body.append({"name": name, "title": chapter.title, "method": chapter.method, "entries": entries})
-    settings = data.settings.to_toml()
+    settings = data.settings_toml()
     page = _TEMPLATES.get_template("report.html.jinja").render(
         data=data,
         findings=main_findings(data),

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, group_rates, rate_names
+from fairlib.analysis.groups import SMALL_GROUP, group_rates, known, rate_names
 from fairlib.analysis.proxies import find_proxies
 from fairlib.analysis.verdicts import TOO_FEW, best_supported
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
 from fairlib.errors import listed
 from fairlib.report import words
 from fairlib.report.chapters import impact, proxies, rates, strata, subgroups
@@ -31,20 +30,22 @@ def main_findings(data: Dataset) -> list[Finding]:
     data = data.replace(rate=None, all_columns=False)
     gaps = group_gaps(data)
     primary = gaps[gaps["rate"] == rate_names(data)[0]]
-    found, errors = [_gap(data, primary)], _errors(data, gaps)
+    main, details = _gap(data, primary), _errors(data, gaps)
     if data.settings.within and len(pooled := strata.pooled_gaps(data)):
         heading = f"Like for like, within {data.settings.within}"
-        found.append(Finding(heading, " ".join(strata.summary(data, pooled)).strip(), "strata"))
-    sentence, below = impact.headline(data, list(data.attributes))
+        details.append(Finding(heading, " ".join(strata.summary(data, pooled)).strip(), "strata"))
+    sentence, below = impact.headline(data)
     if data.decision.is_mean or data.settings.adverse:
         sentence += f" {impact.favourable(data)}"
-    found.append(Finding("Impact ratios below four fifths" if below else "Impact ratios", sentence, "impact"))
-    found += _proxy(data) + _subgroup(data)
-    closing = _not_judged(data, primary.loc[primary["verdict"] == TOO_FEW, "group"].tolist())
-    room = _MOST_FINDINGS - len(closing)
-    if errors and len(found) >= room:  # keep them, as part of the gap they belong with
-        found[0] = replace(found[0], sentence=f"{found[0].sentence} {errors.pop().sentence}")
-    return [found[0], *errors, *found[1:]][:room] + closing
+    others = [
+        Finding("Impact ratios below four fifths" if below else "Impact ratios", sentence, "impact"),
+        *_proxy(data),
+        *_subgroup(data),
+        *_not_judged(data, primary.loc[primary["verdict"] == TOO_FEW, "group"].tolist()),
+    ]
+    while 1 + len(details) + len(others) > _MOST_FINDINGS:  # keep them, as part of the gap they belong with
+        main = replace(main, sentence=f"{main.sentence}\n{details.pop(0).sentence}")
+    return [main, *details, *others]
 
 
 def _gap(data: Dataset, gaps: pd.DataFrame) -> Finding:
@@ -52,7 +53,7 @@ def _gap(data: Dataset, gaps: pd.DataFrame) -> Finding:
     single = gaps[gaps["attribute"].isin(list(data.groups))]
     leading = single if best_supported(single) is not None else gaps
     gap = best_supported(leading)
-    heading = "No clear gap" if gap is None else f"The main gap: {words.gap_headline(gap)}"
+    heading = "No clear gap" if gap is None else f"The main gap: {words.gap_headline(data, gap)}"
     return Finding(heading, rates.headline(data, leading), "rates")
 
 
@@ -91,13 +92,11 @@ def _subgroup(data: Dataset) -> list[Finding]:
 def _not_judged(data: Dataset, too_few: list[str]) -> list[Finding]:
     table = group_rates(data)
     unknown = table[
-        (table["group"] == UNKNOWN)
-        & (table["rate"] == rate_names(data)[0])
-        & table["attribute"].isin(list(data.groups))
+        ~known(table["group"]) & (table["rate"] == rate_names(data)[0]) & table["attribute"].isin(list(data.groups))
     ]
     parts = [
-        f"{words.capitalised(words.people(row.total))} of unknown {row.attribute} could not be compared by it."
-        for row in unknown.itertuples()
+        f"{words.capitalised(words.people(people))} of unknown {attribute} could not be compared by it."
+        for attribute, people in unknown.groupby("attribute", sort=False)["total"].sum().items()
     ]
     if too_few:
         parts.insert(

@@ -27,11 +27,6 @@ class Section:
     warning: str = ""
     table_first: bool = False  # the table is the result, and the chart only illustrates it
 
-    @property
-    def chart_notes(self) -> list[str]:
-        """The notes that say what the chart leaves out."""
-        return [note for note in self.notes if note.startswith("The chart")]
-
     def csv(self) -> bytes:
         return csv_bytes(self.table)
 
@@ -39,12 +34,12 @@ class Section:
         return self.pictures()[0]
 
     def pictures(self) -> tuple[bytes, bytes]:
-        """The chart as PNG, with and without its title and sentence."""
+        """The chart as PNG, with and without its title, sentence and notes."""
         from fairlib.report.png import draw  # matplotlib loads only for an export
 
         if self.figure is None:
             raise ValueError(f"{self.title} has no chart")
-        return draw(self.figure, self.title, " ".join(filter(None, [self.sentence, self.warning, *self.chart_notes])))
+        return draw(self.figure, self.title, " ".join(filter(None, [self.sentence, self.warning, *self.notes])))
 
     def _repr_html_(self) -> str:
         words = "".join(f"<p>{escape(text)}</p>" for text in (self.sentence, self.warning, *self.notes) if text)

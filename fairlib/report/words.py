@@ -47,6 +47,13 @@ def p_is(p: float) -> str:
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 
 
+def only_alone(p_adjusted: float) -> str:
+    return (
+        "Taken alone that is unlikely by chance, but among this audit's many comparisons it could be chance "
+        f"(corrected {p_is(p_adjusted)})."
+    )
+
+
 def span(low: float, high: float, write: Format = percent) -> str:
     return BLANK if math.isnan(low) else f"{write(low)} to {write(high)}"
 
@@ -89,13 +96,19 @@ def gap_size(gap: Any) -> str:
     lower = gap["difference"] < 0
     low, high = (-gap["high"], -gap["low"]) if lower else (gap["low"], gap["high"])
     interval = "" if math.isnan(low) else f" (95% interval {span(low, high, write)})"
+    if gap["rate"] == MEAN and not math.isnan(gap["ratio"]):
+        unit = f", or {percent(abs(gap['ratio'] - 1))},"
     return f"{write(abs(gap['difference']))}{unit} {'lower' if lower else 'higher'}{interval}"
 
 
-def gap_headline(gap: Any) -> str:
+def gap_headline(data: Dataset, gap: Any) -> str:
+    """For the rate under audit, told from the side that is worse off."""
     write, unit = gap_format(gap["rate"])
-    side = "below" if gap["difference"] < 0 else "above"
-    return f"{group_name(gap)} is {write(abs(gap['difference']))}{unit} {side} {quoted(gap['reference'])}"
+    worse, better = gap["group"], gap["reference"]
+    if (gap["difference"] > 0) != data.settings.adverse:
+        worse, better = better, worse
+    size = f"{write(abs(gap['difference']))}{unit} {'above' if data.settings.adverse else 'below'}"
+    return f"{gap['attribute']} {quoted(worse)} is {size} {quoted(better)}"
 
 
 def gap_sentence(data: Dataset, gap: Any) -> str:

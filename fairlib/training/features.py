@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import torch
 
-from fairlib.data.cuts import Cut, by_band, by_label, quantile_edges
+from fairlib.data.columns import Column
+from fairlib.data.cuts import OTHER, Cut, by_band, by_label, quantile_edges
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS
+from fairlib.data.labels import fold
 from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError, quoted
 from fairlib.stats.intervals import divide
@@ -16,6 +19,7 @@ from fairlib.stats.intervals import divide
 _FEATURE_BUDGET = 3000
 _RAREST_LABEL = 5
 _GIVES_AWAY = 0.85
+_AS_DIGIT = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,30 @@ class Encoder:
                 ranges.append((column, cut.blank, 0))
         columns, lowest, span = np.array(ranges).T
         return columns, lowest.astype(np.uint8), span.astype(np.uint8)
+
+
+def as_trained(column: Column, cut: Cut) -> Column:
+    """A new table may write True as 1 or yes, or have lost the zero of 02134."""
+    if cut.edges is not None and column.spellings is None:
+        return column
+    keys = set(cut.keys)
+    meant = {_plain_code(key): key for key in (cut.keys if cut.edges is None else ("0", "1"))}
+    codes, labels = column.coded()
+    labels = [label if fold(label) in keys else meant.get(_plain_code(fold(label)), label) for label in labels]
+    return Column(column.name, "text", codes, pd.Index(labels, dtype="str"))
+
+
+def _plain_code(key: str) -> str:
+    return (key.lstrip("0") or "0") if key.isdecimal() else _AS_DIGIT.get(key, key)
+
+
+def mostly_unseen(rows: FrameRows, cut: Cut) -> bool:
+    """Whether most rows hold what no training row held."""
+    if cut.edges is not None or OTHER in cut.labels:
+        return False
+    codes, labels = rows.column(cut.column).coded()
+    keys = set(cut.keys)
+    return bool(np.array([*(fold(label) not in keys for label in labels), False])[codes].mean() > 0.5)
 
 
 def feature_names(data: Dataset) -> list[str]:

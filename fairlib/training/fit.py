@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fairlib.analysis.groups import SMALL_GROUP, number_groups
+from fairlib.analysis.groups import SMALL_GROUP, known, number_groups
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
+from fairlib.data.labels import is_known
+from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError, choose, quoted
 from fairlib.stats.rates import SCORES
 from fairlib.training.features import feature_names, fit_encoder, giveaways
@@ -74,7 +75,7 @@ def train(
         target=data.target.rule,
         attribute=attribute,
         groups=tuple(groups),
-        unconstrained=tuple(label for i, label in enumerate(groups) if i not in constrained and label != UNKNOWN),
+        unconstrained=tuple(label for i, label in enumerate(groups) if i not in constrained and is_known(label)),
         adverse=settings.adverse,
         score=settings.score,
         penalty=penalty,
@@ -83,6 +84,7 @@ def train(
         trained_on=len(learn),
         commonest_is_positive=bool(positive[learn].mean() > 0.5),
         giveaways=tuple(giveaways(learning_rows, encoder, data.target.cut)),
+        reading=ReadOptions(**settings.model_dump(include={"decimal", "day_first", "missing", "text_columns"})),
     )
     held_out = HeldOut(
         network.chances(encoder, encoder.levels(rows.take(held))), positive[held], group[held], len(groups)
@@ -101,7 +103,7 @@ def _check_enough(data: Dataset, positive: np.ndarray, groups: np.ndarray, attri
             f"Training needs at least 5 people with each outcome, but {data.target.rule} for {positive.sum():,} of "
             f"{len(positive):,}. Choose another target or positive value."
         )
-    if (groups != UNKNOWN).sum() < 2:
+    if known(groups).sum() < 2:
         raise InputError(f"{quoted(attribute)} has fewer than two groups, so there is no gap to close. Choose another.")
 
 
@@ -116,7 +118,7 @@ def _split(strata: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _modelled_groups(group: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, list[int]]:
     """Renumber the groups large enough to learn from, at least two; all others share the next number."""
-    sizes = np.where(labels == UNKNOWN, -1, np.bincount(group, minlength=len(labels)))
+    sizes = np.where(known(labels), np.bincount(group, minlength=len(labels)), -1)
     largest = np.argsort(-sizes, kind="stable")[: np.clip((sizes >= SMALL_GROUP).sum(), 2, _MOST_GROUPS)]
     number = np.full(len(labels), len(largest))
     number[largest] = np.arange(len(largest))

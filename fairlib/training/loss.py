@@ -66,6 +66,13 @@ def _score(name: str, input: Tensor, target: Tensor, from_logits: bool = False) 
     return events / total if total > 0 else torch.full_like(total, math.nan)
 
 
+def _numbered(name: str, groups: Any) -> Tensor:
+    try:
+        return torch.as_tensor(groups)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a tensor of numbers. Number the groups, as pandas.factorize does.") from None
+
+
 def _as_rows(**tensors: Tensor) -> list[Tensor]:
     shapes = {name: tuple(tensor.shape) for name, tensor in tensors.items()}
     if (
@@ -113,7 +120,7 @@ class FairLoss(torch.nn.Module):
         from_logits: bool = False,
     ) -> None:
         super().__init__()
-        groups = torch.as_tensor(unique_attr).detach().reshape(-1)
+        groups = _numbered("unique_attr", unique_attr).detach().reshape(-1)
         if not len(groups) or len(groups.unique()) < len(groups):
             raise InputError(f"unique_attr is {groups.tolist()}. List each group once.")
         if not 0 <= lam < math.inf:
@@ -140,7 +147,7 @@ class FairLoss(torch.nn.Module):
         return getattr(FairLoss, name, partial(_score, name))
 
     def forward(self, protected_attr: Tensor, input: Tensor, target: Tensor) -> Tensor:
-        group, _, _ = _as_rows(protected_attr=protected_attr, input=input, target=target)
+        group, _, _ = _as_rows(protected_attr=_numbered("protected_attr", protected_attr), input=input, target=target)
         target = target.reshape(input.shape).to(input.dtype)
         groups = self.unique_attr.to(group.device)
         if group.is_floating_point() and groups.is_floating_point():  # 0.1 must match in any precision
@@ -162,4 +169,7 @@ class FairLoss(torch.nn.Module):
     def _group_score(self, input: Tensor, target: Tensor) -> Tensor:
         if self._named:
             return self.fairness_score(input, target, from_logits=self.from_logits)  # type: ignore[call-arg]
-        return torch.as_tensor(self.fairness_score(decisions(input) if self.from_logits else input, target)).reshape(())
+        score = torch.as_tensor(self.fairness_score(decisions(input) if self.from_logits else input, target))
+        if self.penalty is ratio_penalty and score < 0:
+            raise InputError(f'A group scores {score.item():g}, but a ratio needs 0 or more. Use penalty="gap".')
+        return score.reshape(())

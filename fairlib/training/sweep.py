@@ -3,21 +3,22 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from torch import Tensor, cat
 
 from fairlib.analysis.gaps import comparable_groups
-from fairlib.analysis.groups import stack
-from fairlib.data.labels import UNKNOWN, distinct_names, find_name
+from fairlib.analysis.groups import known, stack
+from fairlib.data.labels import distinct_names, find_name
 from fairlib.data.rows import FrameRows
+from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError
-from fairlib.stats.estimates import Shares
 from fairlib.stats.intervals import spread
 from fairlib.stats.rates import PREDICTION_RATES, RATES, SCORES
-from fairlib.training.features import Encoder
+from fairlib.stats.shares import Shares
+from fairlib.training.features import Encoder, as_trained, mostly_unseen
 from fairlib.training.heads import HeadTrainer, margins
 from fairlib.training.network import Network
 
@@ -36,6 +37,7 @@ class About:
     trained_on: int
     commonest_is_positive: bool
     giveaways: tuple[str, ...]
+    reading: ReadOptions = field(default_factory=ReadOptions)  # the choices that gave the training cells their meaning
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Sweep:
         rows: tuple[HeadTrainer, HeldOut] | None = None,
     ) -> None:
         self.about, self.encoder, self.network, self._rows = about, encoder, network, rows
+        self._known = known(about.groups)
         self._hold(list(lambdas), heads, counts)
 
     def __repr__(self) -> str:
@@ -111,14 +114,16 @@ class Sweep:
 
     def predict(self, frame: pd.DataFrame, lam: float) -> np.ndarray:
         """The decision for each row. `frame` needs only the features; unseen categories and blanks are fine."""
-        position = self.position(lam)
-        given = FrameRows.of(pd.DataFrame(frame))
-        actual = {name: find_name(name, given.names) for name in self.features}
-        if not given.length:
+        position, rows = self.position(lam), self._feature_rows(frame)
+        if not rows.length:
             return np.zeros(0, bool)
-        rows = FrameRows(self.features, given.length, lambda name: given.column(actual[name]))
         chances = self.network.chances(self.encoder, self.encoder.levels(rows))
         return (margins(chances, self.heads[position : position + 1])[0] > 0).numpy()
+
+    def unseen_features(self, frame: pd.DataFrame) -> list[str]:
+        """The features in which most rows hold categories that are new to the model, so that it cannot use them."""
+        rows = self._feature_rows(frame)
+        return [cut.column for cut in self.encoder.cuts if rows.length and mostly_unseen(rows, cut)]
 
     def with_decisions(self, frame: pd.DataFrame, lam: float) -> pd.DataFrame:
         """The frame with one more column, `decision`, of 0 and 1."""
@@ -152,7 +157,7 @@ class Sweep:
         return tuple(np.max(spreads, axis=0).tolist())
 
     def judged_groups(self, total: np.ndarray) -> np.ndarray:
-        return comparable_groups(np.array(self.about.groups) != UNKNOWN, total)
+        return comparable_groups(self._known, total)
 
     def best_under(self, gap: float) -> float | None:
         """The λ of the most accurate model whose held-out gap is under `gap`, if there is one."""
@@ -164,6 +169,13 @@ class Sweep:
         from fairlib.training.storage import save_sweep  # storage builds Sweeps, so it imports this module
 
         save_sweep(self, path)
+
+    def _feature_rows(self, frame: pd.DataFrame) -> FrameRows:
+        given = FrameRows.of(pd.DataFrame(frame))
+        columns = {
+            cut.column: as_trained(given.column(find_name(cut.column, given.names)), cut) for cut in self.encoder.cuts
+        }
+        return FrameRows(self.features, given.length, columns.__getitem__)
 
     def _position(self, lam: float) -> int | None:
         return next((i for i, stop in enumerate(self.lambdas) if math.isclose(stop, lam, rel_tol=1e-7)), None)

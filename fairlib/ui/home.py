@@ -9,11 +9,12 @@ from fairlib.ui.frame import PAGES, link
 from fairlib.ui.state import Workspace
 from fairlib.ui.text import explained, html, paragraphs, say
 
-_MOST_NOTES = 3
+_MOST_NOTES = 4
 
 
 def show_table(space: Workspace) -> None:
     assert space.source is not None
+    opening.sheet(space)
     roles.main_roles()
     notes = space.data.notes if space.data else list(space.source.notes)
     answer = st.container()  # filled last, so that the choices can be changed while it is worked out
@@ -55,5 +56,5 @@ def _findings(data: Dataset) -> None:
         findings = main_findings(data)
     for finding in findings:
         with st.container(border=True, gap=None):
-            html(paragraphs("answer", [finding.heading]) + paragraphs("", [finding.sentence]))
+            html(paragraphs("answer", [finding.heading]) + paragraphs("", finding.sentence.split("\n")))
             link(finding.chapter, f":primary[See {PAGES[finding.chapter][1].lower()} →]")

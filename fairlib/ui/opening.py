@@ -61,6 +61,18 @@ def failed_file(space: Workspace) -> None:
     st.button("Dismiss", on_click=setattr, args=(space, "failed", None), type="tertiary")
 
 
+def sheet(space: Workspace) -> None:
+    if space.source and len(space.source.sheets) > 1 and not space.failed:
+        bound(
+            st.selectbox,
+            "Sheet",
+            space.source.detected.sheet,
+            lambda name: space.reread(sheet=name),
+            options=space.source.sheets,
+            width=320,
+        )
+
+
 def reading_options(space: Workspace) -> None:
     """For the file that failed, if there is one, else for the open one."""
     source = None if space.failed else space.source
@@ -79,8 +91,6 @@ def reading_options(space: Workspace) -> None:
 
     first, second, third = st.columns(3)
     with first:
-        if source and len(source.sheets) > 1:
-            option(st.selectbox, "Sheet", "sheet", options=source.sheets)
         option(
             st.selectbox,
             "Encoding",

@@ -9,7 +9,7 @@ from fairlib.analysis.groups import group_rates, rate_names
 from fairlib.data.columns import Profile
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS
-from fairlib.data.labels import UNKNOWN
+from fairlib.data.labels import is_known
 from fairlib.data.roles import known_pair
 from fairlib.data.suggest import suggest_outcome, suggest_prediction, suggest_strata
 from fairlib.report.chapters.rates import chosen_rate
@@ -201,7 +201,7 @@ def rate(data: Dataset) -> None:
 
 def reference(data: Dataset, attribute: str) -> None:
     rates = group_rates(data)
-    groups = [group for group in rates.loc[rates["attribute"] == attribute, "group"].unique() if group != UNKNOWN]
+    groups = [group for group in rates.loc[rates["attribute"] == attribute, "group"].unique() if is_known(group)]
     chosen = data.settings.reference.get(attribute)
     entry(
         st.selectbox,

@@ -10,7 +10,7 @@ from fairlib.data.dataset import Dataset
 from fairlib.data.labels import UNKNOWN
 from fairlib.data.roles import MOST_NUMERIC_GROUPS, group_cut
 from fairlib.data.settings import Filter, Kind
-from fairlib.errors import InputError, quoted
+from fairlib.errors import quoted
 from fairlib.report.notes import trail_table
 from fairlib.report.section import table_html
 from fairlib.ui.roles import column_names, profile_of, value_options
@@ -95,30 +95,27 @@ def _bands_and_merges(profile: Profile) -> None:
     settings = space.settings
     cut = group_cut(profile, settings.replace(merge={}))
     merges = settings.merge.get(name, {})
-    if profile.holds == "number":
+    if profile.holds != "text":
 
         def set_bands(text: str) -> None:
-            try:
-                edges = [float(edge) for edge in text.replace(";", " ").replace(", ", " ").split()]
-            except ValueError:
-                raise InputError(
-                    f"{quoted(text)} is not a list of numbers. Write them with spaces between: 40 65."
-                ) from None
+            edges = text.replace(";", " ").replace(", ", " ").split()
+            for edge in edges:
+                profile.read_number(edge)
             others = {
                 key: {column: v for column, v in getattr(settings, key).items() if column != name}
                 for key in ("bands", "merge")
             }
             space.choose(bands=others["bands"] | ({name: edges} if edges else {}), merge=others["merge"])
 
-        edges = " ".join(write_number(edge, "number") for edge in cut.edges or ())
+        edges = " ".join(write_number(edge, profile.holds) for edge in cut.edges or ())
         bound(
             st.text_input,
             "Bands start at",
             edges,
             set_bands,
             f"bands:{name}",
-            placeholder="40 65",
-            help="40 gives “under 40” and “40 and over”. Empty resets.",
+            placeholder="1985-01-01" if profile.holds == "date" else "40 65",
+            help="With spaces between. 40 gives “under 40” and “40 and over”; write dates as 1985-01-01. Empty resets.",
         )
     first, second, third = st.columns([3, 2, 1], vertical_alignment="bottom")
     key = f"{space.opened}:{name}:{cut.labels}:{merges}"

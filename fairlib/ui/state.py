@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fairlib.data.source import Source
 
 Opener = Callable[[ReadOptions], "Source"]
+_KEEP_LAMBDA = {"features", "leave_out", "hidden", "seed"}  # other changes alter what λ weighs, and so its scale
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,10 @@ class Workspace:
         except InputError as error:
             self.refusal = error
             return
-        if changes.keys() - VIEW_SETTINGS:  # a λ belongs to the model it was chosen on
+        if changed := changes.keys() - VIEW_SETTINGS:
             self.suggested = False
-            settings = without_stale(self.source, settings.replace(lam=None))
+            lam = settings.lam if changed <= _KEEP_LAMBDA else None
+            settings = without_stale(self.source, settings.replace(lam=lam))
         self._apply(settings)
 
     def load_settings(self, content: bytes) -> None:

@@ -82,20 +82,24 @@ def lambda_controls(sweep: "Sweep", lam: float) -> None:
         if points is not None and sweep.best_under(points / 100) is None:
             smallest = words.points(sweep.table["gap"].min())
             raise InputError(f"No λ gives a gap under {points:g} points. The smallest is {smallest}.")
+        st.session_state["gap under"] = points
         choose(points and sweep.best_under(points / 100))
 
+    position = sweep.position(lam)  # trains a typed λ, which adds a stop
+    limit = st.session_state.get("gap under")
+    limit = limit if limit and sweep.best_under(limit / 100) == lam else None
     slider, under, typed = st.columns([5, 3, 2])
     bound(
         slider.select_slider,
         "λ: the weight on fairness",
-        sweep.lambdas[sweep.position(lam)],
+        sweep.lambdas[position],
         choose,
         options=sweep.lambdas,
         format_func="{:g}".format,
         help="At 0 the model only tries to be accurate. Each stop is already trained.",
     )
     number: dict[str, Any] = {"min_value": 0.0, "max_value": 1e6, "step": 1.0, "format": "%g"}
-    bound(under.number_input, "Most accurate with a gap under", None, choose_under, placeholder="Points", **number)
+    bound(under.number_input, "Most accurate with a gap under", limit, choose_under, placeholder="Points", **number)
     bound(typed.number_input, "Any other λ", None, choose, placeholder="Type one", **number)
 
 

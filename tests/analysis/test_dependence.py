@@ -102,3 +102,13 @@ def test_a_pair_is_listed_only_when_it_reveals_more(frame):
     coin = np.random.default_rng(1).random(len(frame)) < 0.5
     best = fairlib.find_proxies(load(frame.assign(a=coin, b=coin ^ (frame["sex"] == "Male")))).iloc[0]
     assert (best["feature"], round(best["score"], 6)) == ("a × b", 1)
+
+
+@pytest.mark.parametrize("name", ["zip", "area"])
+def test_a_code_written_as_a_number_is_found_as_a_proxy(name):
+    rng = np.random.default_rng(0)
+    code = rng.integers(0, 200, 6000)
+    frame = pd.DataFrame({name: 60_000 + code, "race": code % 2, "y": rng.integers(0, 2, 6000)})
+    data = fairlib.load(frame, target="y", protected="race")
+    assert fairlib.find_proxies(data)["score"].iloc[0] == pytest.approx(1)
+    assert fairlib.proxy_recovery(data)["auc"].iloc[0] > 0.95

@@ -47,9 +47,39 @@ def test_a_group_of_18_sets_no_headline():
     data = load(a=(500, 1000), b=(480, 1000), tiny=(17, 18))
     findings = fairlib.main_findings(data)
     assert "No impact ratio among groups of 30 or more is below 0.8" in findings[1].sentence
-    assert "only 18" in fairlib.sections(data, "impact")[0].warning
+    leading, full = fairlib.sections(data, "impact")
+    assert "The lowest is 0.96" in leading.sentence
+    assert row(leading.table, group="b")["impact_ratio"] == pytest.approx(0.96)
+    assert "only 18" in full.sentence
+    assert row(full.table, group="b")["impact_ratio"] == pytest.approx(0.48 / (17 / 18))
 
 
 def test_a_small_highest_group_hides_no_clear_gap():
     section = fairlib.sections(load(small=(18, 40), a=(1200, 3000), b=(300, 1000)), "impact")[0]
     assert "30.0% for g “b”" in section.warning
+
+
+@pytest.mark.parametrize("label", ["Prefer not to say", "UNKNOWN", "Sex Not Available", "Declined to state"])
+def test_a_label_that_names_no_group_is_shown_but_sets_no_ratio(label):
+    data = load(F=(40, 100), M=(50, 100), **{label: (290, 300)})
+    table = fairlib.impact_ratios(data)
+    assert row(table, group="F")["impact_ratio"] == pytest.approx(0.8)
+    assert row(table, group=label)[["selected", "verdict"]].tolist() == [290, "Not compared"]
+    assert set(fairlib.group_gaps(data)[["group", "reference"]].to_numpy().ravel()) == {"F", "M"}
+    assert fairlib.find_subgroups(data).empty
+    assert "Unknown g: 300 people" in fairlib.sections(data, "impact")[0].notes[0]
+
+
+def test_many_intersections_do_not_drown_the_test_of_one_column():
+    frame = from_counts(F=(90, 600), M=(135, 600))
+    table = fairlib.impact_ratios(fairlib.load(frame.assign(h=frame.index % 12), target="y", protected=["g", "h"]))
+    oracle = stats.fisher_exact([[90, 510], [135, 465]]).pvalue
+    assert row(table, group="F")["p_adjusted"] == pytest.approx(3 * oracle)
+
+
+@pytest.mark.parametrize("adverse", [False, True])
+def test_ratios_are_undefined_when_nobody_is_above_the_median(adverse):
+    frame = from_counts(F=(40, 100), M=(90, 100))
+    data = fairlib.load(frame.assign(y=frame["y"] + 1), target="y", protected="g", adverse=adverse)
+    assert fairlib.impact_ratios(data)["impact_ratio"].isna().all()
+    assert "choose the positive value" in data.notes[0]

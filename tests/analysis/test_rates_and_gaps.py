@@ -157,3 +157,20 @@ def test_few_audits_without_a_real_gap_show_one(analysis):
         )
         alarms.append((analysis(data)["p_adjusted"] < 0.05).any())
     assert np.mean(alarms) <= 0.05
+
+
+def test_a_small_extreme_group_hides_no_clear_gap_in_a_criterion():
+    frame = from_counts(small=(18, 40), a=(1200, 3000), b=(300, 1000))
+    data = fairlib.load(frame.assign(truth=frame.index % 2), target="truth", prediction="y", protected="g")
+    criteria = fairlib.sections(data, "model")[0]
+    assert "demographic parity" in criteria.sentence
+    assert "clear for “a” against “b”" in criteria.shown["Evidence"].iloc[0]
+
+
+def test_the_main_gap_is_told_from_the_side_that_is_worse_off():
+    frame = from_counts(a=(600, 1000), b=(100, 500))
+    headings = [
+        fairlib.main_findings(fairlib.load(frame, target="y", protected="g", adverse=adverse))[0].heading
+        for adverse in (False, True)
+    ]
+    assert headings == ["The main gap: g “b” is 40.0 points below “a”", "The main gap: g “a” is 40.0 points above “b”"]

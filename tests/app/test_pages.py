@@ -123,3 +123,12 @@ def test_saved_settings_apply_or_are_refused_whole(visitor):
     assert "mean of “pay”" in visitor.text
     assert "no column “gone”" in visitor.upload(Settings(target="gone", protected=["sex"]).to_toml(), position=1).text
     assert visitor.space.settings.target == "pay"
+
+
+def test_a_typed_lambda_and_gap_show_on_their_widgets_and_outlast_a_change_of_seed(visitor):
+    visitor.upload(applicants()).visit("training").set("number_input", "Most accurate with a gap under", 20.0)
+    assert visitor.widget("number_input", "Most accurate with a gap under").value == 20
+    for lam in (50.0, 0.00123):
+        assert f"λ = {lam:g} " in visitor.set("number_input", "Any other λ", lam).text
+        assert visitor.widget("select_slider", "λ: the weight on fairness").value == lam
+    assert "λ = 0.00123 " in visitor.set("number_input", "Seed", 1).text

@@ -98,7 +98,7 @@ def test_roles_are_suggested_from_names_and_values(frame):
 
 def test_settings_survive_toml():
     settings = Settings().replace(target='a "b"\n', bands={"â.ge": [40]}, filters={"x": {"min": "2024-01-31"}}, lam=0.1)
-    assert Settings.from_toml(settings.to_toml().encode()) == settings
+    assert Settings.from_toml(settings.to_toml().encode()).model_dump() == settings.model_dump()
     with pytest.raises(InputError, match="version 99"):
         Settings.from_toml(b"version = 99")
 
@@ -110,3 +110,48 @@ def test_ids_are_told_from_the_whole_table_whatever_its_length_or_filter(write):
     for filters in ({}, {"applicant_id": ["A00001", "A00002"]}):
         kinds = fairlib.load(path, target="hired", protected="sex", filters=filters).kinds
         assert (kinds["applicant_id"], kinds["zone"]) == ("id", "category")
+
+
+def test_stored_settings_give_a_later_table_the_same_groups_even_if_it_lacks_a_value(frame, write):
+    choices = {"filters": {"job": {"drop": "Nurse"}}, "merge": {"race": {"Asian": "Other"}}}
+    first = fairlib.load(frame, target="hired", protected=["race", "age"], **choices)
+    later = frame[(frame["job"] != "Nurse") & (frame["race"] != "Asian") & (frame["age"] > 25)]
+    again = fairlib.load(later, settings=write(first.settings_toml(), "settings.toml"))
+    assert (again.people, again.groups["age"].labels) == (len(later), first.groups["age"].labels)
+    assert [note.split("“")[1] for note in again.notes] == ["Nurse”, which ", "Asian”, which "]
+    with pytest.raises(InputError, match="no value “Nurse”"):
+        fairlib.load(later, target="hired", protected="race", **choices)
+
+
+def test_dates_are_banded_at_a_date():
+    frame = pd.DataFrame({"born": pd.to_datetime(["1984-12-31", "1985-01-01", "1990-05-05"]), "y": [0, 1, 1]})
+    data = fairlib.load(frame, target="y", protected="born", bands={"born": ["1985-01-01"]})
+    rates = fairlib.group_rates(data)
+    assert dict(zip(rates["group"], rates["total"], strict=True)) == {"before 1985-01-01": 1, "1985-01-01 and later": 2}
+    with pytest.raises(InputError, match="Write a date"):
+        data.replace(bands={"born": [1985]})
+
+
+def test_database_nulls_are_unknown_and_similar_codes_stay_apart():
+    frame = pd.DataFrame({"g": ["a", "\\N", "<NA>", "(blank)"], "code": ["1.1", "1.10", "1.1", "2"], "y": [0, 1, 0, 1]})
+    rates = fairlib.group_rates(fairlib.load(frame, target="y", protected=["g", "code"]))
+    assert row(rates, attribute="g", group="(unknown)")["total"] == 3
+    assert rates.loc[rates["attribute"] == "code", "group"].tolist() == ["1.1", "1.10", "2"]
+
+
+def test_arrow_backed_columns_give_the_same_results(frame, tmp_path):
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame["age"], "D")
+    frame.assign(day=days.dt.date, tags=[["a"], ["b", "c"]] * 600).to_parquet(tmp_path / "t.parquet")
+    backed = pd.read_parquet(tmp_path / "t.parquet", dtype_backend="pyarrow")
+    found, expected = (
+        fairlib.dependence_matrix(fairlib.load(table, target="hired", protected="sex"))
+        for table in (backed, frame.assign(day=days, tags=["a", "b"] * 600))
+    )
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_the_values_that_count_as_not_positive_are_named():
+    frame = pd.DataFrame({"g": ["a", "b"] * 3, "y": ["Hired", "Rejected", "Withdrew"] * 2})
+    data = fairlib.load(frame, target="y", positive="Hired", protected="g")
+    assert data.notes[0].startswith("“Rejected”, “Withdrew” all count as not positive")
+    assert not data.replace(filters={"y": {"drop": "Withdrew"}}).notes

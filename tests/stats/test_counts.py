@@ -11,8 +11,8 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportions_ztest
 
 from fairlib.stats.auc import auc
-from fairlib.stats.estimates import Shares
 from fairlib.stats.intervals import newcombe, spread, wilson
+from fairlib.stats.shares import Shares
 from fairlib.stats.significance import fisher, holm, z_statistic
 
 shares = st.integers(1, 3000).flatmap(lambda total: st.tuples(st.integers(0, total), st.just(total)))

@@ -88,3 +88,13 @@ def test_always_wrong_is_finite_and_never_beats_always_right():
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_groups_that_are_no_numbers_and_negative_scores_in_a_ratio_are_errors():
+    rows = torch.tensor([0.1, 0.9])
+    with pytest.raises(InputError, match="Number the groups"):
+        FairLoss(torch.nn.MSELoss(), ["F", "M"], "tpr")
+    with pytest.raises(InputError, match="ratio needs 0 or more"):
+        FairLoss(torch.nn.MSELoss(), [0, 1], lambda input, _: -input.mean())(torch.tensor([0, 1]), rows, rows)
+    criterion = FairLoss(torch.nn.MSELoss(), [0, 1], lambda input, _: -input.mean(), penalty="gap")
+    assert criterion(np.array([0, 1]), rows, rows).item() == pytest.approx(0.8)

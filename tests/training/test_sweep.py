@@ -140,3 +140,13 @@ def test_a_newer_or_damaged_model_is_refused(sweep, write):
 def test_what_cannot_be_trained_says_why(frame, change, message):
     with pytest.raises(InputError, match=message):
         fairlib.train(load(change(frame)))
+
+
+def test_a_new_table_may_spell_truth_values_and_codes_another_way(frame):
+    trained = frame[["sex", "hired"]].assign(flag=frame["score"] > 0.5, zip=np.where(frame["skill"] > 0, "02134", "09"))
+    sweep = fairlib.train(fairlib.load(trained, target="hired", protected="sex"), lambdas=[])
+    expected = sweep.predict(trained, 0)
+    for flag in (trained["flag"].astype(int), np.where(trained["flag"], "Yes", "No")):
+        new = trained.assign(flag=flag, zip=trained["zip"].astype(int))
+        assert (sweep.predict(new, 0) == expected).all()
+    assert sweep.unseen_features(trained.assign(flag="vrai")) == ["flag"]

@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, rate_names
+from fairlib.analysis.groups import SMALL_GROUP, known, rate_names
 from fairlib.analysis.impact import HIGHEST, impact_ratios
-from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported
+from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
 from fairlib.errors import quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import fold_small, part, rate_series
 from fairlib.report.section import Section
 from fairlib.report.tables import Columns, column, interval, readable
+from fairlib.stats.significance import ALPHA
 
 CAVEAT = (
     "The four-fifths line is a rule of thumb from US employment guidelines, and small groups often fall below it by "
@@ -29,7 +29,36 @@ METHOD = (
 
 
 def chapter(data: Dataset) -> list[Section]:
-    return [ratios(data, attribute) for attribute in data.attributes]
+    sections = []
+    for attribute, (leading, full) in _tables(data).items():
+        title = f"Impact ratios by {attribute}"
+        if leading is full:
+            sections.append(_ratios(data, title, full))
+            continue
+        highest = full[full["verdict"] == HIGHEST].iloc[0]
+        sentence = (
+            f"The highest rate of all belongs to {quoted(highest['group'])}, a group of only {highest['total']:,}. "
+            "These ratios are against it, so they say little; an audit that must list every group needs them."
+        )
+        sections += [
+            _ratios(data, f"{title}, among groups of {SMALL_GROUP} or more", leading),
+            replace(_ratios(data, f"{title}, with every group", full), sentence=sentence, figure=None, warning=""),
+        ]
+    return sections
+
+
+def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+    """For each attribute, the table to lead with and the full one. They differ where a small group is highest."""
+    every, large, tables = impact_ratios(data), impact_ratios(data, min_people=SMALL_GROUP), {}
+    for attribute in data.attributes:
+        full, among_large = (table[table["attribute"] == attribute] for table in (every, large))
+        small_is_highest = (full.loc[full["verdict"] == HIGHEST, "total"] < SMALL_GROUP).any()
+        tables[attribute] = (among_large if small_is_highest and len(_compared(among_large)) else full, full)
+    return tables
+
+
+def _compared(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)]
 
 
 def favourable(data: Dataset) -> str:
@@ -39,15 +68,14 @@ def favourable(data: Dataset) -> str:
     return f"An outcome is favourable when {data.target.rule} is {side} the median of all rows ({median:,.10g})."
 
 
-def ratios(data: Dataset, attribute: str) -> Section:
-    table = impact_ratios(data)
-    table = table[table["attribute"] == attribute]
+def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
+    attribute = table["attribute"].iloc[0]
     label = (
         "Scoring rate" if data.decision.is_mean else "Favourable rate" if data.settings.adverse else "Selection rate"
     )
     highest = table[table["verdict"] == HIGHEST]
     notes = [
-        f"{favourable(data)} Unknown {attribute}: {words.people(table.loc[table['group'] == UNKNOWN, 'total'].sum())}."
+        f"{favourable(data)} Unknown {attribute}: {words.people(table.loc[~known(table['group']), 'total'].sum())}."
     ]
     warning = _small_reference(data, table)
     charted, folded = fold_small(table.assign(events=table["selected"]))
@@ -74,39 +102,38 @@ def ratios(data: Dataset, attribute: str) -> Section:
         "Evidence": "verdict",
     }
     shown = readable(table.sort_values(["impact_ratio", "value"], ascending=False, kind="stable"), columns)
-    sentence = headline(data, [attribute])[0]
-    return Section(
-        f"Impact ratios by {attribute}", sentence, table, shown, figure, notes + folded, warning, table_first=True
+    exported = table.assign(
+        below_four_fifths=table["below_four_fifths"].astype("boolean").mask(table["impact_ratio"].isna())
     )
+    return Section(title, _headline(data, table)[0], exported, shown, figure, notes + folded, warning, table_first=True)
 
 
 def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
     """Tests against a small highest group are weak, and must not hide a clear gap between large ones."""
-    if not (table["verdict"] == HIGHEST).any():
+    if not (table["verdict"] == HIGHEST).any() or (table["verdict"] == CLEAR).any():
         return ""
     highest = table[table["verdict"] == HIGHEST].iloc[0]
-    start = f"The highest rate belongs to {quoted(highest['group'])}, a group of only {highest['total']:,}"
-    if highest["total"] < SMALL_GROUP and (table["total"] >= SMALL_GROUP).sum() > 1:
-        return f"{start}, and the table's ratios are against it. The sentence compares groups of {SMALL_GROUP} or more."
-    if highest["total"] < table["total"].max() / 4 and not (table["verdict"] == CLEAR).any():
-        gap = best_supported(part(group_gaps(data), highest["attribute"], rate_names(data)[0]))
-        if gap is not None:
-            return f"{start}, so tests against it are weak. Another gap is clear. {words.gap_sentence(data, gap)}"
-    return ""
+    gap = best_supported(part(group_gaps(data), highest["attribute"], rate_names(data)[0]))
+    if gap is None or highest["total"] >= table["total"].max() / 4:
+        return ""
+    return (
+        f"The highest rate belongs to {quoted(highest['group'])}, a group of only {highest['total']:,}, so tests "
+        f"against it are weak. Another gap is clear. {words.gap_sentence(data, gap)}"
+    )
 
 
-def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
-    """A sentence, and whether any ratio is below 0.8. Small groups set it only where there are no two large ones."""
-    for smallest in (SMALL_GROUP, 0):
-        table = impact_ratios(data, min_people=smallest)
-        table = table[
-            table["attribute"].isin(attributes) & table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)
-        ]
-        if len(table):
-            break
-    else:
-        return "No impact ratio is defined: that takes two known groups, and someone with a favourable outcome.", False
-    among = f" among groups of {SMALL_GROUP} or more" if smallest else ""
+def headline(data: Dataset) -> tuple[str, bool]:
+    """A sentence on all attributes, and whether any ratio is below 0.8."""
+    return _headline(data, pd.concat([leading for leading, _ in _tables(data).values()]))
+
+
+def _headline(data: Dataset, table: pd.DataFrame) -> tuple[str, bool]:
+    """Small groups set it only where there are no two large ones."""
+    table, among = _compared(table), ""
+    if table.empty:
+        return undefined(data), False
+    if both_large(table).any():
+        table, among = table[both_large(table)], f" among groups of {SMALL_GROUP} or more"
     below = table[table["below_four_fifths"]]
     if below.empty:
         return f"No impact ratio{among} is below 0.8. {_lowest(table, 'The lowest')}", False
@@ -117,13 +144,33 @@ def headline(data: Dataset, attributes: list[str]) -> tuple[str, bool]:
     return f"{count} below 0.8{among}. {_lowest(below, 'The lowest' if len(below) > 1 else 'It')}", True
 
 
+def undefined(data: Dataset) -> str:
+    if (
+        data.decision.is_mean
+        and data.rows.median(data.target.column) == data.rows.profile(data.target.column).values[-1]
+    ):
+        return (
+            f"No impact ratio is defined: no {data.target.rule} is above the median. Set a cutoff or a positive value."
+        )
+    return "No impact ratio is defined: that takes two known groups, and someone with a favourable outcome."
+
+
 def _lowest(table: pd.DataFrame, subject: str) -> str:
     row: Any = table.loc[table["impact_ratio"].idxmin()]
     best, best_total = row["reference_selected"], row["reference_total"]
-    evidence = {CLEAR: "That is more than chance explains", TOO_FEW: "There are too few people to tell it from chance"}
     return (
         f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
         f"favourable ({words.of(row['selected'], row['total'])}) against {words.percent(best / best_total)} for "
         f"{quoted(row['reference'])} ({words.of(best, best_total)}). "
-        f"{evidence.get(row['verdict'], 'Chance could explain that')}."
+        f"{_evidence(row)}"
     )
+
+
+def _evidence(row: Any) -> str:
+    if row["verdict"] == CLEAR:
+        return "That is more than chance explains."
+    if row["p_value"] < ALPHA:
+        return words.only_alone(row["p_adjusted"])
+    if row["verdict"] == TOO_FEW:
+        return "There are too few people to tell it from chance."
+    return "Chance could explain that, which does not show equal treatment."

@@ -3,18 +3,18 @@
 import pandas as pd
 
 from fairlib.analysis.gaps import parity_summary
-from fairlib.analysis.groups import SMALL_GROUP, confusion_counts, group_rates
+from fairlib.analysis.groups import SMALL_GROUP, confusion_counts, group_rates, known
 from fairlib.analysis.scores import has_score, score_auc, score_bands
 from fairlib.analysis.verdicts import CLEAR
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
 from fairlib.errors import quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import fold_small, rate_and_gaps, rate_series
 from fairlib.report.notes import sample_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import Columns, column, interval, rate_columns, readable
+from fairlib.report.tables import Columns, Row, column, interval, rate_columns, readable
 from fairlib.stats.rates import PREDICTION_RATES
+from fairlib.stats.significance import ALPHA
 
 METHOD = (
     f"Each criterion compares the highest group with the lowest, among groups of {SMALL_GROUP} or more; its p-value is "
@@ -40,7 +40,11 @@ def chapter(data: Dataset) -> list[Section]:
 def criteria(data: Dataset, attribute: str) -> Section:
     summary = parity_summary(data)
     summary = summary[summary["attribute"] == attribute]
-    clear = [row["criterion"].lower() for row in summary.to_dict("records") if row["verdict"] == CLEAR]
+    clear = [
+        row["criterion"].lower()
+        for row in summary.to_dict("records")
+        if min(row["p_adjusted"], row["p_surest"]) < ALPHA
+    ]
     sentence = (
         f"The groups differ clearly on {len(clear)} of {len(summary)} criteria: {', '.join(clear)}."
         if clear
@@ -57,13 +61,19 @@ def criteria(data: Dataset, attribute: str) -> Section:
         "Gap in points": column("difference", words.points),
         "95% interval": interval(words.points),
         "p, corrected": column("p_adjusted", words.p_value),
-        "Evidence": "verdict",
+        "Evidence": _evidence,
     }
     note = (
         f"Groups with fewer than {SMALL_GROUP} people behind a rate are left out here, "
         "unless that leaves fewer than two."
     )
     return Section(f"Fairness criteria by {attribute}", sentence, summary, readable(summary, shown), notes=[note])
+
+
+def _evidence(row: Row) -> str:
+    if row["verdict"] == CLEAR or row["p_surest"] >= ALPHA:
+        return row["verdict"]
+    return f"Not clear for these two, but clear for {row['surest']} ({words.p_is(row['p_surest'])})"
 
 
 def _side(group: str, value: float, events: float, total: float) -> str:
@@ -120,7 +130,7 @@ def score(data: Dataset, attribute: str) -> list[Section]:
 def _along_the_score(data: Dataset, attribute: str, bands: pd.DataFrame) -> list[Section]:
     name, labels = data.decision.column, bands["band"].unique().tolist()
     sizes = bands.groupby("group", sort=False)["total"].sum()
-    largest = sizes.drop(UNKNOWN, errors="ignore").nlargest(_MOST_LINES)
+    largest = sizes[known(sizes.index)].nlargest(_MOST_LINES)
     groups = largest.index[: max(2, (largest >= 5 * SMALL_GROUP).sum())].tolist()
     colours = charts.group_colours(data, attribute, groups, distinct=True)
     lines = [(group, bands[bands["group"] == group], colour) for group, colour in zip(groups, colours, strict=True)]

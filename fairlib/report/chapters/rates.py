@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, rate_names
+from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, known, rate_names
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
 from fairlib.errors import choose, quoted
 from fairlib.report import charts, words
 from fairlib.report.section import Section
@@ -96,7 +95,7 @@ def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if len(rates) > _ALL_BARS_UP_TO:
         charted = rates.nlargest(int(np.clip((rates["total"] >= SMALL_GROUP).sum(), 5, charts.MOST_BARS)), "total")
     charted = charted.sort_values("value", ascending=False, kind="stable")
-    charted = charted.sort_values("group", key=lambda groups: groups == UNKNOWN, kind="stable")
+    charted = charted.sort_values("group", key=lambda groups: ~known(groups), kind="stable")
     folded = len(rates) - len(charted)
     note = f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."
     return charted, [note] if folded else []
@@ -116,10 +115,7 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
         return f"{cause} to tell whether {words.rate_phrase(data, rate)} differs between them."
     closest = judged.sort_values("p_value").iloc[0]
     if closest["p_value"] < ALPHA:
-        return (
-            f"No gap is clear. {words.gap_sentence(data, closest)} Taken alone that is unlikely by chance, but among "
-            f"this audit's many comparisons it could be chance (corrected {words.p_is(closest['p_adjusted'])})."
-        )
+        return f"No gap is clear. {words.gap_sentence(data, closest)} {words.only_alone(closest['p_adjusted'])}"
     missed = np.maximum(-judged["low"], judged["high"]).max()
     return (
         f"No group differs clearly from its reference in {words.rate_phrase(data, rate)}. That does not show equal "

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from fairlib.analysis.gaps import group_gaps, strata_rates
+from fairlib.analysis.gaps import group_gaps, strata_cut, strata_rates
+from fairlib.analysis.groups import known
 from fairlib.analysis.verdicts import CLEAR, best_supported, both_large
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
 from fairlib.errors import InputError, quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import chosen_rate, part, rate_series
@@ -19,9 +19,12 @@ from fairlib.stats.significance import ALPHA
 METHOD = (
     "Gaps are pooled over the strata that hold both groups, with Mantel and Haenszel's weights and their test, "
     "continuity-corrected. The Breslow–Day test, with Tarone's correction, asks whether the strata agree; for means, "
-    "Cochran's Q does. A gap that a column explains may still come from how people were sorted into its strata."
+    "a test on each stratum's t statistic does. A gap that a column explains may still come from how people were "
+    "sorted into its strata."
 )
 _MOST_STRATA, _MOST_GROUPS = 12, 4
+_MISLEADS = "Quoting the overall gap alone would mislead."
+_STILL_OPEN = "Why they are spread that way is a separate question."
 
 
 def chapter(data: Dataset) -> list[Section]:
@@ -34,7 +37,7 @@ def pooled_gaps(data: Dataset) -> pd.DataFrame:
         raise InputError("Choose a column to compare within, such as job or department.")
     keys = ["attribute", "group", "reference", "rate"]
     pooled, overall = (group_gaps(data, within=within) for within in (data.settings.within, None))
-    overall = overall.set_index(keys)[["difference", "low", "high", "verdict"]].add_prefix("overall_")
+    overall = overall.set_index(keys)[["difference", "low", "high", "ratio", "verdict"]].add_prefix("overall_")
     return pooled[pooled["rate"] == chosen_rate(data)].join(overall, on=keys)
 
 
@@ -70,18 +73,24 @@ def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
     within, gaps = quoted(data.settings.within), gaps.dropna(subset="difference")
     if gaps.empty:
         return f"No value of {within} holds both a group and its reference, so like cannot be compared with like.", ""
-    clear = (gaps["verdict"] == CLEAR) | (gaps["overall_verdict"] == CLEAR)
-    turned = gaps[clear & (gaps["difference"] * gaps["overall_difference"] < 0)]
+    single = gaps[gaps["attribute"].isin(list(data.groups))]  # plainer than an intersection, so these lead if clear
+    if (single[["verdict", "overall_verdict"]] == CLEAR).any(axis=None):
+        gaps = single
+    opposite = gaps["difference"] * gaps["overall_difference"] < 0
+    turned = gaps[opposite & (gaps["verdict"] == CLEAR)]
+    gone = gaps[opposite & (gaps["overall_verdict"] == CLEAR)]
     shrunk = gaps[
         (gaps["overall_verdict"] == CLEAR) & (gaps["difference"].abs() < gaps["overall_difference"].abs() / 2)
     ]
     hidden = gaps[(gaps["verdict"] == CLEAR) & (gaps["overall_difference"].abs() < gaps["difference"].abs() / 2)]
     for rows, warning in (
+        (turned, f"The gap turns around within {within} (Simpson's paradox). {_MISLEADS}"),
         (
-            turned,
-            f"The gap turns around within {within} (Simpson's paradox). Quoting the overall gap alone would mislead.",
+            gone,
+            f"The overall gap does not hold within {within}, as in Simpson's paradox: what is left points the other "
+            f"way, though chance could explain that. {_MISLEADS}",
         ),
-        (shrunk, f"Most of the overall gap comes from how the groups are spread over {within}."),
+        (shrunk, f"Most of the overall gap comes from how the groups are spread over {within}. {_STILL_OPEN}"),
         (hidden, f"The overall figures hide a gap that shows within {within}."),
     ):
         if len(rows):
@@ -94,10 +103,12 @@ def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
 
 
 def _sentence(data: Dataset, gap: Any) -> str:
-    overall = {"rate": gap["rate"]} | {name: gap[f"overall_{name}"] for name in ("difference", "low", "high")}
+    overall = {"rate": gap["rate"]} | {name: gap[f"overall_{name}"] for name in ("difference", "low", "high", "ratio")}
+    within = str(data.settings.within)
+    same = quoted(within) if strata_cut(data, within).edges is None else f"band of {quoted(within)}"
     return (
         f"Overall, {words.rate_phrase(data, gap['rate'])} is {words.gap_size(overall)} for {words.group_name(gap)} "
-        f"than for {quoted(gap['reference'])}. Within the same {quoted(data.settings.within)} it is "
+        f"than for {quoted(gap['reference'])}. Within the same {same} it is "
         f"{words.gap_size(gap)}: {gap['verdict'].lower()}."
     )
 
@@ -111,7 +122,7 @@ def _each_stratum(data: Dataset, attribute: str, within: str, rate: str) -> Sect
 
     strata, groups = (
         largest(rates, "stratum", _MOST_STRATA),
-        largest(rates[rates["group"] != UNKNOWN], "group", _MOST_GROUPS),
+        largest(rates[known(rates["group"])], "group", _MOST_GROUPS),
     )
     series = [
         rate_series(

@@ -113,7 +113,7 @@ def moves(sweep: "Sweep", lam: float) -> list[str]:
             for i in sorted(judged, key=lambda i: -after.total[i])[:4]
         ]
         lines.append(f"{RATES[name].label}: {'; '.join(groups)}." if groups else "")
-    return lines
+    return [*lines, f"A positive decision is a prediction that {sweep.about.target}."]
 
 
 def cautions(sweep: "Sweep") -> str:
@@ -192,7 +192,8 @@ def group_rates(sweep: "Sweep", lam: float) -> list[Section]:
         columns: Columns = {"Group": "group", "λ": column("lam", "{:g}".format), **rate_columns(rate)}
         notes = ["The chart shows the largest known groups; the table has all."] * (len(groups) < len(after))
         sentence = (
-            f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {lam:g} and with no penalty."
+            f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {lam:g} and with no penalty. "
+            f"Positive means that {sweep.about.target}."
         )
         sections.append(
             Section(
@@ -209,11 +210,12 @@ def group_rates(sweep: "Sweep", lam: float) -> list[Section]:
 
 def changes(sweep: "Sweep", lam: float) -> Section:
     table = sweep.changes(lam)
+    gaining, losing = ("worse", "better") if sweep.about.adverse else ("better", "worse")
     columns: Columns = {
         "Group": "group",
         "Held-out people": column("total", words.count),
-        "Gain a positive": column("gain", words.count),
-        "Lose a positive": column("lose", words.count),
+        f"Gain a positive: {gaining} off": column("gain", words.count),
+        f"Lose a positive: {losing} off": column("lose", words.count),
     }
     sentence = (
         f"Against λ = 0, {words.count(table['gain'].sum())} held-out people gain a positive decision and "

@@ -1,0 +1,41 @@
+"""What a reader should know about how the choices met this table."""
+
+from collections.abc import Iterator, Mapping
+
+from fairlib.data.cuts import Cut
+from fairlib.data.labels import UNKNOWN, absent, fold, is_known
+from fairlib.data.roles import Outcome, group_cut
+from fairlib.data.rows import Rows
+from fairlib.data.settings import Filter, Settings
+from fairlib.errors import listed, quoted
+
+
+def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, groups: Mapping[str, Cut]) -> Iterator[str]:
+    outcomes = rows.profile(target.column)
+    if target.is_mean and len(outcomes.values) == 2:
+        yield (
+            f"{quoted(target.column)} holds only {listed(outcomes.labels)}, and is compared by its mean. "
+            "If these are codes, choose the positive value."
+        )
+    if target.positive and outcomes.holds == "text" and len(outcomes.values) > 2:
+        level_of = dict(zip(target.cut.keys, target.cut.levels, strict=False))
+        negative = [label for label in used.profile(target.column).commonest(30) if level_of[fold(label)] == 0]
+        if len(negative) > 1:
+            yield f"{listed(negative, 6)} all count as not positive. Filter out any that are no decision yet."
+    for name, cut in groups.items():
+        if blank := [key for key, level in zip(cut.keys, cut.levels, strict=False) if level == cut.blank]:
+            yield f"In {quoted(name)}, {listed(blank)} counts as {UNKNOWN}."
+        if unstated := [label for label in cut.labels if not is_known(label)]:
+            yield f"In {quoted(name)}, {listed(unstated)} names no group, so it is shown but not compared."
+    if settings.allow_absent:
+        yield from _absent(rows, settings)
+
+
+def _absent(rows: Rows, settings: Settings) -> Iterator[str]:
+    for name in dict.fromkeys([*settings.filters, *settings.merge]):
+        wanted = settings.filters.get(name, Filter())
+        if named := [*wanted.keep, *wanted.drop, *settings.merge.get(name, ())]:
+            profile = rows.profile(name)
+            groups = group_cut(profile, settings.replace(merge={})).labels if name in settings.protected else ()
+            if missing := absent(named, [*profile.labels, *groups, UNKNOWN]):
+                yield f"The settings name {listed(missing)}, which {quoted(name)} does not hold in this table."
