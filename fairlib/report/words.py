@@ -95,10 +95,11 @@ def gap_size(gap: Any) -> str:
     write, unit = gap_format(gap["rate"])
     lower = gap["difference"] < 0
     low, high = (-gap["high"], -gap["low"]) if lower else (gap["low"], gap["high"])
-    interval = "" if math.isnan(low) else f" (95% interval {span(low, high, write)})"
+    details = [] if math.isnan(low) else [f"95% interval {span(low, high, write)}"]
     if gap["rate"] == MEAN and not math.isnan(gap["ratio"]):
-        unit = f", or {percent(abs(gap['ratio'] - 1))},"
-    return f"{write(abs(gap['difference']))}{unit} {'lower' if lower else 'higher'}{interval}"
+        details.append(f"{percent(abs(gap['ratio'] - 1))} {'less' if lower else 'more'}")
+    size = f"{write(abs(gap['difference']))}{unit} {'lower' if lower else 'higher'}"
+    return f"{size} ({'; '.join(details)})" if details else size
 
 
 def gap_headline(data: Dataset, gap: Any) -> str:

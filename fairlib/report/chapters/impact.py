@@ -88,13 +88,13 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
     )
     columns: Columns = {
         "Group": "group",
-        "Favourable": lambda row: words.of(row["selected"], row["total"]),
-        label: column("value", words.percent),
-        "95% interval": interval(),
         "Impact ratio": column("impact_ratio", words.ratio),
         "Below 0.8": lambda row: (
             "Yes" if row["below_four_fifths"] else words.BLANK if pd.isna(row["impact_ratio"]) else "No"
         ),
+        "Favourable": lambda row: words.of(row["selected"], row["total"]),
+        label: column("value", words.percent),
+        "95% interval": interval(),
         "Shortfall": column("shortfall", lambda people: words.BLANK if pd.isna(people) else f"{people:,.1f}"),
         "z": column("z", words.decimal),
         "Fisher's p": column("p_value", words.p_value),
