@@ -129,7 +129,11 @@ def scatter(
 ) -> go.Figure:
     """Shares against shares."""
     axes = {"xaxis": _value_axis(x_title, True) | {"rangemode": "tozero"}, "yaxis": _value_axis(y_title, True)}
-    return _figure(traces, height=420, showlegend=len(traces) > 1, **axes, **_reference("y", line))
+    # Automatic margins draw a chart twice, which a slider would show.
+    below, beside = (18 * axis["title"]["text"].count("<br>") for axis in axes.values())
+    margin = {"l": 85 + beside, "r": 40, "t": 45, "b": 65 + below, "autoexpand": False}
+    axes = {name: axis | {"automargin": False} for name, axis in axes.items()}
+    return _figure(traces, height=420, showlegend=len(traces) > 1, margin=margin, **axes, **_reference("y", line))
 
 
 def heatmap(

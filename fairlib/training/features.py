@@ -32,7 +32,8 @@ class Encoder:
     def features(self, levels: np.ndarray) -> torch.Tensor:
         column, lowest, span = self._ranges
         # Unsigned subtraction wraps, so one comparison checks both ends of the range.
-        return torch.from_numpy((levels.take(column, axis=1) - lowest <= span).astype(np.float32))
+        by_feature = np.ascontiguousarray(levels.T)[column]  # whole rows copy far faster than single cells
+        return torch.from_numpy((by_feature - lowest[:, None] <= span[:, None]).astype(np.float32)).T
 
     @property
     def width(self) -> int:

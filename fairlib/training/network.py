@@ -1,7 +1,7 @@
 """The small network that all λ share. From features, it estimates the chance of each target and group."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -68,15 +68,18 @@ def fit_network(
     every = torch.arange(batch)
     decay = 50 / len(levels) ** 1.3  # small tables need far more restraint
 
+    def centred() -> Network:
+        """Training is steadier on features less their mean, and the bias takes that off in one step."""
+        return replace(network, hidden_bias=network.hidden_bias - usual @ network.hidden)
+
     def loss_at(step: int) -> Tensor:
         progress(step / steps)
         rows = order[step * batch : (step + 1) * batch]
-        target_logits, group_logits = network.logits(encoder.features(levels[rows]).sub_(usual))
+        target_logits, group_logits = centred().logits(encoder.features(levels.take(rows, axis=0)))
         truth = target[rows]
         fit = binary_cross_entropy_with_logits(target_logits, truth.float())
         fit = fit + 0.5 * cross_entropy(group_logits[every, truth], group_of[rows])
         return fit + decay * (network.hidden.square().sum() + network.output.square().sum())
 
     descend(list(vars(network).values()), loss_at, (_LEARNING_RATE * np.linspace(1, 0, steps, endpoint=False)).tolist())
-    network.hidden_bias.sub_(usual @ network.hidden)  # training saw centred features
-    return network
+    return centred()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from fairlib.ui.state import Workspace, workspace
-from fairlib.ui.text import explained, html, say
+from fairlib.ui.text import html, say
 
 if TYPE_CHECKING:
     from fairlib.data.dataset import Dataset
@@ -35,20 +35,30 @@ def link(key: str, label: str | None = None) -> None:
     st.page_link(script, label=label or title)
 
 
-def start(title: str, question: str) -> Workspace:
+def start(title: str, question: str, body: Callable[[], None] | None = None) -> Workspace:
+    """The widgets of `body` redraw only it and the current choices, which keeps a slider quick."""
     st.set_page_config(title if title == "Fairness Explorer" else f"{title} · Fairness Explorer", "⚖️", "wide")
     st.html(_STYLE)
     space = workspace()
-    choices = "" if space.data is None else _choices(space.data)
     with st.sidebar:
         with st.container(gap="xsmall"):
             for key in PAGES:
                 link(key)
-        if choices:
-            html(f"<hr><dl>{choices}</dl>")
+        beside = st.empty()
     st.title(title, anchor=False)
-    html(f'<p class="note">{question}</p><dl class="narrow">{choices}</dl>')  # narrow screens fold the sidebar away
-    show_refusal()
+    above = st.empty()
+
+    def draw() -> None:
+        choices = "" if space.data is None else _choices(space.data)
+        with beside:
+            html(f"<hr><dl>{choices}</dl>" if choices else "")
+        with above:  # narrow screens fold the sidebar away
+            html(f'<p class="note">{question}</p><dl class="narrow">{choices}</dl>')
+        show_refusal()
+        if body is not None:
+            body()
+
+    (draw if body is None else st.fragment(draw))()
     return space
 
 
@@ -66,19 +76,20 @@ def show_refusal() -> None:
     space.refusal = None
 
 
-def page(key: str, question: str, controls: Callable[[], None] | None = None) -> "Dataset":
-    """Start a page that needs a table, or say how to get one. `controls` show even when the choices are faulty."""
-    space = start(PAGES[key][1], question)
-    if space.source is not None and controls is not None:
-        with explained():
-            controls()
+def page(key: str, question: str) -> "Dataset":
+    """Start a page that needs a table, or say how to get one."""
+    start(PAGES[key][1], question)
+    return table_or_advice() or st.stop()
+
+
+def table_or_advice() -> "Dataset | None":
+    space = workspace()
     if space.data is None:
         if space.problem is None:
             st.info("No table is open yet. Upload one, or open an example with one click.")
         else:
             say("error", space.problem.problem)
         link("home", "Go to the first page →")
-        st.stop()
     return space.data
 
 

@@ -13,6 +13,8 @@ from PIL import Image
 from playwright.sync_api import expect
 from tables import HOSTILE, applicants, hostile, row
 
+from fairlib.data.synthetic import synthetic_hiring
+
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="no Chromium or Chrome on PATH")
 expect.set_options(timeout=60_000)
 
@@ -126,3 +128,14 @@ def test_users_text_stays_text_and_other_visitors_see_none_of_it(visit):
         go(page, title, landmark)
         expect(page.get_by_test_id("stMain").locator("img, b, a[href*=':9']")).to_have_count(0)
     expect(visit("Adverse_impact").get_by_text("No table is open yet")).to_be_visible()
+
+
+def test_the_threshold_slider_changes_the_figures_and_the_choices_in_view(visit):
+    page = visit()
+    page.get_by_role("button", name="Hiring (synthetic)").click()
+    expect(page.get_by_text("Main findings")).to_be_visible()
+    go(page, "Model audit", "778 of 2,796")
+    page.get_by_role("slider").press("ArrowRight")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("is at least 56")
+    selected = len(synthetic_hiring().query("sex == 'Female' and screening_score >= 56"))
+    expect(page.get_by_text(f"{selected} of 2,796")).to_be_visible()
