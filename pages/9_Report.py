@@ -46,7 +46,7 @@ with explained():
         with st.container(horizontal=True):
             download("Download the report (HTML)", files[REPORT], REPORT, primary=True)
             download("Download everything (zip)", partial(zip_bytes, files), "fairness-report.zip")
-    download("Download the settings", data.settings_toml().encode(), SETTINGS)
+    download("Download the settings", lambda: (space.data or data).settings_toml().encode(), SETTINGS)
     st.caption(
         "The settings repeat this audit on the same or a later file: load them on the first page, "
         "or give them to `fairlib report`."

@@ -20,7 +20,7 @@ class Condition:
         return f"{self.cut.column} {self.relation} {self.value}"
 
 
-def conditions_of(cut: Cut, counts: np.ndarray, smallest: int, ordered: bool) -> list[Condition]:
+def conditions_of(cut: Cut, counts: np.ndarray, smallest: int, ordered: bool, blank: bool) -> list[Condition]:
     """Each label that enough people have, and for an ordered column each point where it can be split in two."""
     found, last = [], len(cut.labels)
     plain_bands = cut.edges is not None and len(cut.edges) == last - 1
@@ -35,6 +35,7 @@ def conditions_of(cut: Cut, counts: np.ndarray, smallest: int, ordered: bool) ->
         for level in range(1, last - 1):
             found.append(Condition(cut, tuple(range(level + 1)), "≤", cut.labels[level]))
             found.append(Condition(cut, tuple(range(level, last)), "≥", cut.labels[level]))
+    found += [Condition(cut, (cut.blank,), "is", "blank")] * blank
     return [c for c in found if smallest <= counts[list(c.levels)].sum() <= counts.sum() - smallest]
 
 

@@ -58,7 +58,8 @@ def find_subgroups(
         conditions = {}
         for cut in cuts:
             cut = pooled(cut, rows.count((cut,)), MOST_LABELS)
-            if found := conditions_of(cut, rows.count((cut,)), min_size, data.kinds[cut.column] != "category"):
+            ordered, is_feature = data.kinds[cut.column] != "category", cut.column not in data.groups
+            if found := conditions_of(cut, rows.count((cut,)), min_size, ordered, blank=is_feature):
                 conditions[cut] = found
         better = RATES[rate].higher_is_better(data.settings.adverse)
         search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)

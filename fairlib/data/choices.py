@@ -1,24 +1,55 @@
 """Keeping a user's choices in step with their table, as they open files and change their mind."""
 
-from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
-from fairlib.data.dataset import Dataset
-from fairlib.data.labels import JOINER
+from fairlib.data.dataset import BY_COLUMN, MANY_COLUMNS, ONE_COLUMN, Dataset
+from fairlib.data.kinds import can_be
+from fairlib.data.labels import JOINER, absent
 from fairlib.data.settings import ReadOptions, Settings
 from fairlib.data.source import Source
 from fairlib.data.suggest import suggest_roles
-from fairlib.errors import InputError
+from fairlib.errors import InputError, listed
+from fairlib.stats.rates import MEAN
 
 
-def starting_settings(source: Source, options: ReadOptions, wanted: Settings | None, earlier: Settings) -> Settings:
-    """The wanted choices; else the earlier ones, if they fit this table too; else suggested ones."""
-    reading = {name: getattr(options, name) for name in ReadOptions.model_fields}
+@dataclass(frozen=True)
+class Start:
+    settings: Settings
+    guessed: bool = False
+    notice: str = ""  # what became of the earlier choices
+
+
+def starting_settings(source: Source, options: ReadOptions, wanted: Settings | None, earlier: Settings) -> Start:
+    """The wanted choices; else as many of the earlier ones as fit this table; else suggested ones."""
+    reading, notice = {name: getattr(options, name) for name in ReadOptions.model_fields}, ""
     if wanted is not None and wanted.target is not None:
-        return wanted.replace(**reading)
-    with suppress(InputError):
-        return without_stale(source, Dataset(source, earlier.replace(**reading)).settings)
+        return Start(wanted.replace(**reading))
+    if earlier.target is not None and not absent([earlier.target], source.rows.names):
+        try:
+            return _carried_over(source, earlier.replace(**reading, allow_absent=True))
+        except InputError as error:
+            notice = f"Your earlier choices do not fit this table, so these are a new guess. {error.problem}"
     given = {} if wanted is None else wanted.model_dump(exclude_defaults=True)
-    return Settings(title=earlier.title, notes=earlier.notes).replace(**suggest_roles(source) | given | reading)
+    fresh = Settings(title=earlier.title, notes=earlier.notes)
+    return Start(fresh.replace(**suggest_roles(source) | given | reading), True, notice)
+
+
+def _carried_over(source: Source, earlier: Settings) -> Start:
+    chosen = {key: value for key, value in earlier if value and key in (*ONE_COLUMN, *MANY_COLUMNS, *BY_COLUMN)}
+    named = [name for key, value in chosen.items() for name in ([value] if key in ONE_COLUMN else value)]
+    gone, kept = list(dict.fromkeys(absent(named, source.rows.names))), dict[str, Any]()
+    for key, value in chosen.items():
+        if key in ONE_COLUMN:
+            kept[key] = None if value in gone else value
+        else:
+            kept[key] = {n: value[n] for n in value if n not in gone} if key in BY_COLUMN else absent(value, gone)
+    if earlier.prediction in gone:
+        kept |= {"threshold": None, "prediction_positive": ()}
+    settings = Dataset(source, earlier.replace(**kept)).settings
+    kinds = {name: kind for name, kind in settings.kinds.items() if can_be(source.rows.profile(name), kind)}
+    notice = f"This table has no {listed(gone)}, so your choices about that are dropped." if gone else ""
+    return Start(without_stale(source, settings.replace(kinds=kinds)), notice=notice)
 
 
 def without_stale(source: Source, settings: Settings) -> Settings:
@@ -35,14 +66,14 @@ def without_stale(source: Source, settings: Settings) -> Settings:
             JOINER.join(cut.level_names[i] for cut, i in zip(cuts, levels, strict=True)) for levels in combinations
         }
     outcomes = (settings.target, settings.prediction)
-    audits_a_model = settings.prediction is not None and not data.target.is_mean
+    has_rate = settings.prediction is not None and (settings.rate == MEAN) == data.target.is_mean
     return settings.replace(
         reference={name: group for name, group in settings.reference.items() if group in present.get(name, ())},
         within=settings.within
         if settings.within and settings.within not in outcomes and settings.within in data.columns
         else None,
         across=settings.across if settings.across in data.groups else None,
-        rate=settings.rate if audits_a_model else None,
+        rate=settings.rate if has_rate else None,
         features=[
             name for name in settings.features if name not in (settings.target, settings.count, *settings.ignore)
         ],

@@ -78,7 +78,7 @@ class Column:
         if pd.api.types.is_datetime64_any_dtype(series):
             days = series.dt.tz_localize(None).astype("datetime64[s]").to_numpy().astype("datetime64[D]")
             return cls(name, "date", np.where(np.isnat(days), np.nan, days.astype(np.int64)))
-        if pd.api.types.is_any_real_numeric_dtype(series):
+        if pd.api.types.is_any_real_numeric_dtype(series) and not _too_long_for_a_number(series):
             return cls(name, "number", _as_numbers(series))
         codes, spellings = _factorize(series)
         merged: dict[str, str] = {}
@@ -139,6 +139,12 @@ class Column:
         counts = counts[present].astype(np.int64)
         people = len(self.data) if weights is None else weights.sum()
         return Profile(self.name, self.holds, values[present], counts, int(people - counts.sum()), self.merged)
+
+
+def _too_long_for_a_number(series: pd.Series) -> bool:
+    """Integers that would wrap around, or be rounded to make room for blanks, are codes."""
+    at_risk = series.dtype.kind == "u" or (series.dtype.kind == "i" and series.hasnans)
+    return bool(at_risk and (series.abs() > 2**53).any())
 
 
 def _as_numbers(series: pd.Series) -> np.ndarray:

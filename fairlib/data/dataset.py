@@ -18,9 +18,9 @@ from fairlib.data.settings import Kind, Settings
 from fairlib.data.source import Source
 from fairlib.errors import InputError, listed, quoted
 
-_ONE_COLUMN = ("target", "prediction", "count", "within", "across")
-_MANY_COLUMNS = ("protected", "ignore", "features", "leave_out")
-_BY_COLUMN = ("bands", "merge", "kinds", "filters")
+ONE_COLUMN = ("target", "prediction", "count", "within", "across")
+MANY_COLUMNS = ("protected", "ignore", "features", "leave_out")
+BY_COLUMN = ("bands", "merge", "kinds", "filters")
 
 
 @dataclass(frozen=True)
@@ -162,9 +162,9 @@ def _with_real_names(settings: Settings, names: list[str]) -> Settings:
     """Spell each chosen column as the table does, or say which is missing."""
     chosen = dict(settings)
     return settings.model_copy(
-        update={key: find_name(chosen[key], names) for key in _ONE_COLUMN if chosen[key] is not None}
-        | {key: tuple(dict.fromkeys(find_name(name, names) for name in chosen[key])) for key in _MANY_COLUMNS}
-        | {key: {find_name(name, names): value for name, value in chosen[key].items()} for key in _BY_COLUMN}
+        update={key: find_name(chosen[key], names) for key in ONE_COLUMN if chosen[key] is not None}
+        | {key: tuple(dict.fromkeys(find_name(name, names) for name in chosen[key])) for key in MANY_COLUMNS}
+        | {key: {find_name(name, names): value for name, value in chosen[key].items()} for key in BY_COLUMN}
     )
 
 

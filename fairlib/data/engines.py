@@ -16,7 +16,7 @@ from fairlib.data.columns import Column, Profile
 from fairlib.data.cuts import Cut, between
 from fairlib.data.labels import distinct_names, to_label
 from fairlib.data.rows import Axis, FrameRows, Rows, Tally
-from fairlib.errors import InputError
+from fairlib.errors import InputError, quoted
 
 SAMPLE_ROWS = 250_000
 _HEAD_ROWS = 100_000
@@ -80,6 +80,8 @@ class EngineRows(Rows):
         if dtype == nw.Datetime:
             return column.dt.truncate("1d")
         if dtype.is_nested():
+            if self._frame.implementation.is_polars():
+                raise InputError(f"{quoted(name)} holds lists, which polars cannot count. Drop that column first.")
             return column.cast(nw.String)
         if dtype.is_integer() or not dtype.is_numeric():
             return column

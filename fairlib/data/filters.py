@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairlib.data.columns import Profile, write_number
 from fairlib.data.cuts import Cut, between
-from fairlib.data.labels import UNKNOWN, absent, find_name, fold
+from fairlib.data.labels import NO_GROUP, UNKNOWN, absent, find_name, fold
 from fairlib.data.settings import Filter
 from fairlib.errors import InputError, listed, quoted
 
@@ -19,7 +19,7 @@ def filter_steps(profile: Profile, wanted: Filter, allow_absent: bool) -> Iterat
             present = [*profile.labels, UNKNOWN]
             excused = absent(values, present) if allow_absent else []
             labels = [value if value in excused else find_name(value, present, "value", name) for value in values]
-            keys = tuple(fold(label) for label in dict.fromkeys(labels))
+            keys = tuple(dict.fromkeys([*map(fold, labels), *sorted(NO_GROUP) * (UNKNOWN in labels)]))
             cut = Cut(profile.name, ("no", "yes"), (_YES,) * len(keys) + (_NO,), keys=keys)
             blanks_stay = (UNKNOWN in labels) == (level == _YES)
             yield f"{name} {verb} {' or '.join(map(quoted, labels))}", cut, (level, _BLANK) if blanks_stay else (level,)

@@ -13,7 +13,7 @@ UNANALYSED = ("id", "text")
 FEW_NUMBERS = 20  # up to this many distinct numbers are levels of their own
 MOST_LABELS = 1000  # of a category; rarer ones are pooled
 _ID_WORDS = {"id", "uuid", "guid", "key", "no", "nr", "number", "index", "row", "ssn", "phone", "name", "surname"}
-_CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "fips", "tract", "naics", "isco"}
+_CODE_NAME = re.compile(r"(.* )?(code|zipcode|postcode|id)|zip|plz|fips|(census )?tract|naics|isco")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 
 
@@ -31,7 +31,7 @@ def detect_kind(profile: Profile, rows: int = 0) -> Kind:
         counts_up = distinct == people > FEW_NUMBERS and span < 1.1 * max(people, rows)
         if counts_up or (named_like_id and distinct > people / 2):
             return "id"
-        named_like_code = bool(_CODE_WORDS.intersection(words)) or words[-1:] in (["code"], ["id"])
+        named_like_code = _CODE_NAME.fullmatch(" ".join(words))
         return "category" if named_like_code and distinct <= min(MOST_LABELS, people / 2) else "number"
     examples = profile.values[:200].tolist()
     if any(_EMAIL.search(example) for example in examples[:20]):
@@ -47,8 +47,12 @@ def has_repeating_values(profile: Profile) -> bool:
     return profile.holds == "number" and len(profile.values) <= min(MAX_GROUPS, profile.counts.sum() / 4)
 
 
+def can_be(profile: Profile, kind: Kind) -> bool:
+    return kind not in ("number", "date") or profile.holds == kind or not len(profile.values)
+
+
 def check_kind(profile: Profile, kind: Kind) -> None:
-    if kind in ("number", "date") and profile.holds != kind and len(profile.values):
+    if not can_be(profile, kind):
         raise InputError(
             f"{quoted(profile.name)} cannot be a {kind}: it holds {listed(profile.commonest(3))}. "
             "Make it a category, or correct its values."

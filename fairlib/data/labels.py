@@ -17,6 +17,9 @@ BLANK_WORDS = frozenset(
      "<na>", "\\n", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )  # fmt: skip
 
+# In a protected column, these stand for a blank. NA and None can be groups.
+NO_GROUP = {"?", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "(blank)", "(null)", UNKNOWN}
+
 _NOT_STATED = re.compile(
     r"\(unknown\)|unknown(/invalid)?|un(disclosed|specified|reported)|missing|refused|no (answer|response)"
     r"|(\w+ )?not (known|specified|stated|disclosed|reported|provided|available|given|recorded|answered)"
@@ -33,7 +36,8 @@ def to_label(value: object) -> str:
     ('1', '0.25', 'a')
     """
     text = str(value).strip()
-    return text.partition(".")[0] if not isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(text) else text
+    is_whole = not isinstance(value, str) and _WHOLE_DECIMAL.fullmatch(text)
+    return str(int(text.partition(".")[0])) if is_whole else text  # int() also turns −0 into 0
 
 
 def tidy(text: str) -> str:

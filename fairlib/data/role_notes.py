@@ -17,6 +17,8 @@ def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, grou
             f"{quoted(target.column)} holds only {listed(outcomes.labels)}, and is compared by its mean. "
             "If these are codes, choose the positive value."
         )
+    if not target.is_mean and len(sides := used.tally((target.cut,)).levels) == 1:
+        yield f"{target.rule} for {'everyone' if sides[0, 0] else 'nobody'}, so no gap in it can show."
     if target.positive and outcomes.holds == "text" and len(outcomes.values) > 2:
         level_of = dict(zip(target.cut.keys, target.cut.levels, strict=False))
         negative = [label for label in used.profile(target.column).commonest(30) if level_of[fold(label)] == 0]

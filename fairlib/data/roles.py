@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairlib.data.columns import Profile
 from fairlib.data.cuts import Cut, between, by_band, by_label, by_test, quantile_edges
-from fairlib.data.labels import BLANK_WORDS, UNKNOWN, absent, find_name, fold, to_label
+from fairlib.data.labels import BLANK_WORDS, NO_GROUP, UNKNOWN, absent, find_name, fold, to_label
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.data.settings import Settings
 from fairlib.errors import InputError, listed, quoted
@@ -14,8 +14,6 @@ PAIRS = (("0", "1"), ("no", "yes"), ("false", "true"))
 MOST_NUMERIC_GROUPS = 12
 _SAME_IN_PYTHON = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _NO_OUTCOME = BLANK_WORDS - {"none", "-", "–", "—"}  # these four can be real outcomes, such as no sanction
-# NA and None can be groups.
-_NO_GROUP = {"?", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "(blank)", "(null)", UNKNOWN}
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,11 @@ def predicted_outcome(profile: Profile, settings: Settings, target: Outcome, tru
     positive, pair, target_pair = set(map(fold, target.positive)), known_pair(profile), known_pair(truth)
     if positive and len(profile.values) <= MAX_GROUPS:
         vocabulary = set(target_pair or map(fold, truth.labels))
-        if set(map(fold, profile.labels)) - _NO_OUTCOME <= vocabulary:
+        predicted = set(map(fold, profile.labels)) - _NO_OUTCOME
+        # Against classes 0 to 3, a prediction of 0 and 1 may name classes, or may say no and yes.
+        if pair and not target_pair and predicted == set(pair) <= vocabulary and positive & predicted != {pair[1]}:
+            pair = None
+        elif predicted <= vocabulary:
             return _labelled(profile, target.positive)
     if pair and (target_pair is None or positive != {target_pair[0]}):  # else yes might mean either
         return _one_of(profile, pair[1:])
@@ -91,7 +93,7 @@ def group_cut(profile: Profile, settings: Settings) -> Cut:
             )
         check_limit(distinct, MAX_GROUPS, "groups", f"{quoted(name)} has {distinct:,}; choose a coarser column.")
         cut = by_label(profile)
-    names = {label: UNKNOWN for label in cut.labels if fold(label) in _NO_GROUP}
+    names = {label: UNKNOWN for label in cut.labels if fold(label) in NO_GROUP}
     present = {fold(label): label for label in cut.labels}
     merges = settings.merge.get(name, {})
     excused = absent(merges, cut.labels) if settings.allow_absent else []

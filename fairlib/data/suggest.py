@@ -37,7 +37,8 @@ def suggest_roles(source: Source) -> dict[str, Any]:
     usable = [profile for profile in profiles if kinds[profile.name] not in UNANALYSED]
     protected = _protected(usable)
     counts = [p.name for p in profiles if fold(p.name) in _COUNTS and p.whole and not p.blanks and p.values[0] >= 0]
-    roles: dict[str, Any] = {"protected": protected, "count": counts[0] if counts else None}
+    lists_people = any(kind in UNANALYSED and name not in counts for name, kind in kinds.items())
+    roles: dict[str, Any] = {"protected": protected, "count": counts[0] if counts and not lists_people else None}
     if len(protected) > 1:  # few large groups give training its clearest first picture
         roles["across"] = protected[0]
     candidates = [p for p in usable if p.name not in (*protected, *counts) and p.holds != "date"]

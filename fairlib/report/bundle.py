@@ -13,10 +13,10 @@ import pandas as pd
 from fairlib import __version__
 from fairlib.data.dataset import Dataset
 from fairlib.data.writing import csv_bytes, file_stem, write_files
-from fairlib.errors import choose
+from fairlib.errors import InputError, choose
 from fairlib.report.chapters import CHAPTERS, Chapter
 from fairlib.report.findings import main_findings
-from fairlib.report.notes import choice_lines, trail_table
+from fairlib.report.notes import choice_lines, reading_notes, trail_table
 from fairlib.report.section import table_html
 
 REPORT, SETTINGS = "report.html", "settings.toml"
@@ -42,6 +42,8 @@ def chosen_chapters(data: Dataset) -> dict[str, Chapter]:
 
 def report_files(data: Dataset, progress: Callable[[float], None] | None = None) -> dict[str, bytes]:
     chapters, files, body = chosen_chapters(data), {}, []
+    if not chapters:
+        raise InputError("None of the chosen chapters applies to these choices. Choose another, or set one up first.")
     for done, (name, chapter) in enumerate(chapters.items()):
         entries, sections = [], chapter.sections(data)
         for position, section in enumerate(sections, 1):
@@ -61,6 +63,7 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
         choices=choice_lines(data),
         chapters=body,
         trail=trail_table(data),
+        notes=reading_notes(data),
         settings=settings,
         table_html=table_html,
         version=__version__,

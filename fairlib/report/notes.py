@@ -4,7 +4,7 @@ import pandas as pd
 
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import UNANALYSED
-from fairlib.errors import listed
+from fairlib.errors import listed, quoted
 from fairlib.report import words
 
 
@@ -21,6 +21,12 @@ def left_out_notes(data: Dataset) -> list[str]:
         for reason, names in (("as IDs or free text", unanalysed), ("as you chose", data.settings.ignore))
         if names
     ]
+
+
+def reading_notes(data: Dataset) -> list[str]:
+    """For a report, which must quote no value of an ID, free-text or ignored column."""
+    private = [quoted(name) for name in data.rows.names if name not in data.columns]
+    return [note for note in data.notes if not note.removeprefix("In ").startswith(tuple(private))]
 
 
 def choice_lines(data: Dataset) -> dict[str, str]:

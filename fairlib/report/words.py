@@ -17,8 +17,11 @@ def _defined(write: Format) -> Format:
 
 
 def _hundredths(share: float) -> str:
-    """One decimal, or more where that would pass off a share as exactly none or all."""
-    digits = next((d for d in (1, 2, 3, 4) if round(100 * abs(share), d) not in (0, 100)), 1)
+    """One decimal, or more for a rare event, and where one would pass off a share as exactly none or all."""
+    size = 100 * abs(share)
+    digits = next(
+        (d for d in (1, 2, 3, 4) if size >= 5 * 10.0**-d and round(size, d) != 100), 4 if 5e-5 < size < 1 else 1
+    )
     return f"{100 * share:z.{digits}f}"
 
 

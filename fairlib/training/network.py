@@ -12,7 +12,7 @@ from fairlib.training.descent import descend
 from fairlib.training.features import Encoder
 
 _BATCH, _CHUNK = 1024, 8192
-_PASSES, _FEWEST_STEPS, _MOST_STEPS = 13, 150, 1000
+_PASSES, _FEWEST_STEPS, _MOST_STEPS = 11, 150, 1000
 _LEARNING_RATE = 0.05
 
 

@@ -43,6 +43,7 @@ def show_table(space: Workspace) -> None:
     with answer, explained():
         guessed = "These choices are a guess from the columns' names and values. Check them." * space.suggested
         more = "More notes are under “How the file was read”." * (len(notes) > _MOST_NOTES)
+        say("warning", space.notice)
         say("note", guessed, *notes[:_MOST_NOTES], more)
         if space.data is not None:
             _findings(space.data)

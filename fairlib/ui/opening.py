@@ -8,7 +8,7 @@ from starlette.formparsers import MultiPartParser
 from fairlib.data.examples import EXAMPLES
 from fairlib.data.settings import ENCODINGS, SEPARATORS, ReadOptions, Settings
 from fairlib.errors import quoted
-from fairlib.ui.state import Opener, Workspace, bound
+from fairlib.ui.state import Opener, Workspace, bound, optional_number
 from fairlib.ui.text import say
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def reading_options(space: Workspace) -> None:
         )
     with second:
         option(
-            st.number_input,
+            optional_number,
             "Header row",
             "header_row",
             min_value=0,
@@ -115,7 +115,7 @@ def reading_options(space: Workspace) -> None:
             help="The row of column names; 0 if there is none.",
         )
         option(
-            st.number_input,
+            optional_number,
             "Rows to leave out at the bottom",
             "footer_rows",
             min_value=0,

@@ -15,7 +15,7 @@ from fairlib.data.suggest import suggest_outcome, suggest_prediction, suggest_st
 from fairlib.report.chapters.rates import chosen_rate
 from fairlib.report.words import rate_label
 from fairlib.stats.rates import RATES
-from fairlib.ui.state import bound, entry, setting, workspace
+from fairlib.ui.state import bound, entry, optional_number, setting, workspace
 
 MOST_OPTIONS = 1000
 
@@ -52,7 +52,11 @@ def _take_role(role: str, columns: list[str], **changes: Any) -> None:
 
 def _choose_target(name: str | None) -> None:
     if name is not None:
-        _take_role("target", [name], **suggest_outcome(profile_of(name)))
+        profile = profile_of(name)
+        outcome = suggest_outcome(profile)
+        if profile.holds == "number" and not known_pair(profile):  # an earlier prediction was not of an amount
+            outcome |= {"prediction": None, "threshold": None, "prediction_positive": ()}
+        _take_role("target", [name], **outcome)
 
 
 def main_roles() -> None:
@@ -106,7 +110,7 @@ def _positive(profile: Profile) -> None:
         )
     if numeric and not settings.positive:
         setting(
-            st.number_input,
+            optional_number,
             "Positive from",
             "cutoff",
             placeholder="Empty: compare means",
@@ -152,7 +156,15 @@ def prediction() -> None:
             format_func="{:.10g}".format,
             help="This score and above count as a positive prediction.",
         )
-        setting(third.number_input, "Exactly", "threshold", format="%g", step=1.0)
+        with third:
+            bound(
+                optional_number,
+                "Exactly",
+                settings.threshold,
+                lambda new: None if new is None else space.choose(threshold=new),
+                format="%g",
+                step=1.0,
+            )
     else:
         positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
         bound(

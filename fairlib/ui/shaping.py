@@ -7,6 +7,7 @@ import streamlit as st
 
 from fairlib.data.columns import Profile, write_number
 from fairlib.data.dataset import Dataset
+from fairlib.data.kinds import can_be
 from fairlib.data.labels import UNKNOWN
 from fairlib.data.roles import MOST_NUMERIC_GROUPS, group_cut
 from fairlib.data.settings import Filter, Kind
@@ -83,11 +84,13 @@ def _filter(profile: Profile, wanted: Filter) -> None:
 
 
 def groups() -> None:
-    for name in workspace().settings.protected:
+    space = workspace()
+    for name in space.settings.protected:
         with st.container(border=True), explained():
             say("lead", name)
-            if name in column_names():
-                _bands_and_merges(profile_of(name))
+            if space.source and name in column_names():
+                rows, count = space.source.rows, space.settings.count
+                _bands_and_merges((rows.counted_by(count) if count in column_names() and count else rows).profile(name))
 
 
 def _bands_and_merges(profile: Profile) -> None:
@@ -128,7 +131,8 @@ def _bands_and_merges(profile: Profile) -> None:
     merged = second.text_input(
         "Under the name", "Other", key=f"merged {key}", help=f"The name {UNKNOWN} takes them out of all comparisons."
     )
-    added = settings.merge | {name: merges | dict.fromkeys(chosen, merged.strip() or "Other")}
+    moved = [*chosen, *(old for old, new in merges.items() if new in chosen)]  # with those already merged into them
+    added = settings.merge | {name: merges | dict.fromkeys(moved, merged.strip() or "Other")}
     third.button("Merge", key=f"do {key}", disabled=not chosen, on_click=space.choose, kwargs={"merge": added})
     if merges:
         say("note", "; ".join(f"{quoted(old)} is in {quoted(new)}" for old, new in merges.items()))
@@ -174,7 +178,5 @@ def kinds(data: Dataset) -> None:
     first, second = st.columns(2)
     name = first.selectbox("Change the kind of", list(data.kinds), index=None, placeholder="Choose a column")
     if name is not None:
-        possible = [
-            kind for kind in get_args(Kind) if kind not in ("number", "date") or kind == data.rows.profile(name).holds
-        ]
+        possible = [kind for kind in get_args(Kind) if can_be(data.rows.profile(name), kind)]
         entry(second.selectbox, "Kind", "kinds", name, data.kinds[name], options=possible, format_func=_KIND_NAMES.get)

@@ -39,6 +39,8 @@ class Workspace:
     failed: Attempt | None = None
     refusal: InputError | None = None  # a change that was turned down; shown once
     suggested: bool = False  # the choices are our guess, and the user has changed none
+    own: Settings = field(default_factory=Settings)  # the last choices that were no guess; a wrong sheet spares them
+    notice: str = ""  # what became of those when this table opened
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
 
@@ -53,9 +55,11 @@ class Workspace:
             return
         self.source, self.opener, self.failed = source, opener, None
         self.opened += 1
-        earlier = self.settings
-        self._apply(starting_settings(source, options, wanted, earlier))
-        self.suggested = self.settings.target not in (earlier.target, wanted and wanted.target)
+        has_own = self.own.target is not None
+        start = starting_settings(source, options, wanted, self.own if has_own else self.settings)
+        given = wanted is not None and wanted.target is not None
+        self.suggested, self.notice = start.guessed or not (has_own or given), start.notice * has_own
+        self._apply(start.settings)
         gc.collect()  # frees the table that was open
 
     def reread(self, **changes: Any) -> None:
@@ -78,7 +82,7 @@ class Workspace:
             self.refusal = error
             return
         if changed := changes.keys() - VIEW_SETTINGS:
-            self.suggested = False
+            self.suggested, self.notice = False, ""
             lam = settings.lam if changed <= _KEEP_LAMBDA else None
             settings = without_stale(self.source, settings.replace(lam=lam))
         self._apply(settings)
@@ -92,11 +96,11 @@ class Workspace:
             if self.opener is None:
                 raise InputError("Open a table first, then load its settings.")
             source = self.opener(settings)
-            Dataset(source, settings)
+            Dataset(source, settings).kinds  # noqa: B018 - kinds are checked on first use
         except InputError as error:
             self.refusal = error
             return
-        self.source, self.suggested = source, False
+        self.source, self.suggested, self.notice = source, False, ""
         self.opened += 1
         self._apply(settings)
 
@@ -110,6 +114,8 @@ class Workspace:
             self.settings = self.data.settings
         except InputError as error:
             self.problem = error
+        if not self.suggested:
+            self.own = self.settings
 
 
 def workspace() -> Workspace:
@@ -121,6 +127,11 @@ def workspace() -> Workspace:
             settings = Settings.from_toml(os.environ.get(START_SETTINGS, Settings().to_toml()).encode())
             fresh.open(lambda options: open_source(path, options), settings, settings)
     return st.session_state.workspace
+
+
+def optional_number(label: str, **options: Any) -> Any:
+    """A number box that can be emptied. Streamlit's own turns an emptied box into 0."""
+    return st.number_input(label, value=None, **options)
 
 
 def bound(

@@ -12,7 +12,7 @@ from fairlib.errors import InputError
 from fairlib.report import words
 from fairlib.report.chapters.training import SCORE_LABELS
 from fairlib.ui.results import download
-from fairlib.ui.state import bound, setting, workspace
+from fairlib.ui.state import bound, optional_number, setting, workspace
 from fairlib.ui.text import say
 
 if TYPE_CHECKING:
@@ -43,18 +43,19 @@ def model_choices(data: Dataset) -> None:
             _features_and_model(data)
 
 
-def _features_and_model(data: Dataset) -> None:
-    def set_features(names: list[str]) -> None:
-        if set(names) <= set(data.features):
-            workspace().choose(features=(), leave_out=[name for name in data.features if name not in names])
-        else:
-            workspace().choose(features=names, leave_out=())
+def _train_on(data: Dataset, names: list[str]) -> None:
+    if set(names) <= set(data.features):
+        workspace().choose(features=(), leave_out=[name for name in data.features if name not in names])
+    else:
+        workspace().choose(features=names, leave_out=())
 
+
+def _features_and_model(data: Dataset) -> None:
     bound(
         st.multiselect,
         "Features",
         data.training_features,
-        set_features,
+        partial(_train_on, data),
         options=[name for name in data.kinds if name != data.target.column],
         select_all=False,
         help="Protected, predicted and ID columns are left out unless you add them.",
@@ -99,8 +100,10 @@ def lambda_controls(sweep: "Sweep", lam: float) -> None:
         help="At 0 the model only tries to be accurate. Each stop is already trained.",
     )
     number: dict[str, Any] = {"min_value": 0.0, "max_value": 1e6, "step": 1.0, "format": "%g"}
-    bound(under.number_input, "Most accurate with a gap under", limit, choose_under, placeholder="Points", **number)
-    bound(typed.number_input, "Any other λ", None, choose, placeholder="Type one", **number)
+    with under:
+        bound(optional_number, "Most accurate with a gap under", limit, choose_under, placeholder="Points", **number)
+    with typed:
+        bound(optional_number, "Any other λ", None, choose, placeholder="Type one", **number)
 
 
 def model_downloads(data: Dataset, sweep: "Sweep", lam: float) -> None:
@@ -118,12 +121,12 @@ def model_downloads(data: Dataset, sweep: "Sweep", lam: float) -> None:
 
 def leave_out_switches(data: Dataset, proxies: pd.DataFrame) -> None:
     """One click keeps a strong proxy out of training."""
-    left_out = data.settings.leave_out
+    used = data.training_features
 
     def switch(name: str, on: bool) -> None:
-        workspace().choose(leave_out=[other for other in left_out if other != name] + [name] * on)
+        _train_on(data, [other for other in used if other != name] + [name] * (not on))
 
     for name in list(dict.fromkeys(column for columns in proxies["columns"] for column in columns))[:4]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            bound(st.toggle, "Leave out of training:", name in left_out, partial(switch, name), f"leave out {name}")
+            bound(st.toggle, "Leave out of training:", name not in used, partial(switch, name), f"leave out {name}")
             say("beside", name)

@@ -66,3 +66,12 @@ def test_a_wide_table_is_screened_and_still_gives_the_subgroup():
     frame["y"] = rng.random(6000) < np.where((frame["sex"] == "F") & (frame["c37"] == 1), 0.15, 0.5)
     found = fairlib.find_subgroups(fairlib.load(frame, target="y", protected="sex"))
     assert found["subgroup"].tolist() == ["sex = F and c37 = 1"]
+
+
+def test_a_blank_can_be_a_condition(frame):
+    frame["job"] = frame["job"].mask(frame["job"] == "Clerk")
+    frame["y"] = np.random.default_rng(5).random(len(frame)) < np.where(
+        frame["job"].isna() & (frame["sex"] == "Female"), 0.05, 0.6
+    )
+    found = fairlib.find_subgroups(fairlib.load(frame[["sex", "job", "y"]], target="y", protected="sex"))
+    assert "sex = Female and job is blank" in found["subgroup"].tolist()

@@ -132,3 +132,38 @@ def test_a_typed_lambda_and_gap_show_on_their_widgets_and_outlast_a_change_of_se
         assert f"λ = {lam:g} " in visitor.set("number_input", "Any other λ", lam).text
         assert visitor.widget("select_slider", "λ: the weight on fairness").value == lam
     assert "λ = 0.00123 " in visitor.set("number_input", "Seed", 1).text
+
+
+def test_a_later_file_keeps_the_choices_that_fit_and_a_wrong_one_loses_none(visitor):
+    first = applicants()
+    visitor.upload(first).space.choose(
+        protected=["age"], bands={"age": [40]}, adverse=True, filters={"job": {"drop": "Nurse"}}, within="club",
+        kinds={"skill": "number"},
+    )  # fmt: skip
+    visitor.upload("a,b\n1,x\n2,y\n")
+    visitor.upload(first[first["job"] != "Nurse"].drop(columns="club").assign(skill="high"))
+    kept = visitor.space.settings
+    assert (kept.protected, kept.bands, kept.adverse, kept.kinds) == (("age",), {"age": (40,)}, True, {})
+    assert kept.filters["job"].drop == ("Nurse",)
+    assert "This table has no “club”" in visitor.text and "Main findings" in visitor.app.subheader[0].value
+
+
+def test_the_bands_shown_are_those_used_with_a_count_column(visitor):
+    frame = applicants()[["age", "hired"]]
+    visitor.upload(frame.assign(freq=(70 - frame["age"]) ** 2))
+    shown = visitor.widget("text_input", "Bands start at").value
+    assert visitor.space.settings.count == "freq"
+    assert tuple(map(float, shown.split())) == visitor.space.data.groups["age"].edges
+
+
+def test_merging_a_merged_group_takes_its_members_along(visitor):
+    visitor.upload(applicants()).set("multiselect", "Protected columns", ["race"])
+    for group, name in (("Asian", "Black"), ("Black", "Minority")):
+        visitor.set("multiselect", "Merge these groups", [group]).set("text_input", "Under the name", name)
+        visitor.widget("button", "Merge").click().run()
+    assert visitor.space.data.groups["race"].labels == ("Minority", "White")
+
+
+def test_a_pay_target_lets_go_of_an_earlier_prediction(visitor):
+    visitor.upload(applicants()).set("selectbox", "Prediction or score", "score").set("selectbox", "Target", "pay")
+    assert "The mean of “pay” is" in visitor.text

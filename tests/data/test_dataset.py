@@ -155,3 +155,35 @@ def test_the_values_that_count_as_not_positive_are_named():
     data = fairlib.load(frame, target="y", positive="Hired", protected="g")
     assert data.notes[0].startswith("“Rejected”, “Withdrew” all count as not positive")
     assert not data.replace(filters={"y": {"drop": "Withdrew"}}).notes
+
+
+def test_a_name_that_only_mentions_a_place_keeps_its_numbers(frame):
+    amounts = frame["age"] * 1000
+    data = fairlib.load(frame.assign(tract_median_income=amounts, zip=amounts), target="hired", protected="sex")
+    assert (data.kinds["tract_median_income"], data.kinds["zip"]) == ("number", "category")
+
+
+def test_a_prediction_of_0_and_1_against_more_classes_must_be_explained():
+    frame = pd.DataFrame({"g": ["a", "b"] * 4, "rating": [0, 1, 2, 3] * 2, "guess": [0, 0, 1, 1] * 2})
+    choices = {"target": "rating", "positive": [2, 3], "protected": "g", "prediction": "guess"}
+    with pytest.raises(InputError, match="not clear which"):
+        fairlib.load(frame, **choices)
+    assert fairlib.confusion_counts(fairlib.load(frame, **choices, prediction_positive=1))["tp"].sum() == 4
+
+
+@pytest.mark.parametrize(
+    ("values", "groups"),
+    [
+        ([-0.0, 0.0, 1.0], ["0", "1"]),
+        (np.array([2**64 - 1, 2**64 - 2, 1], "uint64"), ["1", str(2**64 - 2), str(2**64 - 1)]),
+        (pd.array([2**60 + 1, 2**60 + 2, None], "Int64"), [str(2**60 + 1), str(2**60 + 2), "(unknown)"]),
+    ],
+)
+def test_odd_numbers_keep_their_groups(values, groups):
+    data = fairlib.load(pd.DataFrame({"g": values, "y": [0, 1, 1]}), target="y", protected="g")
+    assert fairlib.group_rates(data)["group"].tolist() == groups
+
+
+def test_leaving_out_the_unknown_leaves_out_their_other_spellings():
+    frame = pd.DataFrame({"g": ["a", "b", None, "?", "n/a"], "y": [0, 1, 1, 0, 1]})
+    assert fairlib.load(frame, target="y", protected="g", filters={"g": {"drop": "(unknown)"}}).people == 2

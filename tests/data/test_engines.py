@@ -1,5 +1,7 @@
 """DuckDB, polars and Spark give what pandas gives."""
 
+import shutil
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -116,3 +118,24 @@ def test_files_that_differ_or_are_missing_are_named(write, tmp_path):
         fairlib.load(tmp_path / "*.csv", target="y", protected="g")
     with pytest.raises(fairlib.InputError, match="No file matches"):
         fairlib.load(tmp_path / "*.parquet", target="y", protected="g")
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_partition_folders_become_columns_and_scratch_folders_are_skipped(kind, frame, tmp_path):
+    folder = tmp_path / "table"
+    duckdb.connect().from_df(frame).query("t", f"COPY t TO '{folder}' (FORMAT {kind}, PARTITION_BY (race))")
+    shutil.copytree(folder / "race=Asian", folder / "_temporary" / "race=Asian")
+    found, expected = (fairlib.load(table, target="hired", protected=["race", "sex"]) for table in (folder, frame))
+    pd.testing.assert_frame_equal(fairlib.group_rates(found), fairlib.group_rates(expected))
+
+
+def test_times_on_disk_keep_the_day_of_their_zone(tmp_path):
+    times = pd.to_datetime(["2024-12-31 09:00", "2024-12-31 20:00"]).tz_localize("America/Los_Angeles")
+    pd.DataFrame({"when": times, "g": ["a", "b"], "y": [0, 1]}).to_parquet(tmp_path / "t.parquet")
+    assert fairlib.load(tmp_path, target="y", protected="g", filters={"when": {"max": "2024-12-31"}}).people == 2
+
+
+def test_subtotals_on_disk_are_refused(write, tmp_path):
+    write("dept,sex,pay\nIT,F,1\nIT,M,2\nIT Total,,3\nHR,F,4\nHR,M,5\n")
+    with pytest.raises(fairlib.InputError, match="subtotals"):
+        fairlib.load(tmp_path, target="pay", protected="sex")

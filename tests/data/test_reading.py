@@ -207,3 +207,20 @@ def test_subtotals_and_a_footnote_are_left_out_with_a_note(write):
         table = read_table(write(xlsx(Data=[*rows, last]), "t.xlsx"), **options)
         assert table.to_numpy().tolist() == people
         assert note in " ".join(table.attrs["notes"])
+
+
+@pytest.mark.parametrize(
+    ("first", "rest", "is_header"),
+    [
+        ("Kön,Hired", "F,Hired\nM,Not hired\n", True),
+        ("Name,Approved", "Ann,Approved\nBo,Denied\n", True),
+        ("name,2021,2022", "Ann,3,4\nBo,5,6\n", True),
+        ("Nonbinary,Asian,yes,33", "F,White,yes,40\nM,Black,no,50\n", False),
+    ],
+)
+def test_a_header_may_share_a_word_with_its_column(first, rest, is_header, write):
+    assert len(read_table(write(f"{first}\n{rest * 10}"))) == 20 + (not is_header)
+
+
+def test_a_person_with_only_a_name_is_no_footnote(write):
+    assert len(read_table(write("who,sex,y\nAnn Lee,F,1\nBo Li,M,0\nCy Wu,M,1\nMaria de la Cruz,,\n"))) == 4

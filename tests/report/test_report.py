@@ -112,7 +112,7 @@ def test_a_failed_run_leaves_no_half_report(frame, tmp_path):
 
 def test_rounding_never_crosses_a_line():
     assert [words.ratio(0.7996), words.percent(0.9996), words.percent(0.0004), words.p_value(0.04996)] == [
-        "0.7996", "99.96%", "0.04%", "0.04996",
+        "0.7996", "99.96%", "0.040%", "0.04996",
     ]  # fmt: skip
 
 
@@ -120,3 +120,21 @@ def test_a_gap_that_only_the_correction_makes_unclear_is_still_told():
     frame = from_counts(a=(50, 100), b=(33, 99), c=(49, 98), d=(48, 97), e=(48, 96))
     sentence = fairlib.sections(fairlib.load(frame, target="y", protected="g"), "rates")[0].sentence
     assert sentence.startswith("No gap is clear") and "“b” (33 of 99)" in sentence
+
+
+def test_notes_on_spellings_quote_no_name_address_or_ignored_value(frame, write, tmp_path):
+    people = frame.head(200)[["sex", "hired"]].assign(
+        name=["Ann Lee", "ANN LEE", *(f"Person {i}" for i in range(198))],
+        email=["a.lee@x.test", "A.Lee@x.test"] * 100,
+        manager=["Bo Lee", "BO LEE"] * 100,
+    )
+    data = fairlib.load(
+        write(people.to_csv(index=False)), target="hired", protected="sex", ignore="manager", chapters="impact"
+    )
+    page = re.sub(r"base64,[^\"]*", "", fairlib.write_report(data, tmp_path / "out").read_text("utf-8"))
+    assert "lee" not in page.lower()
+
+
+def test_rare_events_keep_enough_digits():
+    shares = (0.0012, 0.0003, 0.006, 0, 0.99996, 1)
+    assert [words.percent(share) for share in shares] == ["0.12%", "0.030%", "0.6%", "0.0%", "99.996%", "100.0%"]

@@ -31,6 +31,7 @@ class Table:
     detected: ReadOptions
     notes: list[str]
     sheets: tuple[str, ...] = ()
+    stray_rows: int = 0
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -69,7 +70,7 @@ def parse_table(content: bytes, options: ReadOptions, compact: bool = False) -> 
     frame = pd.DataFrame(
         {name: column for name, column in columns.items() if name not in unnamed or name not in empty}, copy=False
     )
-    return Table(frame, grid.detected, grid.notes, grid.sheets)
+    return Table(frame, grid.detected, grid.notes, grid.sheets, grid.stray_rows)
 
 
 def _gunzip(content: bytes) -> bytes:

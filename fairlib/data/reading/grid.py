@@ -17,6 +17,7 @@ from fairlib.errors import InputError, quoted
 Record = tuple[int, list[str]]  # a row's number in the file, from 1, and its cells
 HEAD_RECORDS = 300
 NO_ROWS = "The file has a header but no rows of data. Check that the export finished."
+_USUAL_NAMES = frozenset({"id", "name", "sex", "gender", "race", "ethnicity", "age", "group", "status"})
 _NUMBER_LIKE = re.compile(r"[^\w<>=]{0,3}\d[\d.,:/'’ \u00a0\u202f-]*([eE][+-]?\d+)?[^\w+]{0,3}")
 
 
@@ -39,6 +40,7 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     typed: frozenset[str] = frozenset()  # columns that the file stores as numbers, which have no decimal mark
     sheets: tuple[str, ...] = ()
+    stray_rows: int = 0  # left out of `cells`, though not empty
 
 
 def is_filled(cells: Sequence[str]) -> bool:
@@ -142,6 +144,8 @@ def _names_columns(row: list[str], below: list[list[str]]) -> bool:
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
     """A word above numbers makes a header; a value that comes again below it makes a data row."""
+    if not _USUAL_NAMES.isdisjoint(map(fold, row)):
+        return True
     recurring, numeric = [], False
     for cell, values in _columns_below(row, below):
         if not cell or fold(cell) in BLANK_WORDS:
@@ -154,4 +158,6 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
             recurring.append(fold(cell) in keys)
     if row == [str(position) for position in range(len(row))] and len(row) > 2:
         return True
-    return sum(recurring) < len(recurring) / 2 if recurring else not numeric
+    if numeric:
+        return bool(recurring) and not any(recurring)
+    return sum(recurring) <= len(recurring) / 2  # a column named Hired may well hold “Hired”

@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 
 import duckdb
+import pyarrow.parquet
 
 from fairlib.data.labels import fold
 from fairlib.data.reading.files import GZIP, PARQUET, Table, parse_table
-from fairlib.data.reading.sql_values import TextColumns, sql_text
-from fairlib.data.reading.stray_rows import TOTAL
+from fairlib.data.reading.sql_values import TextColumns, sql_name, sql_text
+from fairlib.data.reading.stray_rows import SUBTOTAL, TOTAL
 from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError, listed, quoted
 
@@ -22,10 +23,15 @@ _SPILL = tempfile.TemporaryDirectory(prefix="fairlib-")  # private to the user, 
 def find_files(path: Path) -> list[Path]:
     pattern = glob.escape(str(path)) + "/**" * path.is_dir() if path.exists() else str(path)
     found = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207 - Path.glob takes no absolute pattern
-    files = sorted(file for file in found if file.is_file() and not file.name.startswith((".", "_")))
+    files = sorted(file for file in found if file.is_file() and not _is_scratch(file, path))
     if not files:
         raise InputError(f"No file matches {quoted(path)}. Check the path.")
     return files
+
+
+def _is_scratch(file: Path, given: Path) -> bool:
+    """Such as Spark's _SUCCESS, and the copies that it leaves under _temporary."""
+    return any(part.startswith((".", "_")) and part not in given.parts for part in file.parts)
 
 
 def digest(files: list[Path]) -> str:
@@ -49,10 +55,24 @@ def scan(files: list[Path], options: ReadOptions) -> tuple[duckdb.DuckDBPyRelati
     paths = [glob.escape(str(file.resolve())) for file in files]
     try:
         if _head(files[0], len(PARQUET)) == PARQUET:
-            return connection.read_parquet(paths, union_by_name=True), ReadOptions(), ()
+            return _scan_parquet(connection, files[0], paths), ReadOptions(), ()
         return _scan_text(connection, files, paths, options)
-    except (duckdb.Error, OSError, EOFError) as error:
+    except (duckdb.Error, pyarrow.ArrowException, OSError, EOFError) as error:
         raise InputError(f"{quoted(files[0].name)} cannot be read: {str(error).splitlines()[0]}") from None
+
+
+def _scan_parquet(connection: duckdb.DuckDBPyConnection, first: Path, paths: list[str]) -> duckdb.DuckDBPyRelation:
+    """Folders such as year=2024 become columns, and times are those of the zone that they were written in."""
+    local = [
+        f"timezone({sql_text(field.type.tz)}, {sql_name(field.name)}) AS {sql_name(field.name)}"
+        for field in pyarrow.parquet.read_schema(first)
+        if getattr(field.type, "tz", None)
+    ]
+    columns = f"* REPLACE ({', '.join(local)})" if local else "*"
+    listing = ", ".join(map(sql_text, paths))
+    return connection.sql(
+        f"SELECT {columns} FROM read_parquet([{listing}], union_by_name = true, hive_types_autocast = false)"
+    )
 
 
 def _head(file: Path, size: int) -> bytes:
@@ -82,6 +102,11 @@ def _scan_text(
     for file in files:
         _check_for_total(file, found.separator, options)
         other = head if file == files[0] else _read_head(file, options)
+        if other.stray_rows:
+            raise InputError(
+                f"{quoted(file.name)} has subtotals, a footnote or a repeated header, which cannot be skipped on "
+                "disk. Remove them, or open the file on its own."
+            )
         if list(other.frame.columns) != names or other.detected.header_row != found.header_row:
             raise InputError(
                 f"{quoted(file.name)} has other columns than {quoted(files[0].name)}: {listed(other.frame)}."
@@ -94,14 +119,16 @@ def _scan_text(
         delimiter=found.separator,
         quotechar='"',
         escapechar='"',
+        hive_types_autocast=False,
         columns={f"c{position}": "VARCHAR" for position in range(len(names))},
     )
     first_rows = relation.limit(len(head.frame)).df().astype("str")
     text = TextColumns(connection, relation, first_rows, options.replace(decimal=found.decimal))
     columns = [
-        f"{text.converted(column, head.frame[name])} AS {sql_text(name, chr(34))}"
-        for column, name in zip(relation.columns, names, strict=True)
+        f"{text.converted(column, head.frame[name])} AS {sql_name(name)}"
+        for column, name in zip(relation.columns, names, strict=False)
     ]
+    columns += [sql_name(folder) for folder in relation.columns[len(names) :] if folder not in names]
     return relation.project(", ".join(columns)), found, tuple(head.notes)
 
 
@@ -111,7 +138,7 @@ def _check_for_total(file: Path, separator: str, options: ReadOptions) -> None:
         stream.seek(max(0, file.stat().st_size - _TAIL_BYTES))
         last_row = stream.read().decode(errors="ignore").strip().rpartition("\n")[2]
     label = next(filter(None, (cell.strip('" ') for cell in last_row.split(separator))), "")
-    if options.footer_rows is None and TOTAL.fullmatch(fold(label)):
+    if options.footer_rows is None and (TOTAL.fullmatch(fold(label)) or SUBTOTAL.fullmatch(label)):
         raise InputError(
             f"The last row of {quoted(file.name)} looks like a totals row: {quoted(last_row)}. Remove it.",
             {"It is data, so keep it": {"footer_rows": 0}},

@@ -23,6 +23,10 @@ def sql_text(text: str, quote: str = "'") -> str:
     return quote + text.replace(quote, quote * 2) + quote
 
 
+def sql_name(name: str) -> str:
+    return sql_text(name, '"')
+
+
 @dataclass(frozen=True)
 class TextColumns:
     connection: duckdb.DuckDBPyConnection

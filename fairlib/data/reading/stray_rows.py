@@ -16,7 +16,8 @@ TOTAL = re.compile(
     r"((grand |sub-?)?total[est]?( \w+| \(.*\))?|sum|summe|summa|suma|all|overall|(ins)?gesamt(ergebnis|summe)?"
     r"|(eind)?totaal|razem|(общий )?итого?|всего|[合総]計|[合总]计|합계) ?:?"
 )
-_SUBTOTAL = re.compile(r"(.+) (Total|Subtotal|Ergebnis|Summe|Totale|Totaal)")
+SUBTOTAL = re.compile(r"(.+) (Total|Subtotal|Ergebnis|Summe|Totale|Totaal)")
+_FOOTNOTE = re.compile(r"(\S+ ){6}|(?=(\S+ ){3}).*([:*©\d]| [-–] )")  # too long or too marked for a name
 _ROWS_CHECKED = 3
 
 
@@ -40,13 +41,14 @@ def drop_stray_rows(grid: Grid, options: ReadOptions) -> None:
 
 def _leave_out(grid: Grid, rows: np.ndarray) -> None:
     kept, row_number = np.delete(np.arange(grid.cells.num_rows), rows), grid.row_number
-    grid.cells, grid.row_number = grid.cells.take(kept), lambda position: row_number(kept[position])
+    grid.cells, grid.row_number = _without(grid.cells, rows), lambda position: row_number(kept[position])
+    grid.stray_rows += len(rows)
 
 
 def _subtotals(cells: pa.Table) -> np.ndarray:
     """Excel closes each run of a value, such as Sales, with a row "Sales Total". One of them stands near the end."""
     for column in cells.columns:
-        last = (_SUBTOTAL.fullmatch(text or "") for text in column[-_ROWS_CHECKED:].to_pylist())
+        last = (SUBTOTAL.fullmatch(text or "") for text in column[-_ROWS_CHECKED:].to_pylist())
         if ending := next((found[2] for found in last if found), None):
             text = column.to_pandas()
             rows = np.flatnonzero(text == text.ffill().shift() + f" {ending}")
@@ -79,10 +81,10 @@ def _drop_footnotes(grid: Grid) -> None:
         if last < 2 or grid.cells.num_columns < 3:
             return
         first, *others = ((column[last].as_py() or "").strip() for column in grid.cells.columns)
-        if any(others) or first.count(" ") < 3 or pc.index(grid.cells.column(0), first).as_py() < last:
+        if any(others) or not _FOOTNOTE.match(first) or pc.index(grid.cells.column(0), first).as_py() < last:
             return
-        grid.notes.append(f"The footnote {quoted(first)} on row {grid.row_number(last)} is skipped.")
-        grid.cells = grid.cells.slice(0, last)
+        grid.notes.append(f"The footnote on row {grid.row_number(last)} is skipped.")
+        _leave_out(grid, np.array([last]))
 
 
 def _check_for_totals(grid: Grid) -> None:

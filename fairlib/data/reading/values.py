@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fairlib.data.kinds import FEW_NUMBERS
 from fairlib.data.labels import BLANK_WORDS, MOST_MERGED_LABELS, commonest_spellings, fold, merge_note
 from fairlib.data.reading.dates import look_like_dates, read_dates
 from fairlib.data.reading.grid import Grid
@@ -205,7 +206,9 @@ class _Cells:
         if len(labels) <= MOST_MERGED_LABELS and len(labels) <= max(self.counts.sum() / 2, 1000):
             filled = ~self.chosen_blank
             labels[filled], merged = commonest_spellings(labels[filled].tolist(), self.counts[filled].tolist())
-            if merged:
+            if merged and len(labels) > max(self.counts.sum() / 2, FEW_NUMBERS):  # these may be people's names
+                self.notes.append(f"In {quoted(self.name)}, spellings that differ only in case or spacing are merged.")
+            elif merged:
                 self.notes.append(merge_note(self.name, merged))
             if totals := [label for label in labels[filled] if TOTAL.fullmatch(label.lower())]:
                 self.notes.append(

@@ -31,11 +31,12 @@ def beyond_chance(proxies: pd.DataFrame) -> pd.DataFrame:
 
 
 def proxy_sentence(data: Dataset, proxy: pd.Series) -> str:
-    return (
-        f"{quoted(proxy['feature'])} gives away {quoted(proxy['attribute'])} most: knowing it removes "
-        f"{words.percent(proxy['score'])} of the uncertainty about a person's group, and "
-        f"{words.percent(max(proxy['target_score'], 0))} of the uncertainty about {quoted(data.target.column)}."
-    )
+    removed = [f"{words.percent(proxy['score'])} of the uncertainty about a person's group"]
+    if pd.notna(proxy["target_score"]):
+        share = words.percent(max(proxy["target_score"], 0))
+        removed.append(f"{share} of the uncertainty about {quoted(data.target.column)}")
+    feature, attribute = quoted(proxy["feature"]), quoted(proxy["attribute"])
+    return f"{feature} gives away {attribute} most: knowing it removes {', and '.join(removed)}."
 
 
 def ranking(data: Dataset, attribute: str) -> Section:
