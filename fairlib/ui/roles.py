@@ -1,5 +1,6 @@
 """Widgets for what the columns mean."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -92,19 +93,21 @@ def main_roles() -> None:
     )
 
 
+def _values(label: str, profile: Profile, chosen: tuple[str, ...], apply: Callable[[Any], None], **more: Any) -> None:
+    bound(st.multiselect, label, list(chosen), apply, options=value_options(profile, chosen), select_all=False, **more)
+
+
 def _positive(profile: Profile) -> None:
     space = workspace()
     settings, pair = space.settings, known_pair(profile)
     numeric = profile.holds == "number" and not pair
     if not numeric or (len(profile.values) <= FEW_NUMBERS and settings.cutoff is None):
         positive = settings.positive or (space.data.target.positive if space.data else ())
-        bound(
-            st.multiselect,
+        _values(
             "Positive value",
-            list(positive),
+            profile,
+            positive,
             lambda values: space.choose(positive=values, cutoff=None),
-            options=value_options(profile, positive),
-            select_all=False,
             placeholder="None: compare means" if numeric else "Choose",
             help="The value or values that count as the outcome happening.",
         )
@@ -167,14 +170,13 @@ def prediction() -> None:
             )
     else:
         positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
-        bound(
-            second.multiselect,
-            "Positive prediction",
-            list(positive),
-            lambda values: space.choose(prediction_positive=values, threshold=None),
-            options=value_options(profile, positive),
-            select_all=False,
-        )
+        with second:
+            _values(
+                "Positive prediction",
+                profile,
+                positive,
+                lambda values: space.choose(prediction_positive=values, threshold=None),
+            )
 
 
 def _thresholds(profile: Profile, current: float) -> list[float]:
