@@ -1,5 +1,6 @@
 """Gaps between each group and a reference group, overall or like for like."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP, Estimate, GroupCounts, count_groups, rate_names, stack
 from fairlib.analysis.verdicts import verdicts
-from fairlib.data.cuts import Cut, by_band, by_label, quantile_edges
+from fairlib.data.cuts import Cut, by_band, by_label, by_written_edges, quantile_edges
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS, MOST_LABELS, has_repeating_values
 from fairlib.data.labels import find_name, is_known, to_label
@@ -92,7 +93,7 @@ def strata_cut(data: Dataset, within: str) -> Cut:
         )
     profile = data.rows.profile(name)
     if name in data.settings.bands and name not in data.groups and profile.holds != "text":
-        return by_band(profile, list(map(profile.read_number, data.settings.bands[name])))
+        return by_written_edges(profile, data.settings.bands[name])
     if data.kinds[name] == "category":
         check_limit(len(profile.values), MAX_GROUPS, "strata", f"Choose a coarser column than {quoted(name)}.")
     elif name not in data.groups and len(profile.values) > FEW_NUMBERS:
@@ -126,7 +127,7 @@ def parity_summary(data: Dataset) -> pd.DataFrame:
         for rate in dict.fromkeys(rate for rates, _ in CRITERIA.values() for rate in rates):
             estimate = counts.estimate(rate)
             judged = comparable_groups(counts.known, estimate.total)
-            pairs += len(judged) * (len(judged) - 1) // 2
+            pairs += math.comb(len(judged), 2)
             if len(judged) > 1:
                 order = judged[np.argsort(estimate.value[judged], kind="stable")]
                 widest[rate] = compare(counts, rate, estimate, order[-1:], order[0])

@@ -38,7 +38,7 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
         raise InputError(f"exclude_under is {exclude_under}. Give a share from 0 to 1, such as 0.02 for 2%.")
     rate = RATES["selection_rate" if data.prediction else "base_rate"]
     smallest = max(min_people, math.ceil(_exact(exclude_under) * data.people))
-    parts, compared = [], 0
+    parts, tested = [], 0
     for counts in count_groups(data, target=above_median(data) if data.decision.is_mean else None):
         positive, total = rate.count(counts.sums[..., 0])
         shares = Shares(total - positive if data.settings.adverse else positive, total)
@@ -48,7 +48,7 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
         highest = shares[np.full(len(total), base)]
         is_base = included & (np.arange(len(total)) == base)
         pairs = math.comb(included.sum(), 2)
-        compared += pairs > 0
+        tested += pairs > 0
         gap = shares.against(highest)
         tests = {
             "difference": gap["difference"],
@@ -73,9 +73,14 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
         )
     table = stack(parts)
     table.insert(table.columns.get_loc("shortfall"), "below_four_fifths", ratios_below(table, 0.8))
-    table["p_adjusted"] = (table["p_adjusted"] * compared).clip(upper=1)
+    table["p_adjusted"] = (table["p_adjusted"] * tested).clip(upper=1)
     table["verdict"] = table["verdict"].mask(table["verdict"] == "", verdicts(table))
     return table
+
+
+def compared(table: pd.DataFrame) -> pd.DataFrame:
+    """The groups that have a ratio to another group."""
+    return table[table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)]
 
 
 def ratios_below(table: pd.DataFrame, line: float) -> np.ndarray:

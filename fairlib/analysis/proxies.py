@@ -32,13 +32,13 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
     target = data.cut(data.target.column, _MOST_GROUPS) if data.target.is_mean else data.target.cut
 
     def search() -> pd.DataFrame:
-        found = []
+        found, as_codes = [], _as_codes(data, singles)
         for name, groups in data.groups.items():
             groups = groups.known_only()
             groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
             axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
             scores = {columns: _reveals(data.rows, groups, axis) for columns, axis in axes.items()}
-            for axis in (*_as_codes(data, singles), *_promising_pairs(data.rows.at_hand(), groups, coarse)):
+            for axis in (*as_codes, *_promising_pairs(data.rows.at_hand(), groups, coarse)):
                 alone = max(0.0, *(scores[(cut.column,)][0] for cut in axis))
                 if _reveals(data.rows.at_hand(), groups, axis)[0] < alone + _CLEARLY_MORE / 2:
                     continue  # spares an engine a pass over its rows

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 import fairlib
-from fairlib.analysis.impact import HIGHEST, ratios_below
+from fairlib.analysis.impact import compared, ratios_below
 from fairlib.cli.launch import launch
 from fairlib.cli.options import choices_from, overlaid
 from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
@@ -69,7 +69,7 @@ def impact(arguments: Namespace) -> int:
         tell(chapters.impact.CAVEAT)
     if line is None:
         return 0
-    if table.loc[table["verdict"] != HIGHEST, "impact_ratio"].isna().all():
+    if compared(table).empty:
         raise InputError(chapters.impact.undefined(data))
     below = table[ratios_below(table, line)]
     for row in below.itertuples():

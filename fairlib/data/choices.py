@@ -6,7 +6,7 @@ from typing import Any
 from fairlib.data.dataset import BY_COLUMN, MANY_COLUMNS, ONE_COLUMN, Dataset
 from fairlib.data.kinds import can_be
 from fairlib.data.labels import JOINER, absent
-from fairlib.data.settings import ReadOptions, Settings
+from fairlib.data.settings import NO_PREDICTION, ReadOptions, Settings
 from fairlib.data.source import Source
 from fairlib.data.suggest import suggest_roles
 from fairlib.errors import InputError, listed
@@ -45,7 +45,7 @@ def _carried_over(source: Source, earlier: Settings) -> Start:
         else:
             kept[key] = {n: value[n] for n in value if n not in gone} if key in BY_COLUMN else absent(value, gone)
     if earlier.prediction in gone:
-        kept |= {"threshold": None, "prediction_positive": ()}
+        kept |= NO_PREDICTION
     settings = Dataset(source, earlier.replace(**kept)).settings
     kinds = {name: kind for name, kind in settings.kinds.items() if can_be(source.rows.profile(name), kind)}
     notice = f"This table has no {listed(gone)}, so your choices about that are dropped." if gone else ""

@@ -64,10 +64,6 @@ class Dataset:
 
         # From the whole table, so that a filter neither moves a band nor hides a merged group.
         self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
-        merged = [merge_note(profile.name, profile.merged) for profile in outcomes if profile.merged]
-        self.notes = list(
-            dict.fromkeys([*role_notes(whole, self.rows, settings, self.target, self.groups), *source.notes, *merged])
-        )
 
     def __repr__(self) -> str:
         return f"<Dataset: {self.people:,} people; target {self.target.rule}; protected {listed(self.groups)}>"
@@ -93,6 +89,12 @@ class Dataset:
     def decision(self) -> Outcome:
         """What is under audit: the prediction where there is one, else the target."""
         return self.prediction or self.target
+
+    @cached_property
+    def notes(self) -> list[str]:
+        about_roles = role_notes(self._whole, self.rows, self.settings, self.target, self.groups)
+        merged = [merge_note(p.name, p.merged) for p in self._whole.profiles(self.roles) if p.merged]
+        return list(dict.fromkeys([*about_roles, *self.source.notes, *merged]))
 
     @cached_property
     def attributes(self) -> dict[str, Axis]:

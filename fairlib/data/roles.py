@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairlib.data.columns import Profile
-from fairlib.data.cuts import Cut, between, by_band, by_label, by_test, quantile_edges
+from fairlib.data.cuts import Cut, between, by_band, by_label, by_test, by_written_edges, quantile_edges
 from fairlib.data.labels import BLANK_WORDS, NO_GROUP, UNKNOWN, absent, find_name, fold, to_label
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.data.settings import Settings
@@ -82,7 +82,7 @@ def group_cut(profile: Profile, settings: Settings) -> Cut:
             raise InputError(
                 f"Bands need numbers, but {quoted(name)} holds {listed(profile.commonest(3))}. Remove them."
             )
-        cut = by_band(profile, list(map(profile.read_number, settings.bands[name])))
+        cut = by_written_edges(profile, settings.bands[name])
     elif profile.holds != "text" and distinct > MOST_NUMERIC_GROUPS and settings.kinds.get(name) != "category":
         cut = by_band(profile, quantile_edges(profile, 4, readable=True))
     else:

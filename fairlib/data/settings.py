@@ -150,3 +150,4 @@ VIEW_SETTINGS = frozenset(
     {"reference", "within", "exclude_under", "measure", "rate", "all_columns", "min_size", "lam",
      "title", "notes", "chapters"}
 )  # fmt: skip
+NO_PREDICTION: Mapping[str, Any] = {"prediction": None, "threshold": None, "prediction_positive": ()}

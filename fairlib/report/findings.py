@@ -91,9 +91,8 @@ def _subgroup(data: Dataset) -> list[Finding]:
 
 def _not_judged(data: Dataset, too_few: list[str]) -> list[Finding]:
     table = group_rates(data)
-    unknown = table[
-        ~known(table["group"]) & (table["rate"] == rate_names(data)[0]) & table["attribute"].isin(list(data.groups))
-    ]
+    table = table[(table["rate"] == rate_names(data)[0]) & table["attribute"].isin(list(data.groups))]
+    unknown = table[~known(table["group"])]
     parts = [
         f"{words.capitalised(words.people(people))} of unknown {attribute} could not be compared by it."
         for attribute, people in unknown.groupby("attribute", sort=False)["total"].sum().items()

@@ -12,6 +12,7 @@ from fairlib.data.cuts import OTHER, Cut, by_band, by_label, quantile_edges
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS
 from fairlib.data.labels import fold
+from fairlib.data.roles import PAIRS
 from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError, quoted
 from fairlib.stats.intervals import divide
@@ -19,7 +20,7 @@ from fairlib.stats.intervals import divide
 _FEATURE_BUDGET = 3000
 _RAREST_LABEL = 5
 _GIVES_AWAY = 0.85
-_AS_DIGIT = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
+_AS_DIGIT = {word: str(digit) for pair in (*PAIRS, ("n", "y")) for digit, word in enumerate(pair)}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS
 from fairlib.data.labels import is_known
 from fairlib.data.roles import known_pair
+from fairlib.data.settings import NO_PREDICTION
 from fairlib.data.suggest import suggest_outcome, suggest_prediction, suggest_strata
 from fairlib.report.chapters.rates import chosen_rate
 from fairlib.report.words import rate_label
@@ -46,7 +47,7 @@ def _take_role(role: str, columns: list[str], **changes: Any) -> None:
     }
     released |= {name: None for name in ("prediction", "count") if getattr(settings, name) in columns}
     if "prediction" in released:
-        released |= {"threshold": None, "prediction_positive": ()}
+        released |= NO_PREDICTION
     released.pop(role, None)
     space.choose(**released | changes)
 
@@ -56,7 +57,7 @@ def _choose_target(name: str | None) -> None:
         profile = profile_of(name)
         outcome = suggest_outcome(profile)
         if profile.holds == "number" and not known_pair(profile):  # an earlier prediction was not of an amount
-            outcome |= {"prediction": None, "threshold": None, "prediction_positive": ()}
+            outcome |= NO_PREDICTION
         _take_role("target", [name], **outcome)
 
 
@@ -132,7 +133,7 @@ def prediction() -> None:
         _take_role(
             "prediction",
             [name] if name else [],
-            **{"prediction": name, "threshold": None, "prediction_positive": ()} | suggested,
+            **{**NO_PREDICTION, "prediction": name} | suggested,
         )
 
     first, second, third = st.columns([3, 5, 2])

@@ -98,7 +98,7 @@ def test_roles_are_suggested_from_names_and_values(frame):
 
 def test_settings_survive_toml():
     settings = Settings().replace(target='a "b"\n', bands={"â.ge": [40]}, filters={"x": {"min": "2024-01-31"}}, lam=0.1)
-    assert Settings.from_toml(settings.to_toml().encode()).model_dump() == settings.model_dump()
+    assert Settings.from_toml(settings.to_toml().encode()) == settings.replace(allow_absent=True)
     with pytest.raises(InputError, match="version 99"):
         Settings.from_toml(b"version = 99")
 

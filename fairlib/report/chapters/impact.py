@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.groups import SMALL_GROUP, known, rate_names
-from fairlib.analysis.impact import HIGHEST, impact_ratios
+from fairlib.analysis.impact import HIGHEST, compared, impact_ratios
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
 from fairlib.data.dataset import Dataset
 from fairlib.errors import quoted
@@ -49,16 +49,15 @@ def chapter(data: Dataset) -> list[Section]:
 
 def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
     """For each attribute, the table to lead with and the full one. They differ where a small group is highest."""
-    every, large, tables = impact_ratios(data), impact_ratios(data, min_people=SMALL_GROUP), {}
-    for attribute in data.attributes:
-        full, among_large = (table[table["attribute"] == attribute] for table in (every, large))
-        small_is_highest = (full.loc[full["verdict"] == HIGHEST, "total"] < SMALL_GROUP).any()
-        tables[attribute] = (among_large if small_is_highest and len(_compared(among_large)) else full, full)
+    every = impact_ratios(data)
+    tables = {attribute: (full, full) for attribute, full in every.groupby("attribute", sort=False)}
+    led_by_small = every.loc[(every["verdict"] == HIGHEST) & (every["total"] < SMALL_GROUP), "attribute"]
+    if len(led_by_small):
+        large = impact_ratios(data, min_people=SMALL_GROUP)
+        for attribute in led_by_small:
+            if len(compared(among_large := large[large["attribute"] == attribute])):
+                tables[attribute] = (among_large, tables[attribute][1])
     return tables
-
-
-def _compared(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)]
 
 
 def favourable(data: Dataset) -> str:
@@ -113,8 +112,9 @@ def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
     if not (table["verdict"] == HIGHEST).any() or (table["verdict"] == CLEAR).any():
         return ""
     highest = table[table["verdict"] == HIGHEST].iloc[0]
-    gap = best_supported(part(group_gaps(data), highest["attribute"], rate_names(data)[0]))
-    if gap is None or highest["total"] >= table["total"].max() / 4:
+    if highest["total"] >= table["total"].max() / 4:
+        return ""
+    if (gap := best_supported(part(group_gaps(data), highest["attribute"], rate_names(data)[0]))) is None:
         return ""
     return (
         f"The highest rate belongs to {quoted(highest['group'])}, a group of only {highest['total']:,}, so tests "
@@ -129,7 +129,7 @@ def headline(data: Dataset) -> tuple[str, bool]:
 
 def _headline(data: Dataset, table: pd.DataFrame) -> tuple[str, bool]:
     """Small groups set it only where there are no two large ones."""
-    table, among = _compared(table), ""
+    table, among = compared(table), ""
     if table.empty:
         return undefined(data), False
     if both_large(table).any():
