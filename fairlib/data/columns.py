@@ -1,7 +1,7 @@
 """One column, encoded once as numbers or as codes of labels, and the profile of its values."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from functools import cached_property
 from typing import Literal, Self
 
@@ -49,7 +49,9 @@ class Profile:
         """A limit or band edge that the user gave for this column; the reverse of `write_number`."""
         try:
             is_date = self.holds == "date"
-            number = float(np.datetime64(date.fromisoformat(str(written))).astype(int) if is_date else written)
+            number = float(
+                np.datetime64(datetime.fromisoformat(str(written)).date()).astype(int) if is_date else written
+            )
         except ValueError:
             number = np.nan
         if not np.isfinite(number):

@@ -187,3 +187,8 @@ def test_odd_numbers_keep_their_groups(values, groups):
 def test_leaving_out_the_unknown_leaves_out_their_other_spellings():
     frame = pd.DataFrame({"g": ["a", "b", None, "?", "n/a"], "y": [0, 1, 1, 0, 1]})
     assert fairlib.load(frame, target="y", protected="g", filters={"g": {"drop": "(unknown)"}}).people == 2
+
+
+def test_a_range_of_dates_takes_timestamps():
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=4), "g": list("abab"), "y": [0, 1, 1, 0]})
+    assert fairlib.load(frame, target="y", protected="g", filters={"day": {"min": frame["day"][1]}}).people == 3

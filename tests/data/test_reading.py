@@ -216,6 +216,8 @@ def test_subtotals_and_a_footnote_are_left_out_with_a_note(write):
         ("Name,Approved", "Ann,Approved\nBo,Denied\n", True),
         ("name,2021,2022", "Ann,3,4\nBo,5,6\n", True),
         ("Nonbinary,Asian,yes,33", "F,White,yes,40\nM,Black,no,50\n", False),
+        ("ID,F,yes,33", "ID,M,no,40\nTX,F,yes,51\n", False),
+        ("ID,F,yes,33", "WA,M,no,40\nTX,F,yes,51\n", False),
     ],
 )
 def test_a_header_may_share_a_word_with_its_column(first, rest, is_header, write):

@@ -135,6 +135,13 @@ def _mostly_numbers(values: list[str]) -> bool:
     return sum(bool(_NUMBER_LIKE.fullmatch(value)) for value in values[:50]) > 0.8 * len(values[:50])
 
 
+def _could_be_a_value(cell: str, values: list[str]) -> bool:
+    """Whether a word comes again below, or is one short code among others, as ID (Idaho) is."""
+    return cell in values or (
+        cell.isupper() and all(v.isalpha() and v.isupper() and len(v) == len(cell) for v in values)
+    )
+
+
 def _names_columns(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row is all words, none of which comes again in its column."""
     return not any(map(_NUMBER_LIKE.fullmatch, row)) and not any(
@@ -144,12 +151,12 @@ def _names_columns(row: list[str], below: list[list[str]]) -> bool:
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
     """A word above numbers makes a header; a value that comes again below it makes a data row."""
-    if not _USUAL_NAMES.isdisjoint(map(fold, row)):
-        return True
     recurring, numeric = [], False
     for cell, values in _columns_below(row, below):
         if not cell or fold(cell) in BLANK_WORDS:
             continue
+        if fold(cell) in _USUAL_NAMES and not _could_be_a_value(cell, values):
+            return True
         if _mostly_numbers(values):
             if not _NUMBER_LIKE.fullmatch(cell):
                 return True
