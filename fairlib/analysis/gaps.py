@@ -12,7 +12,7 @@ from fairlib.analysis.verdicts import verdicts
 from fairlib.data.cuts import Cut, by_band, by_label, by_written_edges, quantile_edges
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS, MOST_LABELS, has_repeating_values
-from fairlib.data.labels import find_name, is_known, to_label
+from fairlib.data.labels import find_name, to_label
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.errors import InputError, quoted
 from fairlib.stats.rates import RATES
@@ -108,7 +108,7 @@ def strata_rates(data: Dataset, within: str) -> pd.DataFrame:
     """The rates of each group in each stratum that it occurs in."""
     strata, parts = strata_cut(data, within), []
     for counts in count_groups(data, strata):
-        stratum, group = np.nonzero(counts.sums[..., 0].sum(axis=-1).T)
+        stratum, group = np.nonzero(counts.sums[..., 0].sum(axis=(-1, -2)).T)
         names = {"attribute": counts.attribute, "stratum": np.array(strata.level_names, object)[stratum]}
         for rate in rate_names(data):
             estimate = counts.estimate(rate)[group, stratum]
@@ -149,7 +149,7 @@ def parity_summary(data: Dataset) -> pd.DataFrame:
 
 def _surest_pair(counts: GroupCounts, rate: str, groups: np.ndarray) -> tuple[float, str]:
     """Fisher's p-value for the two groups that are the most standard errors apart, and their names."""
-    events, total = RATES[rate].count(counts.sums[..., 0])
+    events, total = RATES[rate].count(counts.cells(rate)[..., 0])
     groups = groups[np.argsort(-total[groups], kind="stable")[:_MOST_PAIRED]]
     z = np.nan_to_num(z_statistic(events[groups, None], total[groups, None], events[groups], total[groups]))
     high, low = groups[list(np.unravel_index(z.argmax(), z.shape))]
@@ -166,7 +166,7 @@ def comparable_groups(known: np.ndarray, total: np.ndarray) -> np.ndarray:
 def _reference(counts: GroupCounts, wanted: str | None) -> int:
     if wanted is None:
         return int(np.argmax(counts.people * counts.known))
-    if not is_known(wanted):
+    if wanted in counts.groups[~counts.known]:
         raise InputError(
             f"{quoted(wanted)} cannot be the reference for {quoted(counts.attribute)}. Choose a known group."
         )

@@ -1,8 +1,7 @@
 """Counts and rates for each group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ import pandas as pd
 
 from fairlib.data.cuts import Cut
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import JOINER, UNKNOWN, is_known
+from fairlib.data.labels import JOINER, UNKNOWN
 from fairlib.data.limits import MAX_GROUPS, check_limit
+from fairlib.data.roles import Outcome
 from fairlib.data.rows import Axis
 from fairlib.errors import InputError, quoted
 from fairlib.stats.means import Means
@@ -23,35 +23,76 @@ SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 _MOST_GROUPS_BY_STRATA = 1_000_000
 
 
-def known(groups: Iterable[str]) -> np.ndarray:
-    return np.fromiter(map(is_known, groups), bool)
+_BLANK = 2  # an outcome's levels are no, yes and blank
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The groups of one attribute that occur, with (unknown) last."""
+
+    labels: np.ndarray
+    known: np.ndarray  # whether each is compared with others
+    parts: list[tuple[str, ...]]  # its label in each of the attribute's columns; empty for (unknown)
+
+    def __len__(self) -> int:
+        return len(self.labels)
 
 
 @dataclass(frozen=True)
 class GroupCounts:
-    """`sums` has the dimensions group, stratum (where there are strata), confusion cell, and the Tally's sums."""
+    """`sums` has the dimensions group, stratum (where there are strata), target, prediction, and the Tally's sums."""
 
     attribute: str
-    groups: np.ndarray
+    members: Groups
     sums: np.ndarray
     centre: float
 
     @property
+    def groups(self) -> np.ndarray:
+        return self.members.labels
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.members.known
+
+    @property
     def people(self) -> np.ndarray:
+        """Everyone in each group, whether or not they have an outcome."""
         return self.sums[..., 0].reshape(len(self.groups), -1).sum(axis=1)
 
-    @cached_property
-    def known(self) -> np.ndarray:
-        return known(self.groups)
+    def cells(self, rate: str) -> np.ndarray:
+        """The sums in the four confusion cells, over all who have the outcomes that this rate needs."""
+        sums = self.sums.copy()
+        if "target" not in needs(rate):
+            sums[..., 0, :, :] += sums[..., _BLANK, :, :]
+        if "prediction" not in needs(rate):
+            sums[..., 0, :] += sums[..., _BLANK, :]
+        return sums[..., :_BLANK, :_BLANK, :].reshape(*sums.shape[:-3], 4, -1)
+
+    def counted(self, rate: str) -> np.ndarray:
+        """How many people have the outcomes that this rate needs."""
+        return self.cells(rate)[..., 0].sum(axis=-1)
 
     def estimate(self, rate: str) -> Estimate:
         if rate != MEAN:
-            return Shares(*RATES[rate].count(self.sums[..., 0]))
-        total, sums, squares = np.moveaxis(self.sums.sum(axis=-2), -1, 0)
+            return Shares(*RATES[rate].count(self.cells(rate)[..., 0]))
+        total, sums, squares = np.moveaxis(self.cells(rate).sum(axis=-2), -1, 0)
         return Means(total, sums, squares, self.centre)
 
     def overall(self) -> "GroupCounts":
-        return GroupCounts(self.attribute, np.array(["Everyone"]), self.sums.sum(axis=0, keepdims=True), self.centre)
+        everyone = Groups(np.array(["Everyone"]), np.array([False]), [()])
+        return GroupCounts(self.attribute, everyone, self.sums.sum(axis=0, keepdims=True), self.centre)
+
+
+def needs(rate: str) -> tuple[str, ...]:
+    """The roles that a person must have a value in, to count in this rate."""
+    if rate in (MEAN, "base_rate"):
+        return ("target",)
+    return ("prediction",) if rate == "selection_rate" else ("target", "prediction")
+
+
+def outcomes_of(data: Dataset, rate: str) -> list[Outcome]:
+    return [getattr(data, role) for role in needs(rate)]
 
 
 def rate_names(data: Dataset) -> list[str]:
@@ -62,7 +103,7 @@ def rate_names(data: Dataset) -> list[str]:
     return ["selection_rate", MEAN] if data.target.is_mean else [*(name for name in RATES if name != outcome), outcome]
 
 
-def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray, Groups]:
     """Number the combinations of levels that occur, and label them. Any blank level means (unknown), which is last."""
     ids, unknown = np.zeros(len(levels[0]), np.int64), np.zeros(len(levels[0]), bool)
     for cut, level in zip(cuts, levels, strict=True):
@@ -75,26 +116,32 @@ def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray,
     )
     example = np.zeros(len(distinct), np.intp)
     example[ids] = np.arange(len(ids))
-    labels = [
-        UNKNOWN
-        if unknown[row]
-        else JOINER.join(cut.labels[level[row]] for cut, level in zip(cuts, levels, strict=True))
-        for row in example
-    ]
-    return ids, np.array(labels, object)
+    names = [np.array(cut.level_names, object)[level[example]] for cut, level in zip(cuts, levels, strict=True)]
+    parts = [() if blank else tuple(own) for blank, *own in zip(unknown[example], *names, strict=True)]
+    labels = np.array([JOINER.join(own) or UNKNOWN for own in parts], object)
+    known = np.all([cut.compared[level[example]] for cut, level in zip(cuts, levels, strict=True)], axis=0)
+    return ids, Groups(labels, known, parts)
 
 
-def count_groups(data: Dataset, strata: Cut | None = None, target: Cut | None = None) -> list[GroupCounts]:
-    """One pass over the rows gives the counts of every attribute. `target` stands in for the Dataset's own."""
+def count_groups(
+    data: Dataset, strata: Cut | None = None, target: Cut | None = None, value: str | None = None
+) -> list[GroupCounts]:
+    """One pass over the rows gives the counts of every attribute.
+
+    `target` stands in for the Dataset's own. `value` names the column to sum, by default a numeric target.
+    """
     protected = tuple(data.groups.values())
     predicted = data.prediction.cut if data.prediction else None
     roles = {"target": target or data.target.cut, "prediction": predicted, "strata": strata}
     others = {role: cut for role, cut in roles.items() if cut}
-    value = data.target.column if data.target.is_mean and target is None else None
-    centre = data.rows.profile(value).value_at(data.rows.profile(value).counts.sum() // 2) if value else 0.0
+    if value is None and target is None and data.target.is_mean:
+        value = data.target.column
+    centre = 0.0
+    if value and (people := data.rows.profile(value).counts.sum()):
+        centre = data.rows.profile(value).value_at(people // 2)
     tally = data.rows.tally((*protected, *others.values()), value, centre)
     level = dict(zip(others, tally.levels.T[len(protected) :], strict=True))
-    cell = 2 * level["target"] + level.get("prediction", 0)
+    cell = (level["target"], level.get("prediction", 0))
 
     result = []
     for attribute, cuts in data.attributes.items():
@@ -105,8 +152,8 @@ def count_groups(data: Dataset, strata: Cut | None = None, target: Cut | None = 
                 len(groups) * strata.size, _MOST_GROUPS_BY_STRATA, "groups times strata", "Choose fewer of either."
             )
             shape, index = [*shape, strata.size], [ids, level["strata"]]
-        sums = np.zeros((*shape, 4, tally.sums.shape[1]))
-        np.add.at(sums, (*index, cell), tally.sums)
+        sums = np.zeros((*shape, _BLANK + 1, _BLANK + 1, tally.sums.shape[1]))
+        np.add.at(sums, (*index, *cell), np.nan_to_num(tally.sums))  # people with no amount add nothing
         result.append(GroupCounts(attribute, groups, sums, centre))
     return result
 
@@ -133,6 +180,7 @@ def _rates(data: Dataset) -> pd.DataFrame:
     return stack(
         [
             {"attribute": counts.attribute, "group": counts.groups, "rate": rate, **counts.estimate(rate).describe()}
+            | {"compared": counts.known}
             for counts in count_groups(data)
             for rate in rate_names(data)
         ]
@@ -145,8 +193,18 @@ def confusion_counts(data: Dataset) -> pd.DataFrame:
         raise InputError("Confusion counts need a prediction and a yes-or-no target. Choose a prediction, or a cutoff.")
     return stack(
         [
-            {"attribute": counts.attribute, "group": counts.groups, "total": counts.people.astype(np.int64)}
-            | dict(zip(("tn", "fp", "fn", "tp"), counts.sums[..., 0].T.astype(np.int64), strict=True))
+            {
+                "attribute": counts.attribute,
+                "group": counts.groups,
+                "total": counts.counted("accuracy").astype(np.int64),
+            }
+            | dict(zip(("tn", "fp", "fn", "tp"), counts.cells("accuracy")[..., 0].T.astype(np.int64), strict=True))
             for counts in count_groups(data)
         ]
     )
+
+
+def known(groups: Sequence[str]) -> np.ndarray:
+    from fairlib.data.labels import is_known
+
+    return np.fromiter(map(is_known, groups), bool)

@@ -40,7 +40,7 @@ def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people:
     smallest = max(min_people, math.ceil(_exact(exclude_under) * data.people))
     parts, tested = [], 0
     for counts in count_groups(data, target=above_median(data) if data.decision.is_mean else None):
-        positive, total = rate.count(counts.sums[..., 0])
+        positive, total = rate.count(counts.cells("selection_rate" if data.prediction else "base_rate")[..., 0])
         shares = Shares(total - positive if data.settings.adverse else positive, total)
         splits = positive.any() or not data.decision.is_mean  # the median may be the highest value
         included = counts.known & (total >= smallest) & splits

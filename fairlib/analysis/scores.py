@@ -37,7 +37,7 @@ def score_auc(data: Dataset) -> pd.DataFrame:
         for attribute, cuts in data.attributes.items():
             ids, groups = number_groups(cuts, [rows.codes(cut) for cut in cuts])
             members = np.split(np.argsort(ids.astype(np.int16), kind="stable"), np.bincount(ids).cumsum()[:-1])
-            for group, own in zip(groups, members, strict=True):
+            for group, own in zip(groups.labels, members, strict=True):
                 if people := int(weights[own].sum()):
                     positives = int(weights[own] @ positive[own])
                     found.append((attribute, group, positives, people, *auc(scores[own], positive[own], weights[own])))

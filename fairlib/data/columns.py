@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairlib.data.labels import BLANK_WORDS, MOST_MERGED_LABELS, commonest_spellings, fold, to_label
+from fairlib.data.labels import MOST_MERGED_LABELS, commonest_spellings, is_blank_word, to_label
 from fairlib.errors import InputError, quoted
 
 Holds = Literal["number", "date", "text"]
@@ -110,7 +110,7 @@ class Column:
             parsed = _as_numbers(pd.to_numeric(pd.Series(self.spellings), errors="coerce"))
         present = np.bincount(self.data + 1, minlength=len(parsed) + 1)[1:] > 0
         for word in self.spellings[np.isnan(parsed) & present]:
-            if fold(word) not in BLANK_WORDS:
+            if not is_blank_word(word):
                 raise InputError(
                     f"{quoted(self.name)} must hold {holds}s here, but holds {quoted(word)}. "
                     "Correct that value, or treat the column as a category."
@@ -179,6 +179,6 @@ def _distinct_numbers(spellings: pd.Index) -> bool:
     """Text that holds both 1.1 and 1.10 holds codes."""
     for part in (spellings[:50], spellings):  # the first few settle most columns
         numeric = part.str.fullmatch(PLAIN_NUMBER)
-        if not numeric.any() or not all(fold(word) in BLANK_WORDS for word in part[~numeric]):
+        if not numeric.any() or not all(map(is_blank_word, part[~numeric])):
             return False
     return bool(spellings[numeric].astype(float).is_unique)

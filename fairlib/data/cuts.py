@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from fairlib.data.columns import Column, Holds, Profile, write_number
-from fairlib.data.labels import UNKNOWN, fold, is_known, natural_order
+from fairlib.data.labels import UNKNOWN, fold, natural_order
 from fairlib.stats.quantiles import quantile_breaks
 
 OTHER = "(other)"
@@ -30,6 +30,24 @@ class Cut:
     edges: tuple[float, ...] | None = None
     keys: tuple[str, ...] = ()
     holds: Holds = "text"
+    blank_as: int | None = None  # the level of an empty cell, where that is not the blank one
+    unknown_codes: tuple[float, ...] = ()  # numbers that join no band, such as an age of 999
+    uncompared: tuple[str, ...] = ()  # labels that are shown but not compared, such as "Prefer not to say"
+
+    @property
+    def level_of_empty(self) -> int:
+        return self.blank if self.blank_as is None else self.blank_as
+
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        """Every number at which the level can change."""
+        after_codes = np.nextafter(self.unknown_codes, np.inf).tolist()
+        return tuple(sorted({*(self.edges or ()), *self.unknown_codes, *after_codes}))
+
+    @property
+    def compared(self) -> np.ndarray:
+        """For each level, whether its people are compared with others."""
+        return np.array([*(label not in self.uncompared for label in self.labels), False])
 
     @property
     def blank(self) -> int:
@@ -45,7 +63,7 @@ class Cut:
 
     def apply(self, column: Column) -> np.ndarray:
         """Each row's level."""
-        level_of = np.array([*self.levels, self.blank], np.min_scalar_type(self.size))
+        level_of = np.array([*self.levels, self.level_of_empty], np.min_scalar_type(self.size))
         if self.edges is None:
             codes, labels = column.coded()
             slot_of = {key: slot for slot, key in enumerate(self.keys)}
@@ -60,6 +78,8 @@ class Cut:
                 bands += numbers >= edge
         if numbers.dtype.kind == "f":
             bands[np.isnan(numbers)] = len(self.levels)
+        if self.unknown_codes:
+            bands[np.isin(numbers, self.unknown_codes)] = len(self.levels)
         return level_of.take(bands)
 
     def renamed(self, names: Mapping[str, str]) -> "Cut":
@@ -68,11 +88,16 @@ class Cut:
         labels = tuple(dict.fromkeys(label for label in wanted if label != UNKNOWN))
         position = {label: level for level, label in enumerate((*labels, UNKNOWN))}
         moved = [position[label] for label in (*wanted, UNKNOWN)]
-        return replace(self, labels=labels, levels=tuple(moved[level] for level in self.levels))
+        return replace(
+            self,
+            labels=labels,
+            levels=tuple(moved[level] for level in self.levels),
+            uncompared=tuple(label for label in self.uncompared if label in labels),
+        )
 
     def known_only(self) -> "Cut":
-        """Labels such as "Prefer not to say" become blank."""
-        return self.renamed({label: UNKNOWN for label in self.labels if not is_known(label)})
+        """The labels that are not compared become blank."""
+        return self.renamed(dict.fromkeys(self.uncompared, UNKNOWN))
 
 
 def by_label(profile: Profile, most: int | None = None) -> Cut:

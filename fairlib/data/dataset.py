@@ -3,24 +3,28 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import pandas as pd
 
 from fairlib.data.columns import write_number
 from fairlib.data.cuts import Cut
+from fairlib.data.features import withheld
 from fairlib.data.filters import filter_steps
+from fairlib.data.grouping import group_cut, with_hispanic
 from fairlib.data.kinds import MOST_LABELS, UNANALYSED, analysis_cut, check_kind
 from fairlib.data.labels import JOINER, find_name, merge_note
+from fairlib.data.people import People
 from fairlib.data.role_notes import role_notes
-from fairlib.data.roles import Outcome, group_cut, predicted_outcome, target_outcome
-from fairlib.data.rows import Axis
+from fairlib.data.roles import Outcome, predicted_outcome, target_outcome
+from fairlib.data.rows import Axis, Rows
 from fairlib.data.settings import Kind, Settings
 from fairlib.data.source import Source
 from fairlib.errors import InputError, listed, quoted
 
-ONE_COLUMN = ("target", "prediction", "count", "within", "across")
+ONE_COLUMN = ("target", "prediction", "count", "within", "across", "hispanic", "hispanic_into")
 MANY_COLUMNS = ("protected", "ignore", "features", "leave_out")
-BY_COLUMN = ("bands", "merge", "kinds", "filters")
+BY_COLUMN = ("bands", "merge", "kinds", "filters", "compare")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Dataset:
     """What `fairlib.load` returns, and every analysis takes.
 
     `trail` accounts for every row, `notes` says what was merged or assumed, and `kinds` gives each column's kind.
+    `rows` are all that pass the filters. A figure that needs an outcome uses the rows `having` it.
     """
 
     def __init__(self, source: Source, settings: Settings) -> None:
@@ -45,8 +50,8 @@ class Dataset:
         whole = source.rows if settings.count is None else source.rows.counted_by(settings.count)
         if not whole.people:
             raise InputError("The table has no rows of data. Check the file, its header row and any count column.")
-        self.rows = self._whole = whole
-        self.trail = [Step("Read", whole.length, whole.people)]
+        self.rows = self._whole = whole = with_hispanic(whole, settings)
+        self._filtered: list[Step] = []
 
         outcomes = whole.profiles([name for name in (target, settings.prediction, *settings.protected) if name])
         self.target: Outcome = target_outcome(outcomes[0], settings)
@@ -56,11 +61,8 @@ class Dataset:
         for name, wanted in settings.filters.items():
             for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
                 self._keep(reason, cut, levels)
-        for outcome in filter(None, (self.target, self.prediction)):
-            profile = whole.profile(outcome.column)
-            if profile.blanks or outcome.cut.edges is not None or outcome.cut.blank in outcome.cut.levels[:-1]:
-                self._keep(f"{quoted(outcome.column)} is blank", outcome.cut, (0, 1))
-        self.trail.append(Step("Used", self.rows.length, self.rows.people))
+        if not self.people:
+            raise InputError(f"No rows are left once those with no {quoted(self.decision.column)} are left out.")
 
         # From the whole table, so that a filter neither moves a band nor hides a merged group.
         self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
@@ -83,7 +85,59 @@ class Dataset:
 
     @property
     def people(self) -> int:
-        return self.trail[-1].people
+        """How many people have the decision under audit."""
+        return self.having(self.decision).people
+
+    @cached_property
+    def trail(self) -> list[Step]:
+        """From the rows read to those that have the decision under audit."""
+        used, steps = self.having(self.decision), list(self._filtered)
+        if used.length < self.rows.length:
+            reason = f"{quoted(self.decision.column)} is blank"
+            steps.append(Step(reason, self.rows.length - used.length, self.rows.people - used.people))
+        return [
+            Step("Read", self._whole.length, self._whole.people),
+            *(Step(f"Left out: {step.step}", step.rows, step.people) for step in steps),
+            Step("Used", used.length, used.people),
+        ]
+
+    def having(self, *outcomes: Outcome) -> Rows:
+        """The rows in which none of these outcomes is blank."""
+        rows = self.rows
+        for outcome in outcomes:
+            if _can_be_blank(outcome.cut, self._whole) and outcome.cut.blank in rows.tally((outcome.cut,)).levels:
+                rows = rows.where(outcome.cut, (0, 1))
+        return rows
+
+    def people_with(self, *outcomes: Outcome) -> People:
+        """Who is behind a figure that needs these outcomes."""
+        people = People(self._whole.people)
+        for step in self._filtered:
+            people = people.without(step.people, f"where {step.step}")
+        for needed, outcome in enumerate(outcomes, 1):
+            lacking = people.counted - self.having(*outcomes[:needed]).people
+            people = people.without(lacking, f"with no {quoted(outcome.column)}")
+        if self.prediction in outcomes:
+            people = people.under(f"A prediction is positive when {self.decision.rule}.", self.decision.rule)
+        return people.named(self._filter_name)
+
+    @property
+    def _filter_name(self) -> str:
+        parts = []
+        for name, wanted in self.settings.filters.items():
+            limits = [
+                f"{side} {limit}" for side, limit in (("from", wanted.min), ("to", wanted.max)) if limit is not None
+            ]
+            chosen = [*wanted.keep, *(f"not {value}" for value in wanted.drop), *limits]
+            if chosen:
+                parts.append(" ".join([name, *chosen]))
+        return " ".join(parts)
+
+    @property
+    def averaged(self) -> bool:
+        """Whether each row's amount may be the average of several people, whose spread is then unknown."""
+        counted = self.settings.count is not None and self.source.rows.profile(self.settings.count).values[-1] > 1
+        return self.target.is_mean and counted and not self.settings.same_amount
 
     @property
     def decision(self) -> Outcome:
@@ -92,15 +146,16 @@ class Dataset:
 
     @cached_property
     def notes(self) -> list[str]:
-        about_roles = role_notes(self._whole, self.rows, self.settings, self.target, self.groups)
+        about_roles = role_notes(self._whole, self.having(self.target), self.settings, self.target, self.groups)
         merged = [merge_note(p.name, p.merged) for p in self._whole.profiles(self.roles) if p.merged]
         return list(dict.fromkeys([*about_roles, *self.source.notes, *merged]))
 
     @cached_property
     def attributes(self) -> dict[str, Axis]:
-        """Each protected column, then their intersection."""
-        single: dict[str, Axis] = {name: (cut,) for name, cut in self.groups.items()}
-        return single | {JOINER.join(self.groups): tuple(self.groups.values())}
+        """Each protected column, each pair of them, and then all together."""
+        sizes = sorted({1, 2, len(self.groups)})
+        axes = (cuts for size in sizes for cuts in combinations(self.groups.values(), size))
+        return {JOINER.join(cut.column for cut in cuts): cuts for cuts in axes}
 
     @cached_property
     def roles(self) -> list[str]:
@@ -130,9 +185,15 @@ class Dataset:
     def features(self) -> list[str]:
         return [name for name in self.columns if name not in self.roles]
 
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """The columns that are no features of a model unless the user adds them, each with the reason."""
+        return withheld(self.rows, self.kinds, self.groups, self.features, self.settings)
+
     @property
     def training_features(self) -> list[str]:
-        return [name for name in self.settings.features or self.features if name not in self.settings.leave_out]
+        chosen = self.settings.features or [name for name in self.features if name not in self.withheld]
+        return [name for name in chosen if name not in self.settings.leave_out]
 
     def cut(self, name: str, most_labels: int = MOST_LABELS, readable: bool = False) -> Cut:
         """How a column is cut for analysis; a protected column is cut into its groups."""
@@ -146,7 +207,9 @@ class Dataset:
 
     def remember(self, key: Hashable, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """A table that depends only on `key`, the rows, the outcomes and the groups."""
-        return self.rows.remember((key, self.target, self.prediction, *self.groups.values()), compute).copy()
+        return self.rows.remember(
+            (key, self.target, self.prediction, self.averaged, *self.groups.values()), compute
+        ).copy()
 
     def _keep(self, reason: str, cut: Cut, levels: tuple[int, ...]) -> None:
         before = self.rows
@@ -155,9 +218,12 @@ class Dataset:
         self.rows = before.where(cut, levels)
         if not self.rows.people:
             raise InputError(f"No rows are left once those where {reason} are left out. Change that choice.")
-        self.trail.append(
-            Step(f"Left out: {reason}", before.length - self.rows.length, before.people - self.rows.people)
-        )
+        self._filtered.append(Step(reason, before.length - self.rows.length, before.people - self.rows.people))
+
+
+def _can_be_blank(cut: Cut, rows: Rows) -> bool:
+    """Spares a count of the rows where the column's values already show that none is."""
+    return bool(rows.profile(cut.column).blanks) or cut.edges is not None or cut.blank in cut.levels[:-1]
 
 
 def _with_real_names(settings: Settings, names: list[str]) -> Settings:

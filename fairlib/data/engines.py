@@ -110,7 +110,7 @@ class EngineRows(Rows):
         edges: dict[str, tuple[float, ...]] = {}
         for cut in cuts:
             if cut.column not in raw:
-                edges[cut.column] = tuple(sorted({*edges.get(cut.column, ()), *(cut.edges or ())}))
+                edges[cut.column] = tuple(sorted({*edges.get(cut.column, ()), *cut.breaks}))
         keys = {name: self._value(name) for name in raw} | {name: self._band(name, e) for name, e in edges.items()}
         grouped = self._group(keys, value)
         for name, starts in edges.items():
@@ -145,18 +145,28 @@ class EngineRows(Rows):
         amounts = [grouped[name].to_numpy(float) for name in (_PEOPLE, _SUM, _SQUARES) if name in grouped]
         return FrameRows.of(grouped, _PEOPLE).add_up(cuts, amounts)
 
-    def _where(self, cut: Cut, levels: tuple[int, ...]) -> "EngineRows":
+    def _in_levels(self, cut: Cut, levels: tuple[int, ...]) -> nw.Expr:
         if self._bands_in_engine(cut):
-            key = self._band(cut.column, cut.edges or ())
-            kept = [slot for slot, level in enumerate(cut.levels) if level in levels]
+            key = self._band(cut.column, cut.breaks)
+            lowest = Column(cut.column, "number", np.array([np.finfo(float).min, *cut.breaks]))
+            kept = np.flatnonzero(np.isin(cut.apply(lowest), levels)).tolist()
         else:
             key = self._value(cut.column)
             values = self._group({cut.column: key})[cut.column].dropna()
             values = values[np.isin(cut.apply(Column.encode(cut.column, values)), levels)]
             kept = (values.dt.date if self._schema[cut.column] == nw.Date else values).tolist()
         wanted = key.is_in(kept) & ~key.is_null() if kept else key.is_null() & ~key.is_null()
-        kept_rows = self._frame.filter(wanted | key.is_null() if cut.blank in levels else wanted)
-        return EngineRows(kept_rows, self.names, self.count_column)
+        return wanted | key.is_null() if cut.level_of_empty in levels else wanted
+
+    def _where(self, cut: Cut, levels: tuple[int, ...]) -> "EngineRows":
+        return EngineRows(self._frame.filter(self._in_levels(cut, levels)), self.names, self.count_column)
+
+    def _relabelled(self, name: str, label: str, where: Cut) -> "EngineRows":
+        labels = (
+            nw.when(self._in_levels(where, (1,))).then(nw.lit(label)).otherwise(self._columns[name].cast(nw.String))
+        )
+        stored_name = _numbered(len(self.names))[self.names.index(name)]
+        return EngineRows(self._frame.with_columns(labels.alias(stored_name)), self.names, self.count_column)
 
     def _counted_by(self, name: str) -> "EngineRows":
         return EngineRows(self._frame, self.names, name)

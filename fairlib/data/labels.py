@@ -21,11 +21,18 @@ BLANK_WORDS = frozenset(
 NO_GROUP = {"?", "n/a", "#n/a", "nan", "null", "\\n", "<na>", "(blank)", "(null)", UNKNOWN}
 
 _NOT_STATED = re.compile(
-    r"\(unknown\)|unknown(/invalid)?|un(disclosed|specified|reported)|missing|refused|no (answer|response)"
-    r"|(\w+ )?not (known|specified|stated|disclosed|reported|provided|available|given|recorded|answered)"
-    r"|(i )?(prefer not|choose not|do not wish|don't wish) to .+|declined?( to .+)?"
-    r"|keine angabe|unbekannt|inconnue?|non renseignée?|desconocid[oa]"
+    r"\(unknown\)|unknown|invalid|un(disclosed|specified|reported|declared|stated|identified|answered|available)"
+    r"|missing|refus(ed|al)( to .+)?|withheld|no (answer|response|data|information|reply)|non-?response|n/d|tbc|tbd"
+    r"|(\w+ ){0,2}not (known|specified|stated|disclosed|reported|provided|available|given|recorded|answered|declared"
+    r"|applicable|indicated|identified|collected|obtained|asked|supplied|entered|selected|sure)( .+)?"
+    r"|(i )?(would )?((prefer|choose|chose|elect)(s|ed|red)? not|rather not)( .+)?"
+    r"|(i )?(do|does|did)( not|n't) (wish|want|know|disclose|answer|respond|say|specify|declare|provide|report)( .+)?"
+    r"|(i )?(do|does|did)( not|n't) (self[- ])?identify|(i )?declined?( .+)?|opt(ed)?[ -]out|information refused"
+    r"|keine angaben?|k\. ?a|unbekannt|inconnue?|non (renseignée?|précisée?|communiquée?|dichiarato)|desconocid[oa]"
+    r"|prefiero no .+|no (sabe|contesta|consta)|não (informad|declarad)[oa]|onbekend"
 )
+# What surveys and registers write in place of a number or a code.
+_CODE_FOR_UNKNOWN = re.compile(r"-(1|[6-9]+)|7{3,}|8{3,}|9{2,}[6-9]")
 _WHOLE_DECIMAL = re.compile(r"-?\d+\.0+")
 
 
@@ -54,13 +61,33 @@ def fold(text: str) -> str:
     return key.partition(".")[0] if _WHOLE_DECIMAL.fullmatch(key) else key.removesuffix(".") or key
 
 
+def is_non_answer(label: str) -> bool:
+    """Whether a label, or each of its alternatives, says only that no answer was given.
+
+    >>> is_non_answer("I don’t wish to answer"), is_non_answer("Unknown/Not reported"), is_non_answer("Other/Unknown")
+    (True, True, False)
+    """
+    key = fold(label).replace("’", "'").replace("_", " ")
+    alternatives = re.split(r" ?/ ?| or |, ", key)
+    return bool(_NOT_STATED.fullmatch(key)) or all(map(_NOT_STATED.fullmatch, alternatives))
+
+
+def is_blank_word(word: str) -> bool:
+    """Whether a word stands for a blank, among numbers or dates."""
+    return fold(word) in BLANK_WORDS or is_non_answer(word)
+
+
+def looks_like_unknown_code(label: str) -> bool:
+    return bool(_CODE_FOR_UNKNOWN.fullmatch(label))
+
+
 def is_known(group: str) -> bool:
-    """Whether a group, or each part of an intersection, says who its people are. Only those are compared.
+    """Whether a group's label, or each part of an intersection's, says who its people are.
 
     >>> is_known("Female × Other"), is_known("Female × Prefer not to say"), is_known(UNKNOWN)
     (True, False, False)
     """
-    return not any(_NOT_STATED.fullmatch(part.casefold()) for part in group.split(JOINER))
+    return not any(map(is_non_answer, group.split(JOINER)))
 
 
 def commonest_spellings(spellings: Sequence[str], counts: Iterable[float]) -> tuple[list[str], dict[str, str]]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from fairlib.data.cuts import Cut
-from fairlib.data.labels import UNKNOWN, absent, fold, is_known
-from fairlib.data.roles import Outcome, group_cut
+from fairlib.data.grouping import group_cut
+from fairlib.data.labels import UNKNOWN, absent, fold, to_label
+from fairlib.data.roles import Outcome
 from fairlib.data.rows import Rows
 from fairlib.data.settings import Filter, Settings
 from fairlib.errors import listed, quoted
@@ -17,6 +18,10 @@ def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, grou
             f"{quoted(target.column)} holds only {listed(outcomes.labels)}, and is compared by its mean. "
             "If these are codes, choose the positive value."
         )
+    if target.is_log:
+        yield f"{quoted(target.column)} is taken as a natural logarithm, so percentages are of the amount behind it."
+    if target.cut.blank_as is not None and outcomes.blanks:
+        yield f"The {outcomes.blanks:,} blanks in {quoted(target.column)} count as no."
     if not target.is_mean and len(sides := used.tally((target.cut,)).levels) == 1:
         yield f"{target.rule} for {'everyone' if sides[0, 0] else 'nobody'}, so no gap in it can show."
     if target.positive and outcomes.holds == "text" and len(outcomes.values) > 2:
@@ -27,8 +32,15 @@ def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, grou
     for name, cut in groups.items():
         if blank := [key for key, level in zip(cut.keys, cut.levels, strict=False) if level == cut.blank]:
             yield f"In {quoted(name)}, {listed(blank)} counts as {UNKNOWN}."
-        if unstated := [label for label in cut.labels if not is_known(label)]:
-            yield f"In {quoted(name)}, {listed(unstated)} names no group, so it is shown but not compared."
+        if cut.unknown_codes:
+            yield f"In {quoted(name)}, {listed(map(to_label, cut.unknown_codes))} is taken as a code for {UNKNOWN}."
+        if cut.uncompared:
+            yield f"In {quoted(name)}, {listed(cut.uncompared)} is shown but not compared."
+    if settings.hispanic:
+        yield (
+            f"People whom {quoted(settings.hispanic)} marks as Hispanic or Latino form that group, whatever the race. "
+            "Everyone else keeps their race."
+        )
     if settings.allow_absent:
         yield from _absent(rows, settings)
 

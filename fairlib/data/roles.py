@@ -1,17 +1,18 @@
-"""Turn the user's choices about target, prediction and protected columns into Cuts."""
+"""Turn the user's choices about the target and the prediction into Outcomes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairlib.data.columns import Profile
-from fairlib.data.cuts import Cut, between, by_band, by_label, by_test, by_written_edges, quantile_edges
-from fairlib.data.labels import BLANK_WORDS, NO_GROUP, UNKNOWN, absent, find_name, fold, to_label
+from fairlib.data.cuts import Cut, between, by_test
+from fairlib.data.labels import BLANK_WORDS, fold, name_words, to_label
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.data.settings import Settings
 from fairlib.errors import InputError, listed, quoted
 
 PAIRS = (("0", "1"), ("no", "yes"), ("false", "true"))
-MOST_NUMERIC_GROUPS = 12
+_LOGARITHM_WORDS = {"ln", "log", "lwage", "lnwage", "logwage", "lnpay", "logpay", "lsalary", "logsalary", "lnsalary"}
+_LARGEST_LOGARITHM = 25
 _SAME_IN_PYTHON = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _NO_OUTCOME = BLANK_WORDS - {"none", "-", "–", "—"}  # these four can be real outcomes, such as no sanction
 
@@ -24,6 +25,7 @@ class Outcome:
     rule: str  # in words: “income” is “>50K”
     positive: tuple[str, ...] = ()
     is_mean: bool = False
+    is_log: bool = False  # the amount is already a natural logarithm
 
     @property
     def column(self) -> str:
@@ -45,17 +47,25 @@ def target_outcome(profile: Profile, settings: Settings) -> Outcome:
             raise InputError(f"{name} has both a cutoff and a positive value. Choose one of the two.")
         return _at_least(profile, settings.cutoff, "cutoff")
     if settings.positive:
-        return _one_of(profile, settings.positive)
+        return _with_blanks(_one_of(profile, settings.positive), profile, settings.blank_is_no)
     if pair := known_pair(profile):
-        return _one_of(profile, pair[1:])
+        return _with_blanks(_one_of(profile, pair[1:]), profile, settings.blank_is_no)
     if profile.holds == "number":
-        return Outcome(between(profile.name), name, is_mean=True)
+        return Outcome(between(profile.name), name, is_mean=True, is_log=_is_logarithm(profile))
     raise InputError(f"Say which value of {name} counts as positive. It holds {listed(profile.commonest(9))}.")
 
 
 def predicted_outcome(profile: Profile, settings: Settings, target: Outcome, truth: Profile) -> Outcome:
-    if settings.threshold is not None:
-        return _at_least(profile, settings.threshold, "threshold")
+    if settings.threshold is None:
+        labelled = _predicted_labels(profile, settings, target, truth)
+        return _with_blanks(labelled, profile, False if settings.blank_is_no is False else None)
+    high = _at_least(profile, settings.threshold, "threshold")
+    if not settings.low_is_positive:
+        return high
+    return Outcome(replace(high.cut, levels=(1, 0)), f"{quoted(profile.name)} is under {to_label(settings.threshold)}")
+
+
+def _predicted_labels(profile: Profile, settings: Settings, target: Outcome, truth: Profile) -> Outcome:
     if settings.prediction_positive:
         return _one_of(profile, settings.prediction_positive)
     positive, pair, target_pair = set(map(fold, target.positive)), known_pair(profile), known_pair(truth)
@@ -75,32 +85,16 @@ def predicted_outcome(profile: Profile, settings: Settings, target: Outcome, tru
     )
 
 
-def group_cut(profile: Profile, settings: Settings) -> Cut:
-    name, distinct = profile.name, len(profile.values)
-    if name in settings.bands:
-        if profile.holds == "text":
-            raise InputError(
-                f"Bands need numbers, but {quoted(name)} holds {listed(profile.commonest(3))}. Remove them."
-            )
-        cut = by_written_edges(profile, settings.bands[name])
-    elif profile.holds != "text" and distinct > MOST_NUMERIC_GROUPS and settings.kinds.get(name) != "category":
-        cut = by_band(profile, quantile_edges(profile, 4, readable=True))
-    else:
-        if distinct > MOST_NUMERIC_GROUPS and distinct > 0.8 * profile.counts.sum():
-            raise InputError(
-                f"{quoted(name)} has a different value in nearly every row, so it names people, not groups. "
-                "Choose another column."
-            )
-        check_limit(distinct, MAX_GROUPS, "groups", f"{quoted(name)} has {distinct:,}; choose a coarser column.")
-        cut = by_label(profile)
-    names = {label: UNKNOWN for label in cut.labels if fold(label) in NO_GROUP}
-    present = {fold(label): label for label in cut.labels}
-    merges = settings.merge.get(name, {})
-    excused = absent(merges, cut.labels) if settings.allow_absent else []
-    for old, new in merges.items():
-        if old not in excused:
-            names[find_name(old, cut.labels, "group", quoted(name))] = present.get(fold(new), new)
-    return cut.renamed(names)
+def _with_blanks(outcome: Outcome, profile: Profile, blank_is_no: bool | None) -> Outcome:
+    """A column that holds only "Yes" or nothing is a tick box, and nothing means no."""
+    if blank_is_no is None:
+        blank_is_no = profile.blanks > 0 and outcome.cut.levels[:-1] == (1,)
+    return replace(outcome, cut=replace(outcome.cut, blank_as=0)) if blank_is_no else outcome
+
+
+def _is_logarithm(profile: Profile) -> bool:
+    named = bool(_LOGARITHM_WORDS & set(name_words(profile.name)))
+    return named and not profile.whole and profile.values[-1] < _LARGEST_LOGARITHM
 
 
 def _at_least(profile: Profile, lowest: float, setting: str) -> Outcome:

@@ -71,7 +71,7 @@ class Rows(ABC):
     def __init__(self, names: Sequence[str], count_column: str | None) -> None:
         self.names, self.count_column = list(names), count_column
         self.remember = Memo(4 * len(self.names) + 64)
-        self._views = Memo(4)  # subsets and samples, which are large
+        self._views = Memo(8)  # subsets and samples, which are large
 
     @property
     @abstractmethod
@@ -94,6 +94,10 @@ class Rows(ABC):
 
     def where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows":
         return self._views(("where", cut, levels), lambda: self._where(cut, levels))
+
+    def relabelled(self, name: str, label: str, where: Cut) -> "Rows":
+        """These rows, with `label` in the column `name` of those for which `where` says yes."""
+        return self._views(("relabelled", name, label, where), lambda: self._relabelled(name, label, where))
 
     def counted_by(self, name: str) -> "Rows":
         """These rows, each standing for as many people as this column says."""
@@ -136,6 +140,8 @@ class Rows(ABC):
     def _tally(self, cuts: Axis, value: str | None, centre: float) -> Tally: ...
     @abstractmethod
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows": ...
+    @abstractmethod
+    def _relabelled(self, name: str, label: str, where: Cut) -> "Rows": ...
     @abstractmethod
     def _counted_by(self, name: str) -> "Rows": ...
     @abstractmethod
@@ -245,6 +251,15 @@ class FrameRows(Rows):
 
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "FrameRows":
         return self.take(np.flatnonzero(np.isin(self.codes(cut), levels)), self.count_column)
+
+    def _relabelled(self, name: str, label: str, where: Cut) -> "FrameRows":
+        codes, labels = self.column(name).coded()
+        labels = list(dict.fromkeys([*labels, label]))
+        codes = np.where(self.codes(where) == 1, labels.index(label), codes.astype(np.int32))
+        changed = Column(name, "text", codes, pd.Index(labels, dtype="str"))
+        return FrameRows(
+            self.names, self.length, lambda other: changed if other == name else self.column(other), self.count_column
+        )
 
     def _counted_by(self, name: str) -> "FrameRows":
         return FrameRows(self.names, self.length, self.column, name)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from fairlib.data.labels import to_label
 from fairlib.errors import InputError, quoted
 
-SETTINGS_VERSION = 1
+SETTINGS_VERSION = 2
 START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
 # What spreadsheets write. Short Western files are mistaken for cp1250, so that one must be chosen by name.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256",
@@ -82,14 +82,29 @@ class Settings(ReadOptions):
     target: Label | None = Field(default=None, description="The outcome, or the decision under audit")
     positive: Labels = Field(default=(), description="A value of the target that counts as positive")
     cutoff: float | None = Field(default=None, description="For a numeric target: positive means at least this")
+    blank_is_no: bool | None = Field(
+        default=None, description="A blank target counts as no (default: where its only value is the positive one)"
+    )
+    same_amount: bool = Field(
+        default=False, description="With a count column: everyone in a row has that amount, which is no average"
+    )
     adverse: bool = Field(default=False, description="A positive harms the person (denied, flagged)")
     protected: Labels = Field(default=(), description="A column that defines groups")
     bands: dict[Label, Edges] = Field(default={}, description="Where the bands of a number or date start")
     merge: dict[Label, dict[Label, Label]] = Field(
         default={}, description="Rename a group; groups of one name are merged"
     )
+    compare: dict[Label, dict[Label, bool]] = Field(
+        default={}, description="Switch a group into the comparisons (yes) or out of them (no)"
+    )
+    hispanic: Label | None = Field(
+        default=None, description="A column that says who is Hispanic or Latino; they become a group of the race column"
+    )
+    hispanic_values: Labels = Field(default=(), description="A value of that column that means Hispanic or Latino")
+    hispanic_into: Label | None = Field(default=None, description="The protected column that holds race")
     prediction: Label | None = Field(default=None, description="A model's labels or score")
     threshold: float | None = Field(default=None, description="For a score: positive means at least this")
+    low_is_positive: bool = Field(default=False, description="For a score: positive means under the threshold instead")
     prediction_positive: Labels = Field(
         default=(), description="A positive value of the prediction, if not the target's"
     )
@@ -102,11 +117,24 @@ class Settings(ReadOptions):
         default=False, exclude=True, description="Let filters and merges name values that this table lacks"
     )
 
+    min_cell: int = Field(default=5, ge=1, description="Hide the outcomes of fewer people than this; 1 shows all")
     reference: dict[Label, Label] = Field(default={}, description="The group to compare with (default: the largest)")
     within: Label | None = Field(default=None, description="Compare like with like inside each value of this column")
     exclude_under: float | None = Field(
         default=None, ge=0, lt=1, description="Leave groups under this share out of ratios"
     )
+    impact_of: Literal["target", "prediction", "scoring_rate"] | None = Field(
+        default=None, description="What ratios count: target, prediction or scoring_rate (default: any prediction)"
+    )
+    impact_reference: dict[Label, Label] = Field(
+        default={}, description="The group that ratios are to (default: the one with the highest rate)"
+    )
+    data_source: str = Field(
+        default="", description="For the audit summary: where the data comes from, and why it is used"
+    )
+    audit_date: Label = Field(default="", description="For the audit summary: the date of the audit")
+    first_used: Label = Field(default="", description="For the audit summary: the date the tool was first used")
+    exclusion_reason: str = Field(default="", description="For the audit summary: why small groups have no ratio")
     measure: str = Field(default="ami", description="ami, nmi, mi, cramers_v, theils_u, pearsonr, pearsonr_abs or rdc")
     rate: str | None = Field(default=None, description="The rate to search for subgroups, such as base_rate or fpr")
     all_columns: bool = Field(default=False, description="Search all columns, not only subgroups of protected ones")
@@ -137,9 +165,9 @@ class Settings(ReadOptions):
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"This is not a settings file ({error}). Use a report's settings.toml.") from None
         version = stored.pop("version", None)
-        if version != SETTINGS_VERSION:
+        if version not in range(1, SETTINGS_VERSION + 1):  # version 2 only adds fields
             raise InputError(
-                f"The settings file has version {version}, and this release reads version {SETTINGS_VERSION}. "
+                f"The settings file has version {version}, and this release reads up to version {SETTINGS_VERSION}. "
                 "Use a report's settings.toml, or upgrade Fairness Explorer."
             )
         return cls().replace(**{"allow_absent": True} | stored)
@@ -148,6 +176,13 @@ class Settings(ReadOptions):
 # The choices that change what is shown, but neither the Dataset's rows and groups nor a trained model.
 VIEW_SETTINGS = frozenset(
     {"reference", "within", "exclude_under", "measure", "rate", "all_columns", "min_size", "lam",
-     "title", "notes", "chapters"}
+     "title", "notes", "chapters", "min_cell", "impact_of", "impact_reference", "data_source", "audit_date",
+     "first_used", "exclusion_reason"}
 )  # fmt: skip
-NO_PREDICTION: Mapping[str, Any] = {"prediction": None, "threshold": None, "prediction_positive": ()}
+NO_PREDICTION: Mapping[str, Any] = {
+    "prediction": None,
+    "threshold": None,
+    "prediction_positive": (),
+    "low_is_positive": False,
+    "impact_of": None,
+}

@@ -3,9 +3,10 @@
 from typing import Any
 
 from fairlib.data.columns import Profile
+from fairlib.data.grouping import MOST_NUMERIC_GROUPS
 from fairlib.data.kinds import UNANALYSED
 from fairlib.data.labels import fold, name_words
-from fairlib.data.roles import MOST_NUMERIC_GROUPS, known_pair
+from fairlib.data.roles import known_pair
 from fairlib.data.source import Source
 
 _PROTECTED_NAMES = (
@@ -33,7 +34,7 @@ def suggest_roles(source: Source) -> dict[str, Any]:
     rows = source.rows
     kinds = source.detected_kinds(rows.names, rows)
     names = [name for name, kind in kinds.items() if kind not in UNANALYSED or fold(name) in _COUNTS]
-    profiles = [profile for profile in rows.at_hand().profiles(names) if len(profile.values) > 1]
+    profiles = [profile for profile in rows.at_hand().profiles(names) if len(profile.values) + bool(profile.blanks) > 1]
     usable = [profile for profile in profiles if kinds[profile.name] not in UNANALYSED]
     protected = _protected(usable)
     counts = [p.name for p in profiles if fold(p.name) in _COUNTS and p.whole and not p.blanks and p.values[0] >= 0]
@@ -82,7 +83,7 @@ def _target_merit(profile: Profile, last: bool) -> float:
     if profile.holds == "text" and len(profile.values) > MOST_NUMERIC_GROUPS:
         return -1
     named = 3 if words & (_GOOD | _BAD | _NEUTRAL) else 2.5 if words & _PAY else 0
-    return named + (len(profile.values) == 2) + 2 * last
+    return named + (len(profile.values) <= 2) + 2 * last
 
 
 def suggest_strata(columns: list[str]) -> str | None:

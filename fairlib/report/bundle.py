@@ -12,7 +12,7 @@ import pandas as pd
 
 from fairlib import __version__
 from fairlib.data.dataset import Dataset
-from fairlib.data.writing import csv_bytes, file_stem, write_files
+from fairlib.data.writing import csv_bytes, write_files
 from fairlib.errors import InputError, choose
 from fairlib.report.chapters import CHAPTERS, Chapter
 from fairlib.report.findings import main_findings
@@ -47,7 +47,7 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
     for done, (name, chapter) in enumerate(chapters.items()):
         entries, sections = [], chapter.sections(data)
         for position, section in enumerate(sections, 1):
-            stem = f"{name}-{position:02}-{file_stem(section.title)}"
+            stem = f"{name}-{position:02}-{section.stem}"
             files[f"{stem}.csv"], picture = section.csv(), None
             if section.figure is not None:
                 files[f"{stem}.png"], untitled = section.pictures()

@@ -15,7 +15,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import JOINER, is_known
+from fairlib.data.labels import JOINER, UNKNOWN
 
 # Okabe and Ito's colours, then two of Paul Tol's: all distinct to colour-blind readers, on light and dark.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
@@ -45,7 +45,8 @@ def group_colours(data: Dataset, attribute: str, groups: Sequence[str], distinct
         known = dict(zip(map(JOINER.join, product(*(cut.labels for cut in cuts))), PALETTE, strict=False))
     else:
         known = dict(zip(groups, PALETTE, strict=False)) if distinct else {}
-    return [known.get(group, NEUTRAL) if is_known(group) else MUTED for group in groups]
+    apart = {UNKNOWN, *(label for cut in cuts for label in cut.uncompared)}
+    return [MUTED if apart & {group, *group.split(JOINER)} else known.get(group, NEUTRAL) for group in groups]
 
 
 def literal(text: object, width: int = 30, lines: int = 2) -> str:

@@ -2,16 +2,24 @@
 
 import pandas as pd
 
+from fairlib.analysis.groups import count_groups, outcomes_of
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import UNANALYSED
+from fairlib.data.labels import UNKNOWN
+from fairlib.data.people import People
 from fairlib.errors import listed, quoted
 from fairlib.report import words
 
 
-def sample_notes(data: Dataset, used: int) -> list[str]:
-    return [f"This uses a seeded sample of {words.count(used)} of the {words.people(data.people)}."] * (
-        used < data.people
-    )
+def people_in(data: Dataset, attribute: str, rate: str) -> People:
+    """Who is behind one rate of an attribute's groups, and which of them are not compared."""
+    counts = count_groups(data)[list(data.attributes).index(attribute)]
+    people, counted = data.people_with(*outcomes_of(data, rate)), counts.counted(rate)
+    blank = counts.groups == UNKNOWN
+    columns = " or ".join(cut.column for cut in data.attributes[attribute])
+    people = people.apart(counted[blank].sum(), f"of unknown {columns}")
+    labels = [label for cut in data.attributes[attribute] for label in cut.uncompared]
+    return people.apart(counted[~counts.known & ~blank].sum(), f"in {listed(dict.fromkeys(labels), 4)}")
 
 
 def left_out_notes(data: Dataset) -> list[str]:
@@ -48,3 +56,7 @@ def trail_table(data: Dataset) -> pd.DataFrame:
     steps = [(step.step, words.count(step.rows), words.count(step.people)) for step in data.trail]
     table = pd.DataFrame(steps, columns=["Step", "Rows", "People"])
     return table if data.settings.count else table.drop(columns="People")
+
+
+def sample_notes(data: Dataset, used: int) -> list[str]:
+    return [f"This uses a seeded sample of {words.count(used)} people."] if used < data.people else []

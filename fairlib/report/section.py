@@ -1,12 +1,15 @@
 """One result. The app, the command line and the report all render the same Section."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from fairlib.data.writing import csv_bytes
+from fairlib.data.people import People
+from fairlib.data.writing import csv_bytes, file_stem
+from fairlib.report.tables import Columns, plain, readable
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -14,21 +17,43 @@ if TYPE_CHECKING:
 MOST_SHOWN_ROWS = 200
 
 
+@dataclass(frozen=True)
+class Finding:
+    heading: str
+    sentence: str
+    chapter: str  # where to read more
+
+
 @dataclass(frozen=True, eq=False)
 class Section:
-    """`table` is the tidy result, as its CSV has it; `shown` is the same for reading. All text is plain."""
+    """`table` is the tidy result, with small cells hidden; `shown` is the same for reading. All text is plain."""
 
     title: str
     sentence: str
     table: pd.DataFrame
-    shown: pd.DataFrame
+    columns: Columns
+    people: People
     figure: "Figure | None" = None
     notes: list[str] = field(default_factory=list)
     warning: str = ""
     table_first: bool = False  # the table is the result, and the chart only illustrates it
+    layout: pd.DataFrame | None = None  # the rows that `columns` read, where they are not those of `table`
+
+    @cached_property
+    def shown(self) -> pd.DataFrame:
+        return readable(self._rows, self.columns)
+
+    @property
+    def stem(self) -> str:
+        """The start of its files' names, which says whom they cover."""
+        return file_stem(f"{self.title} {self.people.name}")
+
+    @property
+    def _rows(self) -> pd.DataFrame:
+        return self.table if self.layout is None else self.layout
 
     def csv(self) -> bytes:
-        return csv_bytes(self.table)
+        return csv_bytes(plain(self._rows, self.columns).assign(Covers=str(self.people)))
 
     def png(self) -> bytes:
         return self.pictures()[0]
@@ -39,10 +64,15 @@ class Section:
 
         if self.figure is None:
             raise ValueError(f"{self.title} has no chart")
-        return draw(self.figure, self.title, " ".join(filter(None, [self.sentence, self.warning, *self.notes])))
+        return draw(
+            self.figure,
+            self.title,
+            " ".join(filter(None, [self.sentence, self.warning, str(self.people), *self.notes])),
+        )
 
     def _repr_html_(self) -> str:
-        words = "".join(f"<p>{escape(text)}</p>" for text in (self.sentence, self.warning, *self.notes) if text)
+        texts = (self.sentence, self.warning, str(self.people), *self.notes)
+        words = "".join(f"<p>{escape(text)}</p>" for text in texts if text)
         return f"<h3>{escape(self.title)}</h3>{words}{table_html(self.shown)}"
 
 

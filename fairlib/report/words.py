@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from fairlib.data.dataset import Dataset
@@ -22,18 +23,26 @@ def _hundredths(share: float) -> str:
     digits = next(
         (d for d in (1, 2, 3, 4) if size >= 5 * 10.0**-d and round(size, d) != 100), 4 if 5e-5 < size < 1 else 1
     )
-    return f"{100 * share:z.{digits}f}"
+    return _rounded(100 * share, digits)
+
+
+def _rounded(value: float, digits: int, separator: str = "") -> str:
+    """Halves go up, as people and spreadsheets round them: 9 of 16 is 56.3%."""
+    if not math.isfinite(value) or abs(value) > 1e14:
+        return f"{value:{separator}.{digits}f}"
+    exact = Decimal(f"{value:.15g}").quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)
+    return f"{exact:z{separator}f}"
 
 
 def _amount(value: float) -> str:
     digits = 2 if value == 0 else max(0, 3 - math.floor(math.log10(abs(value))))
-    return f"{value:,.{digits}f}" if digits < 9 else f"{value:.3g}"
+    return _rounded(value, digits, ",") if digits < 9 else f"{value:.3g}"
 
 
 def _ratio(value: float) -> str:
     """Never rounds a ratio that is below four fifths up to 0.80."""
-    digits = next((d for d in range(2, 8) if (round(value, d) < 0.8) == (value < 0.8)), 2)
-    return f"{value:.{digits}f}"
+    digits = next((d for d in range(2, 8) if (float(_rounded(value, d)) < 0.8) == (value < 0.8 - 1e-15)), 2)
+    return _rounded(value, digits)
 
 
 percent = _defined(lambda share: f"{_hundredths(share)}%")
@@ -41,8 +50,8 @@ points = _defined(_hundredths)
 amount = _defined(_amount)
 ratio = _defined(_ratio)
 count = _defined(lambda people: f"{people:,.0f}")
-decimal = _defined(lambda value: f"{value:z.2f}")
-fine = _defined(lambda value: f"{value:z.3f}")
+decimal = _defined(lambda value: _rounded(value, 2))
+fine = _defined(lambda value: _rounded(value, 3))
 p_value = _defined(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}" if round(p, 3) != 0.05 else f"{p:.5f}")
 
 
@@ -62,6 +71,8 @@ def span(low: float, high: float, write: Format = percent) -> str:
 
 
 def of(events: float, total: float) -> str:
+    if math.isnan(total):
+        return BLANK
     return people(total) if math.isnan(events) else f"{count(events)} of {count(total)}"
 
 

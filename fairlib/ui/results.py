@@ -7,7 +7,6 @@ from typing import Any
 import streamlit as st
 
 from fairlib.data.dataset import Dataset
-from fairlib.data.writing import file_stem
 from fairlib.report.section import Section, table_html
 from fairlib.ui.text import heading, html, paragraphs
 
@@ -32,13 +31,13 @@ def show(section: Section, on_pick: Callable[[dict[str, Any]], None] | None = No
         alternative = f"Chart: {section.title}. {section.sentence}"
         st.plotly_chart(section.figure, key=key, config=_CHART_OPTIONS, alt=alternative, **picking)
     details = f"<details><summary>The figures as a table</summary>{table}</details>" if folded else ""
-    if closing := paragraphs("note", section.notes) + details:
+    if closing := paragraphs("note", [str(section.people), *section.notes]) + details:
         html(closing)
     with st.container(horizontal=True):
         if section.figure is not None:
-            download("Download PNG", section.png, f"{file_stem(section.title)}.png", section.title)
+            download("Download PNG", section.png, f"{section.stem}.png", section.title)
         if len(section.table):
-            download("Download CSV", section.csv, f"{file_stem(section.title)}.csv", section.title)
+            download("Download CSV", section.csv, f"{section.stem}.csv", section.title)
 
 
 def show_all(sections: Iterable[Section]) -> None:

@@ -7,9 +7,9 @@ import streamlit as st
 
 from fairlib.data.columns import Profile, write_number
 from fairlib.data.dataset import Dataset
+from fairlib.data.grouping import MOST_NUMERIC_GROUPS, group_cut
 from fairlib.data.kinds import can_be
 from fairlib.data.labels import UNKNOWN
-from fairlib.data.roles import MOST_NUMERIC_GROUPS, group_cut
 from fairlib.data.settings import Filter, Kind
 from fairlib.errors import quoted
 from fairlib.report.notes import trail_table

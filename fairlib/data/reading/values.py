@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairlib.data.kinds import FEW_NUMBERS
-from fairlib.data.labels import BLANK_WORDS, MOST_MERGED_LABELS, commonest_spellings, fold, merge_note
+from fairlib.data.labels import BLANK_WORDS, MOST_MERGED_LABELS, commonest_spellings, fold, is_non_answer, merge_note
 from fairlib.data.reading.dates import look_like_dates, read_dates
 from fairlib.data.reading.grid import Grid
 from fairlib.data.reading.numbers import MARKS, other_mark, read_numbers, read_plain, shows_point
@@ -95,6 +95,9 @@ class _Cells:
         self.chosen_blank = (lowered.isin(["", *(word.lower() for word in options.missing)])).to_numpy()
         self.blank = self.chosen_blank | lowered.isin([*BLANK_WORDS, "n.a."]).to_numpy()
         self.holds = "text" if as_text else self._guess()
+        if self.holds != "text":
+            words = self.spellings[~self.spellings.str.contains(r"\d")]
+            self.blank[[position for position, word in words.items() if is_non_answer(word)]] = True
         if self.holds == "number":
             self.readings = read_numbers(pa.array(self.spellings.mask(self.blank)))
             votes = {mark: self.counts[self.readings.votes(mark)].sum() for mark in MARKS}

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, known, rate_names
+from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, rate_names
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.data.dataset import Dataset
 from fairlib.errors import choose, quoted
 from fairlib.report import charts, words
+from fairlib.report.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone
+from fairlib.report.notes import people_in
 from fairlib.report.section import Section
-from fairlib.report.tables import gap_columns, rate_columns, readable
+from fairlib.report.tables import HIDDEN, gap_columns, rate_columns
 from fairlib.stats.rates import MEAN, RATES
 from fairlib.stats.significance import ALPHA
 
@@ -19,6 +21,7 @@ METHOD = (
     "interval and Welch's test. P-values are corrected by Holm's method for every gap in the audit; the intervals are "
     f"not. A gap that is not clear is called “too few to tell” where either group has fewer than {SMALL_GROUP} people."
 )
+NOTHING_TO_COMPARE = "There are no two groups to compare."
 _ALL_BARS_UP_TO = 12
 
 
@@ -38,31 +41,30 @@ def chapter(data: Dataset) -> list[Section]:
 
 
 def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
-    rates, gaps = (part(table, attribute, rate) for table in (group_rates(data), group_gaps(data)))
-    sentence, label = headline(data, gaps), words.rate_label(rate)
-    overall = count_groups(data)[0].overall().estimate(rate).value[0]
+    rates, gaps = (hide(data, part(table, attribute, rate)) for table in (group_rates(data), group_gaps(data)))
+    people, label, write = people_in(data, attribute, rate), words.rate_label(rate), words.value_format(rate)
+    overall = count_groups(data)[0].overall().estimate(rate)
+    everyone = (overall.value[0], f"Everyone: {write(overall.value[0])}")
+    may_show_everyone = shows_everyone(data, rate) and not _hidden_few(data, attribute, rate, rates)
     charted, notes = fold_small(rates)
-    write = words.value_format(rate)
     figure = charts.bars(
         charted["group"].tolist(),
         [rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()), write)],
         words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
         percent=rate != MEAN,
-        line=(overall, f"Everyone: {write(overall)}"),
+        line=everyone if may_show_everyone else None,
     )
     if rate not in (MEAN, "base_rate", "selection_rate"):
-        notes.append(
-            f"{label}: {RATES[rate].meaning}. Predicted positive: {data.decision.rule}. Actual positive: "
-            f"{data.target.rule}."
-        )
+        notes.append(f"{label}: {RATES[rate].meaning}. Actual positive: {data.target.rule}.")
     sections = [
         Section(
             f"{label} by {attribute}",
-            sentence,
+            headline(data, gaps),
             rates,
-            readable(rates, {"Group": "group", **rate_columns(rate)}),
+            {"Group": "group", **rate_columns(rate)},
+            people,
             figure,
-            notes,
+            notes + hidden_notes(data, rates),
         )
     ]
     if len(gaps):
@@ -70,12 +72,16 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
             f"Each group against {quoted(gaps['reference'].iloc[0])}. "
             "A gap is clear when its corrected p-value is under 0.05."
         )
-        sections.append(
-            Section(
-                f"{label} gaps by {attribute}", meaning, gaps, readable(gaps, {"Group": "group", **gap_columns(rate)})
-            )
-        )
+        columns = {"Group": "group", **gap_columns(rate)}
+        title = f"{label} gaps by {attribute}"
+        sections.append(Section(title, meaning, gaps, columns, people, notes=hidden_notes(data, gaps)))
     return sections
+
+
+def _hidden_few(data: Dataset, attribute: str, rate: str, shown: pd.DataFrame) -> bool:
+    """A rate among a few actual positives is hidden even in a large group, and the total would give it away."""
+    totals = part(group_rates(data), attribute, rate)["total"]
+    return 0 < totals[shown[HIDDEN]].sum() < data.settings.min_cell
 
 
 def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:
@@ -85,7 +91,10 @@ def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:
 def rate_series(
     name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent
 ) -> charts.Series:
-    notes = [f"{write(row.value)} · {words.of(row.events, row.total)}" for row in rates.itertuples()]
+    notes = [
+        f"{HIDDEN if row.get(HIDDEN) is True else write(row['value'])} · {words.of(row['events'], row['total'])}"
+        for row in rates.to_dict("records")
+    ]
     return charts.Series(name, rates["value"], colour, rates["low"], rates["high"], notes)
 
 
@@ -95,7 +104,7 @@ def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if len(rates) > _ALL_BARS_UP_TO:
         charted = rates.nlargest(int(np.clip((rates["total"] >= SMALL_GROUP).sum(), 5, charts.MOST_BARS)), "total")
     charted = charted.sort_values("value", ascending=False, kind="stable")
-    charted = charted.sort_values("group", key=lambda groups: ~known(groups), kind="stable")
+    charted = charted.sort_values("compared", ascending=False, kind="stable")
     folded = len(rates) - len(charted)
     note = f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."
     return charted, [note] if folded else []
@@ -104,14 +113,18 @@ def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     """The largest gap that the evidence supports, else how large a gap the data could have missed."""
     if gaps.empty:
-        return "There is only one known group, so there is nothing to compare."
-    if (gap := best_supported(gaps)) is not None:
-        return words.gap_sentence(data, gap) + _context(gaps, gap)
+        return NOTHING_TO_COMPARE
+    if (gap := best_supported(gaps[~gaps[HIDDEN]])) is not None:
+        return words.gap_sentence(data, gap) + _context(gaps[~gaps[HIDDEN]], gap)
     rate = gaps["rate"].iloc[0]
     write, unit = words.gap_format(rate)
     judged = gaps[gaps["verdict"] == UNCLEAR].dropna(subset="low")
     if judged.empty:
-        cause = "The groups are too small" if (gaps["verdict"] == TOO_FEW).all() else "There is too little variation"
+        cause = (
+            "The groups are too small"
+            if gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]).all()
+            else "There is too little variation"
+        )
         return f"{cause} to tell whether {words.rate_phrase(data, rate)} differs between them."
     closest = judged.sort_values("p_value").iloc[0]
     if closest["p_value"] < ALPHA:
