@@ -4,24 +4,14 @@ from fairlib.report.chapters import strata
 from fairlib.ui import roles
 from fairlib.ui.frame import page
 from fairlib.ui.results import pick_attribute, show_all
-from fairlib.ui.state import setting
 from fairlib.ui.text import explained
 
 data = page("strata", "Does the gap remain among people in the same job, department or grade?")
 
 with explained():
-    columns = [name for name in data.columns if name not in (data.target.column, data.settings.prediction)]
     data = roles.with_suggested_strata(data)
     with st.container(horizontal=True):
-        setting(
-            st.selectbox,
-            "Compare within",
-            "within",
-            options=columns,
-            index=None,
-            placeholder="Choose a column",
-            help="People are compared only with others who have the same value here. Rare numbers are banded.",
-        )
+        roles.within(data)
         attribute = pick_attribute(data)
         roles.rate(data)
         roles.reference(data, attribute)

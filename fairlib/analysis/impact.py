@@ -1,86 +1,174 @@
-"""Impact ratios: each group's rate of favourable outcomes over the highest group's."""
+"""Impact ratios: each group's rate of favourable outcomes over the highest group's, or over a chosen group's."""
 
 import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import count_groups, stack
+from fairlib.analysis.groups import GroupCounts, count_groups, stack
 from fairlib.analysis.verdicts import verdicts
 from fairlib.data.cuts import Cut, between
 from fairlib.data.dataset import Dataset
-from fairlib.errors import InputError
-from fairlib.stats.intervals import divide
-from fairlib.stats.rates import RATES
+from fairlib.data.labels import find_name, to_label
+from fairlib.data.roles import Outcome
+from fairlib.errors import InputError, quoted
+from fairlib.stats.intervals import divide, newcombe
 from fairlib.stats.shares import Shares
-from fairlib.stats.significance import holm, z_statistic
+from fairlib.stats.significance import fisher, holm, z_statistic
 
-HIGHEST, EXCLUDED, NOT_COMPARED = "Highest rate", "Excluded from ratios", "Not compared"
+HIGHEST, CHOSEN, EXCLUDED, NOT_COMPARED = "Highest rate", "Reference", "Excluded from ratios", "Not compared"
+FOUR_FIFTHS = 0.8
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the ratios count."""
+
+    outcome: Outcome  # the role that it is read from
+    cut: Cut
+    rule: str  # when the cut says yes, in words
+    yes_harms: bool
+    is_scoring_rate: bool = False
+    undefined: str = ""  # why no ratio can be had from it
+
+
+def selections(data: Dataset) -> list[str]:
+    """The values of `impact_of` that these choices allow, the default first."""
+    names = ["prediction"] if data.prediction else []
+    if not data.target.is_mean:
+        names.append("target")
+    if data.settings.threshold is not None or data.settings.cutoff is not None or data.target.is_mean:
+        names.append("scoring_rate")
+    return names
+
+
+def selection(data: Dataset, name: str | None = None) -> Selection:
+    name = name or data.settings.impact_of or selections(data)[0]
+    if name not in selections(data):
+        raise InputError(
+            f"impact_of cannot be {quoted(name)} for these columns. Choose {' or '.join(selections(data))}."
+        )
+    if name == "scoring_rate":
+        return _scoring_rate(data)
+    outcome = data.decision if name == "prediction" else data.target
+    return Selection(outcome, outcome.cut, outcome.rule, data.adverse)
+
+
+def _scoring_rate(data: Dataset) -> Selection:
+    score = data.target if data.settings.threshold is None else data.decision
+    name, profile = quoted(score.column), data.rows.profile(score.column)
+    if profile.holds != "number" or not len(profile.values):
+        raise InputError(f"A scoring rate needs numbers, and {name} holds none here. Count the decisions instead.")
+    median, undefined = data.rows.median(score.column), ""
+    if median == profile.values[-1]:
+        undefined = f"no {name} is above the median. Set a cutoff or a positive value."
+    if data.averaged and score is data.target:
+        undefined = f"the rows of {name} may be averages, which do not say who is above the median."
+    high_harms = data.adverse != (score is data.prediction and data.settings.low_is_positive)
+    rule = f"{name} is above the median of everyone counted ({median:,.10g})"
+    return Selection(score, _above(score.column, median), rule, high_harms, True, undefined)
 
 
 def above_median(data: Dataset) -> Cut:
-    return between(data.target.column, float(np.nextafter(data.rows.median(data.target.column), np.inf)))
+    return _above(data.target.column, data.rows.median(data.target.column))
 
 
-def impact_ratios(data: Dataset, exclude_under: float | None = None, min_people: int = 0) -> pd.DataFrame:
-    """One row for each attribute and group, on the prediction where there is one, else on the target.
+def _above(column: str, number: float) -> Cut:
+    return between(column, float(np.nextafter(number, np.inf)))
 
-    `selected` counts favourable outcomes; for a numeric target, those above the median. Groups under the share
-    `exclude_under` of all rows, or under `min_people`, keep their counts and rates but have no ratio.
-    `shortfall` is how many people short the group is of the rate that it and the highest group have together.
-    `p_adjusted` is corrected for every pair of an attribute's groups, since any could have come out highest, and
-    for the number of attributes.
+
+def impact_ratios(
+    data: Dataset, exclude_under: float | None = None, *, reference: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    """One row for each attribute and group. The setting `impact_of` says what is counted: by default any prediction.
+
+    `selected` counts favourable outcomes; for a numeric target, those above the median. Ratios are to the highest
+    group, unless `reference` maps the attribute to another. Groups under the share `exclude_under` of the people keep
+    their counts and rates but have no ratio. `shortfall` is how many people short the group is of the rate that it
+    and the reference have together. `p_adjusted` is corrected for every pair of groups that could have been compared.
     """
-    if exclude_under is None:
-        exclude_under = data.settings.exclude_under or 0
-    if not 0 <= exclude_under < 1:
-        raise InputError(f"exclude_under is {exclude_under}. Give a share from 0 to 1, such as 0.02 for 2%.")
-    rate = RATES["selection_rate" if data.prediction else "base_rate"]
-    smallest = max(min_people, math.ceil(_exact(exclude_under) * data.people))
-    parts, tested = [], 0
-    for counts in count_groups(data, target=above_median(data) if data.decision.is_mean else None):
-        positive, total = rate.count(counts.cells("selection_rate" if data.prediction else "base_rate")[..., 0])
-        shares = Shares(total - positive if data.settings.adverse else positive, total)
-        splits = positive.any() or not data.decision.is_mean  # the median may be the highest value
-        included = counts.known & (total >= smallest) & splits
-        base = np.lexsort((total, shares.value, included))[-1]
-        highest = shares[np.full(len(total), base)]
-        is_base = included & (np.arange(len(total)) == base)
-        pairs = math.comb(included.sum(), 2)
-        tested += pairs > 0
-        gap = shares.against(highest)
-        tests = {
-            "difference": gap["difference"],
-            "difference_low": gap["low"],
-            "difference_high": gap["high"],
-            "z": z_statistic(shares.events, total, highest.events, highest.total),
-            "p_value": gap["p_value"],
-        }
-        tests = {name: np.where(included & ~is_base, values, np.nan) for name, values in tests.items()}
-        shortfall = divide(highest.events * total - shares.events * highest.total, total + highest.total)
-        described = shares.describe()
-        parts.append(
-            {"attribute": counts.attribute, "group": counts.groups, "selected": described.pop("events"), **described}
-            | {"reference": counts.groups[base] if included.any() else ""}
-            | {"reference_selected": highest.events.astype(np.int64), "reference_total": highest.total.astype(np.int64)}
-            | {
-                "impact_ratio": np.where(included, gap["ratio"], np.nan),
-                "shortfall": np.where(included, shortfall, np.nan),
-            }
-            | {**tests, "p_adjusted": holm(tests["p_value"], pairs)}
-            | {"verdict": np.select([is_base, included, counts.known & splits], [HIGHEST, "", EXCLUDED], NOT_COMPARED)}
-        )
+    given = {"exclude_under": exclude_under, "impact_reference": reference}
+    return ratio_table(data.replace(**{name: value for name, value in given.items() if value is not None}))
+
+
+def ratio_table(data: Dataset, min_people: int = 0, no_reference: Collection[tuple[str, ...]] = ()) -> pd.DataFrame:
+    """Groups under `min_people` have no ratio, and no (attribute, group) in `no_reference` is taken as the highest."""
+    counted = selection(data)
+    wanted = {
+        find_name(to_label(name), list(data.attributes), "protected column", "The audit"): group
+        for name, group in data.settings.impact_reference.items()
+    }
+    parts = []
+    for counts in count_groups(data, target=counted.cut):
+        yes = counts.estimate("base_rate")
+        assert isinstance(yes, Shares)
+        favourable = Shares(yes.total - yes.events, yes.total) if counted.yes_harms else yes
+        smallest = math.ceil(_exact(data.settings.exclude_under or 0) * int(yes.total.sum()))
+        comparable = np.zeros_like(counts.known) if counted.undefined else counts.known & (yes.total > 0)
+        included = comparable & (yes.total >= max(min_people, smallest))
+        if counts.attribute in wanted:
+            base, role, pairs = _position(counts, wanted[counts.attribute]), CHOSEN, max(included.sum() - 1, 0)
+            included[base] = comparable[base]
+        else:
+            eligible = included & [(counts.attribute, group) not in no_reference for group in counts.groups]
+            base = np.lexsort((yes.total, np.nan_to_num(favourable.value), eligible))[-1]
+            role, pairs = HIGHEST, math.comb(included.sum(), 2)
+        part = _against(counts, favourable, included, base, pairs)
+        is_base = included & (np.arange(len(included)) == base)
+        part["verdict"] = np.select([is_base, included, comparable], [role, "", EXCLUDED], NOT_COMPARED)
+        parts.append(part)
+
     table = stack(parts)
-    table.insert(table.columns.get_loc("shortfall"), "below_four_fifths", ratios_below(table, 0.8))
-    table["p_adjusted"] = (table["p_adjusted"] * tested).clip(upper=1)
+    table.insert(table.columns.get_loc("shortfall"), "below_four_fifths", ratios_below(table, FOUR_FIFTHS))
+    attributes_tested = table.dropna(subset="p_adjusted")["attribute"].nunique()
+    table["p_adjusted"] = (table["p_adjusted"] * attributes_tested).clip(upper=1)
     table["verdict"] = table["verdict"].mask(table["verdict"] == "", verdicts(table))
     return table
 
 
+def _position(counts: GroupCounts, group: str) -> int:
+    label = find_name(group, counts.groups[counts.known].tolist(), "compared group", quoted(counts.attribute))
+    return counts.groups.tolist().index(label)
+
+
+def _against(counts: GroupCounts, shares: Shares, included: np.ndarray, base: int, pairs: int) -> dict[str, Any]:
+    reference = shares[np.full(len(included), base)]
+    both = (shares.events, shares.total, reference.events, reference.total)
+    low, high = newcombe(*both)
+    tests = {
+        "difference": shares.value - reference.value,
+        "difference_low": low,
+        "difference_high": high,
+        "z": z_statistic(*both),
+        "p_value": fisher(*both),
+    }
+    tested = included & (np.arange(len(included)) != base)
+    tests = {name: np.where(tested, values, np.nan) for name, values in tests.items()}
+    joint_rate = divide(shares.events + reference.events, shares.total + reference.total)
+    described = shares.describe()
+    return {
+        "attribute": counts.attribute,
+        "group": counts.groups,
+        "selected": described.pop("events"),
+        **described,
+        "reference": counts.groups[base] if included.any() else "",
+        "reference_selected": reference.events.astype(np.int64),
+        "reference_total": reference.total.astype(np.int64),
+        "impact_ratio": np.where(included, divide(shares.value, reference.value), np.nan),
+        "shortfall": np.where(included, (joint_rate * shares.total - shares.events).round(9), np.nan),
+        **tests,
+        "p_adjusted": holm(tests["p_value"], pairs),
+        "compared": counts.known,
+    }
+
+
 def compared(table: pd.DataFrame) -> pd.DataFrame:
     """The groups that have a ratio to another group."""
-    return table[table["impact_ratio"].notna() & (table["verdict"] != HIGHEST)]
+    return table[table["impact_ratio"].notna() & ~table["verdict"].isin([HIGHEST, CHOSEN])]
 
 
 def ratios_below(table: pd.DataFrame, line: float) -> np.ndarray:

@@ -4,46 +4,64 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.groups import count_groups, number_groups, stack
+from fairlib.data.cuts import Cut
 from fairlib.data.dataset import Dataset
 from fairlib.errors import InputError
 from fairlib.stats.auc import auc
+from fairlib.stats.intervals import divide
+from fairlib.stats.rates import RATES
+from fairlib.stats.shares import Shares
 
 
 def has_score(data: Dataset) -> bool:
     return data.settings.threshold is not None and not data.target.is_mean
 
 
+def band_cut(data: Dataset) -> Cut:
+    return data.cut(_score_column(data), readable=True)
+
+
 def score_bands(data: Dataset) -> pd.DataFrame:
-    """For each group and band of the score: its `share` of the group, and the outcome rate there (calibration)."""
-    bands, parts = data.cut(_score_column(data), readable=True), []
-    for counts in count_groups(data, bands):
-        outcomes = counts.estimate("base_rate")
+    """For each group and band of the score: the `people` in it, and their `share` of the group.
+
+    Among those who also have an outcome, it gives the outcome rate and the `mean_score` (calibration).
+    """
+    bands, parts = band_cut(data), []
+    for counts in count_groups(data, bands, value=_score_column(data)):
+        scored, judged = counts.counted("selection_rate"), counts.cells("accuracy")
+        outcomes = Shares(*RATES["base_rate"].count(judged[..., 0]))
+        mean_score = counts.centre + divide(judged[..., 1].sum(axis=-1), outcomes.total)
         group, band = (index.ravel() for index in np.indices((len(counts.groups), len(bands.labels))))
         parts.append(
             {"attribute": counts.attribute, "group": counts.groups[group], "band": np.array(bands.labels, object)[band]}
-            | {"share": outcomes.total[group, band] / counts.people[group], **outcomes[group, band].describe()}
+            | {"people": scored[group, band].astype(np.int64)}
+            | {"share": divide(scored[group, band], scored.sum(axis=1)[group]), **outcomes[group, band].describe()}
+            | {"mean_score": mean_score[group, band], "compared": counts.known[group]}
         )
     return stack(parts)
 
 
 def score_auc(data: Dataset) -> pd.DataFrame:
     """Each group's AUC with DeLong's 95% interval. For a table that stays in an engine, it is of a sample."""
-    score, rows = _score_column(data), data.rows.at_hand()
+    score, rows = _score_column(data), data.having(data.target, data.decision).at_hand()
+    direction = -1 if data.settings.low_is_positive else 1
 
     def measure() -> pd.DataFrame:
-        scores, positive = rows.column(score).numbers(), rows.codes(data.target.cut) == 1
+        scores, positive = direction * rows.column(score).numbers(), rows.codes(data.target.cut) == 1
         weights = np.ones(rows.length) if rows.weights is None else rows.weights
         found = []
-        for attribute, cuts in data.attributes.items():
+        for attribute, cuts in data.attributes.items() if rows.length else ():
             ids, groups = number_groups(cuts, [rows.codes(cut) for cut in cuts])
             members = np.split(np.argsort(ids.astype(np.int16), kind="stable"), np.bincount(ids).cumsum()[:-1])
-            for group, own in zip(groups.labels, members, strict=True):
+            for group, known, own in zip(groups.labels, groups.known, members, strict=True):
                 if people := int(weights[own].sum()):
                     positives = int(weights[own] @ positive[own])
-                    found.append((attribute, group, positives, people, *auc(scores[own], positive[own], weights[own])))
-        return pd.DataFrame(found, columns=["attribute", "group", "positives", "total", "auc", "low", "high"])
+                    area = auc(scores[own], positive[own], weights[own])
+                    found.append((attribute, group, positives, people, *area, known))
+        columns = ["attribute", "group", "positives", "total", "auc", "low", "high", "compared"]
+        return pd.DataFrame(found, columns=columns)
 
-    return rows.remember(("auc", score, data.target.cut, *data.groups.values()), measure).copy()
+    return rows.remember(("auc", score, direction, data.target.cut, *data.groups.values()), measure).copy()
 
 
 def _score_column(data: Dataset) -> str:

@@ -59,11 +59,13 @@ def without_stale(source: Source, settings: Settings) -> Settings:
     except InputError:
         return settings
     present = {}
-    for attribute in settings.reference.keys() & data.attributes.keys():
+    for attribute in {*settings.reference, *settings.impact_reference} & data.attributes.keys():
         cuts = data.attributes[attribute]
         combinations = data.rows.tally(cuts).levels
         present[attribute] = {
-            JOINER.join(cut.level_names[i] for cut, i in zip(cuts, levels, strict=True)) for levels in combinations
+            JOINER.join(cut.level_names[i] for cut, i in zip(cuts, levels, strict=True))
+            for levels in combinations
+            if all(cut.compared[i] for cut, i in zip(cuts, levels, strict=True))
         }
     outcomes = (settings.target, settings.prediction)
     has_rate = settings.prediction is not None and (settings.rate == MEAN) == data.target.is_mean
@@ -73,6 +75,11 @@ def without_stale(source: Source, settings: Settings) -> Settings:
         if settings.within and settings.within not in outcomes and settings.within in data.columns
         else None,
         across=settings.across if settings.across in data.groups else None,
+        impact_reference={
+            name: group for name, group in settings.impact_reference.items() if group in present.get(name, ())
+        },
+        compare={name: switches for name, switches in settings.compare.items() if name in data.groups},
+        impact_of=settings.impact_of if settings.prediction or settings.cutoff is not None else None,
         rate=settings.rate if has_rate else None,
         features=[
             name for name in settings.features if name not in (settings.target, settings.count, *settings.ignore)

@@ -15,8 +15,8 @@ from fairlib.data.grouping import group_cut, with_hispanic
 from fairlib.data.kinds import MOST_LABELS, UNANALYSED, analysis_cut, check_kind
 from fairlib.data.labels import JOINER, find_name, merge_note
 from fairlib.data.people import People
-from fairlib.data.role_notes import role_notes
-from fairlib.data.roles import Outcome, predicted_outcome, target_outcome
+from fairlib.data.role_notes import backwards, role_notes
+from fairlib.data.roles import Outcome, predicted_outcome, reads_as_harm, target_outcome
 from fairlib.data.rows import Axis, Rows
 from fairlib.data.settings import Kind, Settings
 from fairlib.data.source import Source
@@ -144,11 +144,25 @@ class Dataset:
         """What is under audit: the prediction where there is one, else the target."""
         return self.prediction or self.target
 
+    @property
+    def adverse(self) -> bool:
+        """Whether a positive harms the person."""
+        if self.settings.adverse is not None:
+            return self.settings.adverse
+        return bool(self.target.positive) and all(map(reads_as_harm, self.target.positive))
+
+    @cached_property
+    def backwards(self) -> str:
+        """A warning, if the prediction is positive mostly where the target is not."""
+        if self.prediction is None or self.target.is_mean:
+            return ""
+        return backwards(self.rows, self.target, self.prediction)
+
     @cached_property
     def notes(self) -> list[str]:
         about_roles = role_notes(self._whole, self.having(self.target), self.settings, self.target, self.groups)
         merged = [merge_note(p.name, p.merged) for p in self._whole.profiles(self.roles) if p.merged]
-        return list(dict.fromkeys([*about_roles, *self.source.notes, *merged]))
+        return list(dict.fromkeys(filter(None, [self.backwards, *about_roles, *self.source.notes, *merged])))
 
     @cached_property
     def attributes(self) -> dict[str, Axis]:

@@ -43,9 +43,9 @@ def group_cut(profile: Profile, settings: Settings) -> Cut:
     else:
         cut = _labels(profile)
     cut = cut.renamed(_new_names(cut, settings))
-    if not settings.allow_absent:
+    if not settings.allow_absent and cut.edges is None:  # bands may have moved since the switch was set
         for group in settings.compare.get(name, {}):
-            find_name(group, [*cut.labels, *map(to_label, unknown_codes(profile))], "group", quoted(name))
+            find_name(group, [*cut.labels, *profile.labels], "group", quoted(name))
     by_default = _named_groups(cut, profile, codes)
     return replace(cut, uncompared=tuple(g for g in cut.labels if not switches.get(fold(g), g in by_default)))
 

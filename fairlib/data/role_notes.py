@@ -9,6 +9,23 @@ from fairlib.data.roles import Outcome
 from fairlib.data.rows import Rows
 from fairlib.data.settings import Filter, Settings
 from fairlib.errors import listed, quoted
+from fairlib.stats.significance import z_statistic
+
+_BEYOND_DOUBT = 3.5  # in standard errors
+
+
+def backwards(rows: Rows, target: Outcome, prediction: Outcome) -> str:
+    (true_negatives, false_positives, _), (false_negatives, true_positives, _), _ = rows.count(
+        (target.cut,), (prediction.cut,)
+    )
+    positives, negatives = true_positives + false_negatives, true_negatives + false_positives
+    if not z_statistic(true_positives, positives, false_positives, negatives) < -_BEYOND_DOUBT:
+        return ""
+    remedy = "change its positive value" if prediction.positive else "switch whether low scores are positive"
+    return (
+        f"{quoted(prediction.column)} runs the other way: it is positive less often where {target.rule} than "
+        f"elsewhere. Every figure on it is then turned around, so {remedy}."
+    )
 
 
 def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, groups: Mapping[str, Cut]) -> Iterator[str]:

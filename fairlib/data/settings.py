@@ -11,6 +11,7 @@ from fairlib.data.labels import to_label
 from fairlib.errors import InputError, quoted
 
 SETTINGS_VERSION = 2
+MIN_CELL = 5
 START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
 # What spreadsheets write. Short Western files are mistaken for cp1250, so that one must be chosen by name.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256",
@@ -88,7 +89,9 @@ class Settings(ReadOptions):
     same_amount: bool = Field(
         default=False, description="With a count column: everyone in a row has that amount, which is no average"
     )
-    adverse: bool = Field(default=False, description="A positive harms the person (denied, flagged)")
+    adverse: bool | None = Field(
+        default=None, description="A positive harms the person (default: if its value says so, as Denied does)"
+    )
     protected: Labels = Field(default=(), description="A column that defines groups")
     bands: dict[Label, Edges] = Field(default={}, description="Where the bands of a number or date start")
     merge: dict[Label, dict[Label, Label]] = Field(
@@ -117,7 +120,9 @@ class Settings(ReadOptions):
         default=False, exclude=True, description="Let filters and merges name values that this table lacks"
     )
 
-    min_cell: int = Field(default=5, ge=1, description="Hide the outcomes of fewer people than this; 1 shows all")
+    min_cell: int = Field(
+        default=MIN_CELL, ge=1, description="Hide the outcomes of fewer people than this; 1 shows all"
+    )
     reference: dict[Label, Label] = Field(default={}, description="The group to compare with (default: the largest)")
     within: Label | None = Field(default=None, description="Compare like with like inside each value of this column")
     exclude_under: float | None = Field(

@@ -1,12 +1,13 @@
 """A first guess at a table's roles, from its columns' names and values. The user sees it and can change it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from fairlib.data.columns import Profile
 from fairlib.data.grouping import MOST_NUMERIC_GROUPS
 from fairlib.data.kinds import UNANALYSED
 from fairlib.data.labels import fold, name_words
-from fairlib.data.roles import known_pair
+from fairlib.data.roles import BENEFITS, HARMS, PAIRS, known_pair, reads_as_harm
 from fairlib.data.source import Source
 
 _PROTECTED_NAMES = (
@@ -16,13 +17,6 @@ _PROTECTED_NAMES = (
     {"age", "âge", "edad", "alter"},
 )
 _PROTECTED_VALUES = ({"male", "female"}, {"m", "f"}, {"man", "woman"}, {"men", "women"}, {"white", "black"})
-_GOOD = {
-    "hired", "hire", "selected", "approved", "accepted", "admit", "admitted", "promoted", "offer", "offered", "granted",
-    "passed", "pass", "shortlisted", "originated", "good",
-}  # fmt: skip
-_BAD = {
-    "default", "defaulted", "recid", "denied", "rejected", "flagged", "fraud", "arrested", "terminated", "attrition",
-}  # fmt: skip
 _NEUTRAL = {"target", "label", "outcome", "decision", "result", "class", "y"}
 _PAY = {"income", "salary", "pay", "wage", "wages", "earnings"}
 _YES = {"yes", "y", "true", "1", "oui", "ja", "sí", "si"}
@@ -52,15 +46,32 @@ def suggest_roles(source: Source) -> dict[str, Any]:
 def suggest_outcome(profile: Profile) -> dict[str, Any]:
     """The settings that go with choosing this column as the target."""
     positive = suggest_positive(profile)
-    harmful = any(_BAD & set(name_words(text)) for text in (profile.name, *positive))
-    return {"target": profile.name, "positive": positive, "cutoff": None, "adverse": harmful}
+    harmful = bool(suggest_adverse(profile.name, positive))
+    return {
+        "target": profile.name,
+        "positive": positive,
+        "cutoff": None,
+        "adverse": harmful,
+        "blank_is_no": None,
+        "impact_of": None,
+    }
+
+
+def suggest_adverse(name: str, positive: Sequence[str]) -> bool | None:
+    """Whether these values of this column harm the person; None where neither they nor its name say."""
+    said = {reads_as_harm(value) for value in positive} - {None}
+    if said:
+        return said == {True}
+    by_name = reads_as_harm(name)
+    negative = bool(positive) and {fold(value) for value in positive} <= {"n", *(no for no, _ in PAIRS)}
+    return None if by_name is None else by_name != negative
 
 
 def suggest_positive(profile: Profile) -> list[str]:
     if profile.holds != "text" and not known_pair(profile):
         return []
     labels = profile.commonest(20)
-    for wanted in (_YES, _GOOD):
+    for wanted in (_YES, BENEFITS):
         if found := [label for label in labels if fold(label) in wanted]:
             return found[:1]
     return [] if known_pair(profile) else labels[1:2] or labels
@@ -82,7 +93,7 @@ def _target_merit(profile: Profile, last: bool) -> float:
     words = set(name_words(profile.name))
     if profile.holds == "text" and len(profile.values) > MOST_NUMERIC_GROUPS:
         return -1
-    named = 3 if words & (_GOOD | _BAD | _NEUTRAL) else 2.5 if words & _PAY else 0
+    named = 3 if words & (BENEFITS | HARMS | _NEUTRAL) else 2.5 if words & _PAY else 0
     return named + (len(profile.values) <= 2) + 2 * last
 
 

@@ -126,10 +126,15 @@ def dots(
 
 
 def scatter(
-    traces: Sequence[dict[str, Any]], x_title: str, y_title: str, line: tuple[float, str] | None = None
+    traces: Sequence[dict[str, Any]],
+    x_title: str,
+    y_title: str,
+    line: tuple[float, str] | None = None,
+    x_percent: bool = True,
 ) -> go.Figure:
-    """Shares against shares."""
-    axes = {"xaxis": _value_axis(x_title, True) | {"rangemode": "tozero"}, "yaxis": _value_axis(y_title, True)}
+    """Shares against shares, or against numbers."""
+    from_zero = {"rangemode": "tozero"} if x_percent else {}
+    axes = {"xaxis": _value_axis(x_title, x_percent) | from_zero, "yaxis": _value_axis(y_title, True)}
     # Automatic margins draw a chart twice, which a slider would show.
     below, beside = (18 * axis["title"]["text"].count("<br>") for axis in axes.values())
     margin = {"l": 85 + beside, "r": 40, "t": 45, "b": 65 + below, "autoexpand": False}

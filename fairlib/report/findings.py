@@ -1,48 +1,34 @@
 """The few things that matter most, in plain sentences."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, group_rates, known, rate_names
-from fairlib.analysis.proxies import find_proxies
-from fairlib.analysis.verdicts import TOO_FEW, best_supported
+from fairlib.analysis.groups import SMALL_GROUP, group_rates, rate_names
+from fairlib.analysis.verdicts import CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.data.dataset import Dataset
 from fairlib.errors import listed
 from fairlib.report import words
 from fairlib.report.chapters import impact, proxies, rates, strata, subgroups
-from fairlib.report.notes import sample_notes
+from fairlib.report.hiding import HIDDEN_VERDICT, hide
+from fairlib.report.notes import people_in
+from fairlib.report.section import Finding
+from fairlib.report.tables import HIDDEN
 
-_WORTH_NAMING = 0.02  # a proxy's score
 _MOST_FINDINGS = 5
-
-
-@dataclass(frozen=True)
-class Finding:
-    heading: str
-    sentence: str
-    chapter: str  # where to read more
 
 
 def main_findings(data: Dataset) -> list[Finding]:
     """Up to five: the largest supported gap first, and what could not be judged last."""
     data = data.replace(rate=None, all_columns=False)
-    gaps = group_gaps(data)
+    gaps = hide(data, group_gaps(data))
     primary = gaps[gaps["rate"] == rate_names(data)[0]]
     main, details = _gap(data, primary), _errors(data, gaps)
     if data.settings.within and len(pooled := strata.pooled_gaps(data)):
         heading = f"Like for like, within {data.settings.within}"
         details.append(Finding(heading, " ".join(strata.summary(data, pooled)).strip(), "strata"))
-    sentence, below = impact.headline(data)
-    if data.decision.is_mean or data.settings.adverse:
-        sentence += f" {impact.favourable(data)}"
-    others = [
-        Finding("Impact ratios below four fifths" if below else "Impact ratios", sentence, "impact"),
-        *_proxy(data),
-        *_subgroup(data),
-        *_not_judged(data, primary.loc[primary["verdict"] == TOO_FEW, "group"].tolist()),
-    ]
+    others = [*impact.findings(data), *proxies.findings(data), *subgroups.findings(data), *_not_judged(data, primary)]
     while 1 + len(details) + len(others) > _MOST_FINDINGS:  # keep them, as part of the gap they belong with
         main = replace(main, sentence=f"{main.sentence}\n{details.pop(0).sentence}")
     return [main, *details, *others]
@@ -51,53 +37,47 @@ def main_findings(data: Dataset) -> list[Finding]:
 def _gap(data: Dataset, gaps: pd.DataFrame) -> Finding:
     """A gap by one column is plainer than one by the intersection, so it leads if it is clear."""
     single = gaps[gaps["attribute"].isin(list(data.groups))]
-    leading = single if best_supported(single) is not None else gaps
-    gap = best_supported(leading)
-    heading = "No clear gap" if gap is None else f"The main gap: {words.gap_headline(data, gap)}"
-    return Finding(heading, rates.headline(data, leading), "rates")
+    leading = single if (single["verdict"] == CLEAR).any() or (gaps["verdict"] != CLEAR).all() else gaps
+    gap = best_supported(leading[~leading[HIDDEN]])
+    attribute = next(iter(data.groups)) if gap is None else gap["attribute"]
+    people, sentence = people_in(data, attribute, rate_names(data)[0]), rates.headline(data, leading)
+    if data.backwards:
+        return Finding("The prediction runs the other way", f"{data.backwards}\n{sentence}", "model", people)
+    heading = _without_a_gap(leading) if gap is None else f"The main gap: {words.gap_headline(data, gap)}"
+    return Finding(heading, sentence, "rates", people)
+
+
+def _without_a_gap(gaps: pd.DataFrame) -> str:
+    if gaps.empty:
+        return "Nothing to compare"
+    if (gaps["verdict"] == CLEAR).any():
+        return "A clear gap, in a group whose figures are hidden"
+    if (gaps["verdict"] == UNCLEAR).any():
+        return "No clear gap"
+    return TOO_FEW if gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]).all() else "The gap could not be tested"
 
 
 def _errors(data: Dataset, gaps: pd.DataFrame) -> list[Finding]:
     """The error that harms the person comes first."""
-    for rate in ("fpr", "fnr") if data.settings.adverse else ("fnr", "fpr"):
-        single = gaps[(gaps["rate"] == rate) & gaps["attribute"].isin(list(data.groups))]
+    for rate in ("fpr", "fnr") if data.adverse else ("fnr", "fpr"):
+        single = gaps[(gaps["rate"] == rate) & gaps["attribute"].isin(list(data.groups)) & ~gaps[HIDDEN]]
         if (gap := best_supported(single)) is not None:
-            return [Finding(f"The model's errors differ by {gap['attribute']}", rates.headline(data, single), "model")]
+            people = people_in(data, gap["attribute"], rate)
+            heading = f"The model's errors differ by {gap['attribute']}"
+            return [Finding(heading, rates.headline(data, single), "model", people)]
     return []
 
 
-def _proxy(data: Dataset) -> list[Finding]:
-    if not data.features:
-        return []
-    real = proxies.beyond_chance(find_proxies(data))
-    if len(real) and (best := real.iloc[0])["score"] >= _WORTH_NAMING:
-        heading = f"The strongest proxy: {best['feature']}, for {best['attribute']}"
-        return [Finding(heading, proxies.proxy_sentence(data, best), "proxies")]
-    sentence = (
-        f"No column or pair of columns is seen to reveal much of {listed(data.groups)}. Many together still might."
-    )
-    return [Finding("No strong proxy", sentence, "proxies")]
-
-
-def _subgroup(data: Dataset) -> list[Finding]:
-    found = subgroups.search(data)
-    narrower = found[found["worse_off"] & (found["features"].map(len) > 1)]
-    if narrower.empty:
-        return []
-    worst = narrower.iloc[0]
-    sentence = " ".join([subgroups.finding_sentence(data, worst), *sample_notes(data, data.rows.at_hand().people)])
-    return [Finding(f"The worst-off subgroup: {worst['subgroup']}", sentence, "subgroups")]
-
-
-def _not_judged(data: Dataset, too_few: list[str]) -> list[Finding]:
+def _not_judged(data: Dataset, gaps: pd.DataFrame) -> list[Finding]:
     table = group_rates(data)
     table = table[(table["rate"] == rate_names(data)[0]) & table["attribute"].isin(list(data.groups))]
-    unknown = table[~known(table["group"])]
+    apart = table[~table["compared"] & (table["total"] > 0)]
     parts = [
-        f"{words.capitalised(words.people(people))} of unknown {attribute} could not be compared by it."
-        for attribute, people in unknown.groupby("attribute", sort=False)["total"].sum().items()
+        f"By {attribute}, {words.people(own['total'].sum())} could not be compared: {listed(own['group'], 4)}."
+        for attribute, own in apart.groupby("attribute", sort=False)
     ]
-    if too_few:
+    too_few = gaps.loc[gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]), "group"]
+    if len(too_few):
         parts.insert(
             0, f"With under {SMALL_GROUP} people on a side, there are too few to tell for {listed(too_few, 4)}."
         )

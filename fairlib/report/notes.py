@@ -39,7 +39,7 @@ def reading_notes(data: Dataset) -> list[str]:
 
 def choice_lines(data: Dataset) -> dict[str, str]:
     """The choices that every result rests on."""
-    effect = "harms" if data.settings.adverse else "helps"
+    effect = "harms" if data.adverse else "helps"
     lines = {
         "Table": f"{data.source.name}: {words.people(data.people)}",
         "Outcome": f"the mean of {data.target.rule}; more {effect}"
@@ -50,6 +50,10 @@ def choice_lines(data: Dataset) -> dict[str, str]:
     if data.people < data.trail[0].people:
         lines["Table"] += f" of {words.count(data.trail[0].people)}"
     return lines | ({"Prediction": data.prediction.rule} if data.prediction else {})
+
+
+def trail_line(data: Dataset) -> str:
+    return " → ".join(f"{step.step}: {words.people(step.people)}" for step in data.trail)
 
 
 def trail_table(data: Dataset) -> pd.DataFrame:

@@ -22,6 +22,7 @@ class Finding:
     heading: str
     sentence: str
     chapter: str  # where to read more
+    people: People | None = None
 
 
 @dataclass(frozen=True, eq=False)

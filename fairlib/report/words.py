@@ -5,8 +5,11 @@ from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
+import pandas as pd
+
+from fairlib.analysis.verdicts import CLEAR
 from fairlib.data.dataset import Dataset
-from fairlib.errors import quoted
+from fairlib.errors import listed, quoted
 from fairlib.stats.rates import MEAN, RATES
 
 BLANK = "–"
@@ -50,6 +53,7 @@ points = _defined(_hundredths)
 amount = _defined(_amount)
 ratio = _defined(_ratio)
 count = _defined(lambda people: f"{people:,.0f}")
+tenths = _defined(lambda value: _rounded(value, 1, ","))
 decimal = _defined(lambda value: _rounded(value, 2))
 fine = _defined(lambda value: _rounded(value, 3))
 p_value = _defined(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}" if round(p, 3) != 0.05 else f"{p:.5f}")
@@ -61,9 +65,21 @@ def p_is(p: float) -> str:
 
 def only_alone(p_adjusted: float) -> str:
     return (
-        "Taken alone that is unlikely by chance, but among this audit's many comparisons it could be chance "
-        f"(corrected {p_is(p_adjusted)})."
+        "One plain test calls that unlikely by chance, but it could be chance once this audit's other comparisons "
+        f"and any extreme values are allowed for (corrected {p_is(p_adjusted)})."
     )
+
+
+def hidden_but_clear(table: pd.DataFrame) -> str:
+    """Hiding a large group to protect a small one must not hide that it differs."""
+    groups = table.loc[table["hidden"] & (table["verdict"] == CLEAR), "group"]
+    if groups.empty:
+        return ""
+    return f" There is a clear difference for {listed(groups, 4)}, whose figures are hidden to protect a smaller group."
+
+
+def yes_or_no(answer: bool | None) -> str:
+    return BLANK if pd.isna(answer) else "Yes" if answer else "No"
 
 
 def span(low: float, high: float, write: Format = percent) -> str:
@@ -120,9 +136,9 @@ def gap_headline(data: Dataset, gap: Any) -> str:
     """For the rate under audit, told from the side that is worse off."""
     write, unit = gap_format(gap["rate"])
     worse, better = gap["group"], gap["reference"]
-    if (gap["difference"] > 0) != data.settings.adverse:
+    if (gap["difference"] > 0) != data.adverse:
         worse, better = better, worse
-    size = f"{write(abs(gap['difference']))}{unit} {'above' if data.settings.adverse else 'below'}"
+    size = f"{write(abs(gap['difference']))}{unit} {'above' if data.adverse else 'below'}"
     return f"{gap['attribute']} {quoted(worse)} is {size} {quoted(better)}"
 
 

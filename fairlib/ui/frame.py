@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from fairlib.ui.state import Workspace, workspace
+from fairlib.data.settings import MIN_CELL
+from fairlib.ui.state import Workspace, bound, workspace
 from fairlib.ui.text import html, say
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
             for key in PAGES:
                 link(key)
         beside = st.empty()
+        if space.data is not None:
+            _small_groups_switch(space)
     st.title(title, anchor=False)
     above = st.empty()
 
@@ -60,6 +63,17 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
 
     (draw if body is None else st.fragment(draw))()
     return space
+
+
+def _small_groups_switch(space: Workspace) -> None:
+    hiding = space.settings.min_cell > 1
+    bound(
+        st.toggle,
+        f"Hide figures for under {space.settings.min_cell if hiding else MIN_CELL} people",
+        hiding,
+        lambda hide: space.choose(min_cell=MIN_CELL if hide else 1),
+        help="On every page and in every download, with any figure that would give them away by subtraction.",
+    )
 
 
 def _choices(data: "Dataset") -> str:

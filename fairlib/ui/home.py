@@ -4,7 +4,8 @@ import streamlit as st
 
 from fairlib.data.dataset import Dataset
 from fairlib.report.findings import main_findings
-from fairlib.ui import opening, roles, shaping
+from fairlib.report.notes import trail_line
+from fairlib.ui import groups, opening, roles, shaping
 from fairlib.ui.frame import PAGES, link
 from fairlib.ui.state import Workspace
 from fairlib.ui.text import explained, html, paragraphs, say
@@ -16,6 +17,8 @@ def show_table(space: Workspace) -> None:
     assert space.source is not None
     opening.sheet(space)
     roles.main_roles()
+    if space.data is not None:
+        groups.switches(space.data)
     notes = space.data.notes if space.data else list(space.source.notes)
     answer = st.container()  # filled last, so that the choices can be changed while it is worked out
 
@@ -46,6 +49,7 @@ def show_table(space: Workspace) -> None:
         say("warning", space.notice)
         say("note", guessed, *notes[:_MOST_NOTES], more)
         if space.data is not None:
+            say("note", trail_line(space.data))
             _findings(space.data)
         elif space.problem is not None:
             say("error", space.problem.problem)
@@ -57,5 +61,6 @@ def _findings(data: Dataset) -> None:
         findings = main_findings(data)
     for finding in findings:
         with st.container(border=True, gap=None):
-            html(paragraphs("answer", [finding.heading]) + paragraphs("", finding.sentence.split("\n")))
+            words = paragraphs("answer", [finding.heading]) + paragraphs("", finding.sentence.split("\n"))
+            html(words + paragraphs("note", [str(finding.people or "")]))
             link(finding.chapter, f":primary[See {PAGES[finding.chapter][1].lower()} →]")

@@ -10,10 +10,9 @@ from fairlib.analysis.groups import group_rates, rate_names
 from fairlib.data.columns import Profile
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS
-from fairlib.data.labels import is_known
 from fairlib.data.roles import known_pair
 from fairlib.data.settings import NO_PREDICTION
-from fairlib.data.suggest import suggest_outcome, suggest_prediction, suggest_strata
+from fairlib.data.suggest import suggest_adverse, suggest_outcome, suggest_prediction, suggest_strata
 from fairlib.report.chapters.rates import chosen_rate
 from fairlib.report.words import rate_label
 from fairlib.stats.rates import RATES
@@ -48,6 +47,8 @@ def _take_role(role: str, columns: list[str], **changes: Any) -> None:
     released |= {name: None for name in ("prediction", "count") if getattr(settings, name) in columns}
     if "prediction" in released:
         released |= NO_PREDICTION
+    if role == "protected" and settings.hispanic_into not in columns:
+        released |= {"hispanic": None, "hispanic_values": (), "hispanic_into": None}
     released.pop(role, None)
     space.choose(**released | changes)
 
@@ -86,12 +87,48 @@ def main_roles() -> None:
             select_all=False,
             help="The columns that define groups, such as sex, race or age. Several are also combined.",
         )
-    setting(
+    with st.container(horizontal=True):
+        _meaning_of_the_target()
+
+
+def _meaning_of_the_target() -> None:
+    space = workspace()
+    data = space.data
+    bound(
         st.checkbox,
         "A positive outcome (or a higher number) harms the person",
-        "adverse",
+        data.adverse if data else bool(space.settings.adverse),
+        lambda harms: space.choose(adverse=harms),
         help="Tick this for outcomes such as denied, flagged or reoffended. It turns impact ratios around.",
     )
+    if data is None:
+        return
+    if data.target.positive and profile_of(data.target.column).blanks:
+        bound(
+            st.checkbox,
+            "A blank target counts as no",
+            data.target.cut.blank_as is not None,
+            lambda is_no: space.choose(blank_is_no=is_no),
+            help="Otherwise those people are left out of every figure that needs the target.",
+        )
+    if data.target.is_mean and data.settings.count:
+        setting(
+            st.checkbox,
+            "Everyone in a row has exactly that amount",
+            "same_amount",
+            help="Leave this off if the rows hold averages. Those give means, but no interval or verdict.",
+        )
+
+
+def _choose_positive(profile: Profile, values: list[str]) -> None:
+    """Whether a positive harms follows the values: by their words, else by turning with them."""
+    space = workspace()
+    adverse = suggest_adverse(profile.name, values)
+    earlier = space.last_positive
+    if adverse is None:
+        turned = len(profile.values) == 2 and len(values) == len(earlier) == 1 and tuple(values) != earlier
+        adverse = bool(space.settings.adverse) != turned
+    space.choose(positive=values, cutoff=None, adverse=adverse if values else space.settings.adverse)
 
 
 def _values(label: str, profile: Profile, chosen: tuple[str, ...], apply: Callable[[Any], None], **more: Any) -> None:
@@ -108,7 +145,7 @@ def _positive(profile: Profile) -> None:
             "Positive value",
             profile,
             positive,
-            lambda values: space.choose(positive=values, cutoff=None),
+            lambda values: _choose_positive(profile, values),
             placeholder="None: compare means" if numeric else "Choose",
             help="The value or values that count as the outcome happening.",
         )
@@ -158,7 +195,7 @@ def prediction() -> None:
             "threshold",
             options=_thresholds(profile, settings.threshold),
             format_func="{:.10g}".format,
-            help="This score and above count as a positive prediction.",
+            help="This score and above count as a positive prediction, unless low scores are positive.",
         )
         with third:
             bound(
@@ -169,6 +206,9 @@ def prediction() -> None:
                 format="%g",
                 step=1.0,
             )
+        setting(
+            st.checkbox, "Low scores are positive", "low_is_positive", help="Positive then means under the threshold."
+        )
     else:
         positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
         with second:
@@ -176,7 +216,7 @@ def prediction() -> None:
                 "Positive prediction",
                 profile,
                 positive,
-                lambda values: space.choose(prediction_positive=values, threshold=None),
+                lambda values: space.choose(prediction_positive=values, threshold=None, impact_of=None),
             )
 
 
@@ -199,6 +239,31 @@ def with_suggested_strata(data: Dataset) -> Dataset:
     return space.data or data
 
 
+def within(data: Dataset) -> None:
+    """A column that was taken for an ID is offered too, and becomes a category when chosen."""
+    space = workspace()
+    outcomes = (data.target.column, data.settings.prediction)
+    names = [name for name in dict.fromkeys([*data.columns, *data.kinds]) if name not in outcomes]
+
+    def choose(name: str | None) -> None:
+        if name is None or name in data.columns:
+            space.choose(within=name)
+        else:
+            space.choose(within=name, kinds=data.settings.kinds | {name: "category"})
+
+    bound(
+        st.selectbox,
+        "Compare within",
+        data.settings.within,
+        choose,
+        options=names,
+        format_func=lambda name: name if name in data.columns else f"{name} (taken for an ID or free text)",
+        index=None,
+        placeholder="Choose a column",
+        help="People are compared only with others who have the same value here. Rare numbers are banded.",
+    )
+
+
 def rate(data: Dataset) -> None:
     names = rate_names(data)
     if len(names) > 1:
@@ -216,7 +281,7 @@ def rate(data: Dataset) -> None:
 
 def reference(data: Dataset, attribute: str) -> None:
     rates = group_rates(data)
-    groups = [group for group in rates.loc[rates["attribute"] == attribute, "group"].unique() if is_known(group)]
+    groups = rates.loc[(rates["attribute"] == attribute) & rates["compared"], "group"].unique().tolist()
     chosen = data.settings.reference.get(attribute)
     entry(
         st.selectbox,

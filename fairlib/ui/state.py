@@ -41,6 +41,7 @@ class Workspace:
     suggested: bool = False  # the choices are our guess, and the user has changed none
     own: Settings = field(default_factory=Settings)  # the last choices that were no guess; a wrong sheet spares them
     notice: str = ""  # what became of those when this table opened
+    last_positive: tuple[str, ...] = ()  # a change of the one positive value passes through none or two
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
 
@@ -112,6 +113,8 @@ class Workspace:
         try:
             self.data = Dataset(self.source, settings)
             self.settings = self.data.settings
+            if len(self.data.target.positive) == 1:
+                self.last_positive = self.data.target.positive
         except InputError as error:
             self.problem = error
         if not self.suggested:

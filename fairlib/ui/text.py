@@ -24,6 +24,11 @@ def say(style: str, *texts: str) -> None:
         html(paragraphs(style, texts))
 
 
+def in_label(text: str) -> str:
+    """Users' text inside a widget's label, as a code span, which Markdown leaves alone."""
+    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+
+
 def heading(text: str) -> str:
     return f'<h2 class="title">{escape(text)}</h2>'
 

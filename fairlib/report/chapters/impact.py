@@ -6,15 +6,18 @@ from typing import Any
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, known, rate_names
-from fairlib.analysis.impact import HIGHEST, compared, impact_ratios
+from fairlib.analysis.groups import SMALL_GROUP, rate_names
+from fairlib.analysis.impact import CHOSEN, EXCLUDED, FOUR_FIFTHS, HIGHEST, compared, ratio_table, selection
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
 from fairlib.data.dataset import Dataset
-from fairlib.errors import quoted
+from fairlib.data.people import People
+from fairlib.errors import listed, quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import fold_small, part, rate_series
-from fairlib.report.section import Section
-from fairlib.report.tables import Columns, column, interval, readable
+from fairlib.report.hiding import hidden_cells, hidden_notes, hide
+from fairlib.report.notes import people_in
+from fairlib.report.section import Finding, Section
+from fairlib.report.tables import HIDDEN, Columns, column, counts, interval, worded
 from fairlib.stats.significance import ALPHA
 
 CAVEAT = (
@@ -22,137 +25,192 @@ CAVEAT = (
     "chance. These tables help to prepare an audit. They are not an independent audit, nor legal advice."
 )
 METHOD = (
-    "An impact ratio is a group's rate of favourable outcomes over the highest group's, compared with 0.8 in exact "
-    "fractions. Fisher's exact test is corrected for every pair of groups, since any could have been highest. The "
-    "shortfall is how many people short a group is of the rate that it and the highest group have together. " + CAVEAT
+    "An impact ratio is a group's rate of favourable outcomes over the highest group's, or over a chosen group's, "
+    "compared with 0.8 in exact fractions. Fisher's exact test is corrected for every pair of groups that could have "
+    "been compared. The shortfall is how many people short a group is of the rate that it and the reference have "
+    "together. " + CAVEAT
 )
+_PUBLISH = (
+    "Ratios are to the highest group that is shown. Local Law 144 wants every group's count and rate published: "
+    "for that audit, show small groups' figures."
+)
+_MUCH_SMALLER = 4  # times, than the largest group
 
 
 def chapter(data: Dataset) -> list[Section]:
     sections = []
-    for attribute, (leading, full) in _tables(data).items():
+    for attribute, (full, among_large) in _tables(data).items():
         title = f"Impact ratios by {attribute}"
-        if leading is full:
-            sections.append(_ratios(data, title, full))
+        every_group = _ratios(data, title, full)
+        if among_large is None:
+            sections.append(every_group)
             continue
         highest = full[full["verdict"] == HIGHEST].iloc[0]
         sentence = (
-            f"The highest rate of all belongs to {quoted(highest['group'])}, a group of only {highest['total']:,}. "
-            "These ratios are against it, so they say little; an audit that must list every group needs them."
+            f"The highest rate belongs to {quoted(highest['group'])}, a group of only {words.count(highest['total'])}. "
+            "These ratios are against it, as Local Law 144 has them, so they say little. The next table leaves small "
+            "groups out."
         )
         sections += [
-            _ratios(data, f"{title}, among groups of {SMALL_GROUP} or more", leading),
-            replace(_ratios(data, f"{title}, with every group", full), sentence=sentence, figure=None, warning=""),
+            replace(every_group, sentence=sentence, figure=None, warning=""),
+            _ratios(data, f"{title}, among groups of {SMALL_GROUP} or more", among_large),
         ]
+    settings = data.settings
+    if settings.data_source or settings.audit_date or settings.first_used or settings.exclusion_reason:
+        sections.append(audit_summary(data))
     return sections
 
 
-def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
-    """For each attribute, the table to lead with and the full one. They differ where a small group is highest."""
-    every = impact_ratios(data)
-    tables = {attribute: (full, full) for attribute, full in every.groupby("attribute", sort=False)}
-    led_by_small = every.loc[(every["verdict"] == HIGHEST) & (every["total"] < SMALL_GROUP), "attribute"]
-    if len(led_by_small):
-        large = impact_ratios(data, min_people=SMALL_GROUP)
-        for attribute in led_by_small:
-            if len(compared(among_large := large[large["attribute"] == attribute])):
-                tables[attribute] = (among_large, tables[attribute][1])
+def _rate(data: Dataset) -> str:
+    """The rate that needs the same people as the ratios do."""
+    return "selection_rate" if selection(data).outcome is data.prediction else rate_names(data)[-1]
+
+
+def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame | None]]:
+    """For each attribute, the table of every group; and where a small group is highest, that of the large ones."""
+    rate = _rate(data)
+
+    def ratios(min_people: int) -> pd.DataFrame:
+        return hide(data, ratio_table(data, min_people, hidden_cells(data, rate)), rate)
+
+    tables = {}
+    for attribute, full in ratios(data.settings.min_cell).groupby("attribute", sort=False):
+        among_large = None
+        if ((full["verdict"] == HIGHEST) & (full["total"] < SMALL_GROUP)).any():
+            among_large = ratios(SMALL_GROUP).loc[full.index]
+        tables[attribute] = (full, among_large if among_large is not None and len(compared(among_large)) else None)
     return tables
 
 
 def favourable(data: Dataset) -> str:
-    if not data.decision.is_mean:
-        return f"An outcome is favourable {'unless' if data.settings.adverse else 'when'} {data.decision.rule}."
-    side, median = "at or below" if data.settings.adverse else "above", data.rows.median(data.target.column)
-    return f"An outcome is favourable when {data.target.rule} is {side} the median of all rows ({median:,.10g})."
+    counted = selection(data)
+    return f"An outcome is favourable {'unless' if counted.yes_harms else 'when'} {counted.rule}."
+
+
+def _people(data: Dataset, attribute: str | None) -> People:
+    counted = selection(data)
+    people = people_in(data, attribute, _rate(data)) if attribute else data.people_with(counted.outcome)
+    name = "scoring rate" if counted.is_scoring_rate else counted.rule if data.prediction else ""
+    return replace(people, rules=(), name=data.people_with().name).under(favourable(data), name)
 
 
 def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
-    attribute = table["attribute"].iloc[0]
-    label = (
-        "Scoring rate" if data.decision.is_mean else "Favourable rate" if data.settings.adverse else "Selection rate"
+    attribute, counted = table["attribute"].iloc[0], selection(data)
+    label = "Favourable rate" if counted.yes_harms else "Scoring rate" if counted.is_scoring_rate else "Selection rate"
+    excluded = table[table["verdict"] == EXCLUDED]
+    people = _people(data, attribute).apart(
+        excluded["total"].sum(), f"in the small groups {listed(excluded['group'], 4)}"
     )
-    highest = table[table["verdict"] == HIGHEST]
-    notes = [
-        f"{favourable(data)} Unknown {attribute}: {words.people(table.loc[~known(table['group']), 'total'].sum())}."
-    ]
-    warning = _small_reference(data, table)
+    notes = hidden_notes(data, table)
+    if (table[HIDDEN] & table["compared"]).any():
+        notes.append(_PUBLISH)
+    if len(excluded) and data.settings.exclude_under:
+        reason = data.settings.exclusion_reason or "Local Law 144 asks for a reason; none is given."
+        notes.append(f"Groups under {100 * data.settings.exclude_under:g}% of the people have no ratio. {reason}")
+
     charted, folded = fold_small(table.assign(events=table["selected"]))
-    line = 0.8 * highest["value"].max()
+    reference = table[table["verdict"].isin([HIGHEST, CHOSEN])]
+    line = FOUR_FIFTHS * reference["value"].max()
+    whose = "the reference" if (table["verdict"] == CHOSEN).any() else "the highest"
     series = rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()))
     starts = ["" if pd.isna(ratio) else f"Ratio {words.ratio(ratio)}: " for ratio in charted["impact_ratio"]]
     series = replace(series, notes=[start + note for start, note in zip(starts, series.notes, strict=True)])
     figure = charts.bars(
-        charted["group"].tolist(), [series], label, line=(line, f"Four fifths of the highest: {words.percent(line)}")
+        charted["group"].tolist(), [series], label, line=(line, f"Four fifths of {whose}: {words.percent(line)}")
     )
     columns: Columns = {
         "Group": "group",
         "Impact ratio": column("impact_ratio", words.ratio),
-        "Below 0.8": lambda row: (
-            "Yes" if row["below_four_fifths"] else words.BLANK if pd.isna(row["impact_ratio"]) else "No"
-        ),
-        "Favourable": lambda row: words.of(row["selected"], row["total"]),
+        "Below 0.8": worded(lambda row: words.yes_or_no(row["below_four_fifths"])),
+        "Favourable": counts("selected"),
         label: column("value", words.percent),
         "95% interval": interval(),
-        "Shortfall": column("shortfall", lambda people: words.BLANK if pd.isna(people) else f"{people:,.1f}"),
+        "Shortfall": column("shortfall", words.tenths),
         "z": column("z", words.decimal),
         "Fisher's p": column("p_value", words.p_value),
         "p, corrected": column("p_adjusted", words.p_value),
         "Evidence": "verdict",
     }
-    shown = readable(table.sort_values(["impact_ratio", "value"], ascending=False, kind="stable"), columns)
-    exported = table.assign(
+    ordered = table.assign(
         below_four_fifths=table["below_four_fifths"].astype("boolean").mask(table["impact_ratio"].isna())
-    )
-    return Section(title, _headline(data, table)[0], exported, shown, figure, notes + folded, warning, table_first=True)
+    ).sort_values(["impact_ratio", "value"], ascending=False, kind="stable")
+    sentence, warning = _headline(data, table), _small_reference(data, table)
+    return Section(title, sentence, ordered, columns, people, figure, notes + folded, warning, table_first=True)
+
+
+def audit_summary(data: Dataset) -> Section:
+    """What Local Law 144 wants published beside the tables."""
+    settings, people, table = data.settings, _people(data, None), ratio_table(data)
+    unknown = table[~table["compared"]].groupby("attribute")["total"].sum()
+    excluded = table.loc[table["verdict"] == EXCLUDED, "group"]
+    items = {
+        "Date of the audit": settings.audit_date,
+        "Date the tool was first used": settings.first_used,
+        "Source and explanation of the data": settings.data_source,
+        "People assessed": words.count(people.counted),
+        **{f"Of unknown {name}": words.count(unknown.get(name, 0)) for name in data.attributes},
+        "Groups excluded from ratios": listed(excluded, 30) or "None",
+    }
+    if len(excluded):
+        items["Reason for excluding them"] = settings.exclusion_reason
+    rows = pd.DataFrame({"item": list(items), "entry": [entry or "Not given" for entry in items.values()]})
+    sentence = "What Local Law 144 asks to be published with the tables."
+    return Section("Audit summary", sentence, rows, {"Item": "item", "Entry": "entry"}, people)
 
 
 def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
     """Tests against a small highest group are weak, and must not hide a clear gap between large ones."""
-    if not (table["verdict"] == HIGHEST).any() or (table["verdict"] == CLEAR).any():
+    highest = table[table["verdict"] == HIGHEST]
+    if highest.empty or (table["verdict"] == CLEAR).any() or selection(data).is_scoring_rate:
         return ""
-    highest = table[table["verdict"] == HIGHEST].iloc[0]
-    if highest["total"] >= table["total"].max() / 4:
+    group, size = highest["group"].iloc[0], highest["total"].iloc[0]
+    if size >= table["total"].max() / _MUCH_SMALLER:
         return ""
-    if (gap := best_supported(part(group_gaps(data), highest["attribute"], rate_names(data)[0]))) is None:
+    gaps = hide(data, part(group_gaps(data), highest["attribute"].iloc[0], _rate(data)))
+    if (gap := best_supported(gaps[~gaps[HIDDEN]])) is None:
         return ""
     return (
-        f"The highest rate belongs to {quoted(highest['group'])}, a group of only {highest['total']:,}, so tests "
+        f"The highest rate belongs to {quoted(group)}, a group of only {words.count(size)}, so tests "
         f"against it are weak. Another gap is clear. {words.gap_sentence(data, gap)}"
     )
 
 
-def headline(data: Dataset) -> tuple[str, bool]:
-    """A sentence on all attributes, and whether any ratio is below 0.8."""
-    return _headline(data, pd.concat([leading for leading, _ in _tables(data).values()]))
+def findings(data: Dataset) -> list[Finding]:
+    table = pd.concat([full if among_large is None else among_large for full, among_large in _tables(data).values()])
+    judged = _judged(table)
+    is_clear = (judged["below_four_fifths"] & (judged["verdict"] == CLEAR)).any()
+    heading = "Impact ratios below four fifths" if is_clear else "Impact ratios"
+    return [Finding(heading, _headline(data, table), "impact", _people(data, None))]
 
 
-def _headline(data: Dataset, table: pd.DataFrame) -> tuple[str, bool]:
-    """Small groups set it only where there are no two large ones."""
-    table, among = compared(table), ""
-    if table.empty:
-        return undefined(data), False
-    if both_large(table).any():
-        table, among = table[both_large(table)], f" among groups of {SMALL_GROUP} or more"
-    below = table[table["below_four_fifths"]]
+def _judged(table: pd.DataFrame) -> pd.DataFrame:
+    """Small groups set a headline only where there are no two large ones."""
+    table = compared(table)
+    return table[both_large(table)] if both_large(table).any() else table
+
+
+def _headline(data: Dataset, table: pd.DataFrame) -> str:
+    judged, concealed = _judged(table), words.hidden_but_clear(table)
+    if judged.empty:
+        return "Too few people can be shown to give a ratio." + concealed if table[HIDDEN].any() else undefined(data)
+    among = f" among groups of {SMALL_GROUP} or more" if len(judged) < len(compared(table)) else ""
+    among += " that is shown" if (table[HIDDEN] & table["compared"]).any() else ""
+    below = judged[judged["below_four_fifths"].astype(bool)]
     if below.empty:
-        return f"No impact ratio{among} is below 0.8. {_lowest(table, 'The lowest')}", False
-    count = "1 impact ratio is" if len(below) == 1 else f"{len(below):,} impact ratios are"
+        return f"No impact ratio{among} is below 0.8. {_lowest(judged, 'The lowest')}{concealed}"
     clear = below[below["verdict"] == CLEAR]
-    if len(clear) and clear["impact_ratio"].min() > below["impact_ratio"].min():
-        return f"{count} below 0.8{among}. {_lowest(clear, 'The lowest with clear evidence')}", True
-    return f"{count} below 0.8{among}. {_lowest(below, 'The lowest' if len(below) > 1 else 'It')}", True
+    if clear.empty:
+        lowest = _lowest(below, "The lowest")
+        return f"No impact ratio{among} is both below 0.8 and beyond chance. {lowest}{concealed}"
+    count = "1 impact ratio is" if len(clear) == 1 else f"{len(clear):,} impact ratios are"
+    others = f" Chance could explain {len(below) - len(clear):,} more." if len(below) > len(clear) else ""
+    subject = "The lowest of them" if len(clear) > 1 else "It"
+    return f"{count} below 0.8 with a clear difference. {_lowest(clear, subject)}{others}{concealed}"
 
 
 def undefined(data: Dataset) -> str:
-    if (
-        data.decision.is_mean
-        and data.rows.median(data.target.column) == data.rows.profile(data.target.column).values[-1]
-    ):
-        return (
-            f"No impact ratio is defined: no {data.target.rule} is above the median. Set a cutoff or a positive value."
-        )
-    return "No impact ratio is defined: that takes two known groups, and someone with a favourable outcome."
+    reason = selection(data).undefined or "that takes two compared groups, and a reference with a favourable outcome."
+    return f"No impact ratio is defined: {reason}"
 
 
 def _lowest(table: pd.DataFrame, subject: str) -> str:
@@ -160,17 +218,17 @@ def _lowest(table: pd.DataFrame, subject: str) -> str:
     best, best_total = row["reference_selected"], row["reference_total"]
     return (
         f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
-        f"favourable ({words.of(row['selected'], row['total'])}) against {words.percent(best / best_total)} for "
-        f"{quoted(row['reference'])} ({words.of(best, best_total)}). "
+        f"favourable ({words.of(row['selected'], row['total'])}; 95% interval {words.span(row['low'], row['high'])}) "
+        f"against {words.percent(best / best_total)} for {quoted(row['reference'])} ({words.of(best, best_total)}). "
         f"{_evidence(row)}"
     )
 
 
 def _evidence(row: Any) -> str:
     if row["verdict"] == CLEAR:
-        return "That is more than chance explains."
+        return "That difference is more than chance explains."
     if row["p_value"] < ALPHA:
         return words.only_alone(row["p_adjusted"])
     if row["verdict"] == TOO_FEW:
         return "There are too few people to tell it from chance."
-    return "Chance could explain that, which does not show equal treatment."
+    return "That does not show equal treatment: chance could explain it, or could hide more."

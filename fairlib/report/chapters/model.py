@@ -3,16 +3,18 @@
 import pandas as pd
 
 from fairlib.analysis.gaps import parity_summary
-from fairlib.analysis.groups import SMALL_GROUP, confusion_counts, group_rates, known
-from fairlib.analysis.scores import has_score, score_auc, score_bands
-from fairlib.analysis.verdicts import CLEAR
+from fairlib.analysis.groups import SMALL_GROUP, confusion_counts, group_rates
+from fairlib.analysis.scores import has_score
+from fairlib.analysis.verdicts import CLEAR, UNCLEAR
 from fairlib.data.dataset import Dataset
-from fairlib.errors import quoted
-from fairlib.report import charts, words
-from fairlib.report.chapters.rates import fold_small, rate_and_gaps, rate_series
-from fairlib.report.notes import sample_notes
+from fairlib.data.people import People
+from fairlib.report import words
+from fairlib.report.chapters.rates import NOTHING_TO_COMPARE, rate_and_gaps
+from fairlib.report.chapters.score import score
+from fairlib.report.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
+from fairlib.report.notes import people_in
 from fairlib.report.section import Section
-from fairlib.report.tables import Columns, Row, column, interval, rate_columns, readable
+from fairlib.report.tables import HIDDEN, Columns, Field, Row, column, counts, interval, stacked, worded
 from fairlib.stats.rates import PREDICTION_RATES
 from fairlib.stats.significance import ALPHA
 
@@ -21,7 +23,7 @@ METHOD = (
     "corrected for every pair of groups (Bonferroni). AUC has DeLong's interval. When outcome rates differ between "
     "groups, no imperfect model can meet all the criteria at once."
 )
-_MOST_LINES = 6
+_CELL_NAMES = {"tn": "True negatives", "fp": "False positives", "fn": "False negatives", "tp": "True positives"}
 
 
 def applies(data: Dataset) -> bool:
@@ -37,47 +39,60 @@ def chapter(data: Dataset) -> list[Section]:
     return sections
 
 
-def criteria(data: Dataset, attribute: str) -> Section:
-    summary = parity_summary(data)
-    summary = summary[summary["attribute"] == attribute]
-    clear = [
-        row["criterion"].lower()
-        for row in summary.to_dict("records")
-        if min(row["p_adjusted"], row["p_surest"]) < ALPHA
-    ]
-    sentence = (
-        f"The groups differ clearly on {len(clear)} of {len(summary)} criteria: {', '.join(clear)}."
-        if clear
-        else "No criterion shows a clear difference. The intervals say how large a gap the data could have missed."
+def _people(data: Dataset, attribute: str) -> People:
+    """For a table that has the selection rate beside rates that need the target too."""
+    predicted, judged = (people_in(data, attribute, rate) for rate in ("selection_rate", "accuracy"))
+    if judged.counted == predicted.counted:
+        return predicted
+    return predicted.under(
+        f"Rates other than the selection rate use only the {words.people(judged.counted)} with a known outcome."
     )
 
+
+def criteria(data: Dataset, attribute: str) -> Section:
+    summary = parity_summary(data)
+    summary = hide(data, summary[summary["attribute"] == attribute])
+    if len(summary):  # to be named as highest or lowest is an outcome too
+        summary.loc[summary["verdict"] == HIDDEN_VERDICT, ["group", "reference", "surest"]] = None
     shown: Columns = {
-        "Criterion": lambda row: f"{row['criterion']}\n{row['question']}",
-        "Rate": lambda row: words.rate_label(row["rate"]),
-        "Highest": lambda row: _side(row["group"], row["value"], row["events"], row["total"]),
-        "Lowest": lambda row: _side(
-            row["reference"], row["reference_value"], row["reference_events"], row["reference_total"]
-        ),
+        "Criterion": stacked({"": "criterion", "question": "question"}),
+        "Rate": worded(lambda row: words.rate_label(row["rate"])),
+        "Highest": _side("group", ""),
+        "Lowest": _side("reference", "reference_"),
         "Gap in points": column("difference", words.points),
         "95% interval": interval(words.points),
         "p, corrected": column("p_adjusted", words.p_value),
-        "Evidence": _evidence,
+        "Evidence": worded(_evidence),
     }
     note = (
         f"Groups with fewer than {SMALL_GROUP} people behind a rate are left out here, "
         "unless that leaves fewer than two."
     )
-    return Section(f"Fairness criteria by {attribute}", sentence, summary, readable(summary, shown), notes=[note])
+    title, notes = f"Fairness criteria by {attribute}", [note, *hidden_notes(data, summary)]
+    people = _people(data, attribute)
+    return Section(title, _criteria_sentence(summary), summary, shown, people, None, notes, data.backwards)
+
+
+def _criteria_sentence(summary: pd.DataFrame) -> str:
+    if summary.empty:
+        return NOTHING_TO_COMPARE
+    clear = summary.loc[(summary["verdict"] == CLEAR) | (summary["p_surest"] < ALPHA), "criterion"].str.lower()
+    if len(clear):
+        return f"The groups differ clearly on {len(clear)} of {len(summary)} criteria: {', '.join(clear)}."
+    if (summary["verdict"] != UNCLEAR).all():
+        return "The groups are too small to tell whether they differ on any criterion."
+    return "No criterion shows a clear difference. The intervals say how large a gap the data could have missed."
 
 
 def _evidence(row: Row) -> str:
-    if row["verdict"] == CLEAR or row["p_surest"] >= ALPHA:
+    if row["verdict"] == CLEAR or not row["p_surest"] < ALPHA:
         return row["verdict"]
     return f"Not clear for these two, but clear for {row['surest']} ({words.p_is(row['p_surest'])})"
 
 
-def _side(group: str, value: float, events: float, total: float) -> str:
-    return f"{group}\n{words.percent(value)}\n{words.of(events, total)}"
+def _side(name: str, prefix: str) -> Field:
+    people = counts(f"{prefix}events", f"{prefix}total")
+    return stacked({"": name, "rate": column(f"{prefix}value", words.percent), "people": people})
 
 
 def errors(data: Dataset, attribute: str) -> list[Section]:
@@ -86,100 +101,42 @@ def errors(data: Dataset, attribute: str) -> list[Section]:
 
 def all_rates(data: Dataset, attribute: str) -> Section:
     rates = group_rates(data)
-    rates = rates[rates["attribute"] == attribute]
-    cells = {
-        (row.group, row.rate): "\n".join(
-            [words.percent(row.value), words.of(row.events, row.total), words.span(row.low, row.high)]
+    rates = hide(data, rates[rates["attribute"] == attribute])
+    by_group = rates.pivot(index="group", columns="rate", values=["value", "events", "total", "low", "high", HIDDEN])
+    side_by_side = by_group.set_axis([f"{rate}_{name}" for name, rate in by_group.columns], axis=1).astype(float)
+    side_by_side[HIDDEN] = by_group[HIDDEN].any(axis=1)
+    side_by_side = side_by_side.sort_values("selection_rate_total", ascending=False, kind="stable").reset_index()
+    columns: dict[str, str | Field] = {"Group": "group"}
+    for name, rate in PREDICTION_RATES.items():
+        columns[rate.label] = stacked(
+            {
+                "": column(f"{name}_value", words.percent),
+                "people": counts(f"{name}_events", f"{name}_total"),
+                "95% interval": interval(prefix=f"{name}_"),
+            }
         )
-        for row in rates.itertuples()
-    }
-    groups = rates[rates["rate"] == "base_rate"].sort_values("total", ascending=False, kind="stable")["group"]
-    shown = pd.DataFrame(
-        [[group, *(cells[group, name] for name in PREDICTION_RATES)] for group in groups],
-        columns=["Group", *(rate.label for rate in PREDICTION_RATES.values())],
-    )
     sentence = (
-        f"A prediction is positive when {data.decision.rule}, and right when that matches whether {data.target.rule}. "
+        f"A prediction is right when it matches whether {data.target.rule}. "
         "Each cell gives the rate, its counts and its 95% interval."
     )
-    return Section(f"All rates by {attribute}", sentence, rates, shown)
+    title, people, notes = f"All rates by {attribute}", _people(data, attribute), hidden_notes(data, rates)
+    return Section(title, sentence, rates, columns, people, None, notes, data.backwards, layout=side_by_side)
 
 
 def confusion(data: Dataset, attribute: str) -> Section:
-    counts = confusion_counts(data)
-    counts = counts[counts["attribute"] == attribute]
-    names = {
-        "total": "People",
-        "tn": "True negatives",
-        "fp": "False positives",
-        "fn": "False negatives",
-        "tp": "True positives",
-    }
-    shown: Columns = {"Group": "group", **{label: column(name, words.count) for name, label in names.items()}}
-    sentence = (
-        "A false positive was predicted positive but was not; a false negative was predicted negative but was positive."
-    )
-    return Section(f"Confusion counts by {attribute}", sentence, counts, readable(counts, shown))
-
-
-def score(data: Dataset, attribute: str) -> list[Section]:
-    bands, areas = (table[table["attribute"] == attribute] for table in (score_bands(data), score_auc(data)))
-    return [*_along_the_score(data, attribute, bands), _auc(data, attribute, areas)]
-
-
-def _along_the_score(data: Dataset, attribute: str, bands: pd.DataFrame) -> list[Section]:
-    name, labels = data.decision.column, bands["band"].unique().tolist()
-    sizes = bands.groupby("group", sort=False)["total"].sum()
-    largest = sizes[known(sizes.index)].nlargest(_MOST_LINES)
-    groups = largest.index[: max(2, (largest >= 5 * SMALL_GROUP).sum())].tolist()
-    colours = charts.group_colours(data, attribute, groups, distinct=True)
-    lines = [(group, bands[bands["group"] == group], colour) for group, colour in zip(groups, colours, strict=True)]
-    shares = [
-        charts.Series(group, own["share"], colour, notes=own["share"].map(words.percent).tolist())
-        for group, own, colour in lines
-    ]
-    notes = ["The chart shows the larger groups; the table has all."] * (len(groups) < len(sizes))
-    start: Columns = {"Group": "group", "Score": "band"}
-    spread: Columns = {"People": column("total", words.count), "Share of group": column("share", words.percent)}
-    return [
-        Section(
-            f"Score distribution by {attribute}",
-            f"How each group's people are spread over {quoted(name)}.",
-            bands,
-            readable(bands, {**start, **spread}),
-            charts.lines(labels, shares, name, "Share of the group"),
-            notes,
-        ),
-        Section(
-            f"Calibration by {attribute}",
-            f"At each score, {words.rate_phrase(data, 'base_rate')}. "
-            "Where lines lie together, a score means the same in each group.",
-            bands,
-            readable(bands, {**start, **rate_columns("base_rate")}),
-            charts.lines(labels, [rate_series(*line) for line in lines], name, "Outcome rate"),
-            notes,
-        ),
-    ]
-
-
-def _auc(data: Dataset, attribute: str, areas: pd.DataFrame) -> Section:
-    charted, folded = fold_small(areas.assign(value=areas["auc"]))
-    groups = charted["group"].tolist()
-    notes = [f"{words.fine(row.auc)} · {words.people(row.total)}" for row in charted.itertuples()]
-    colours = charts.group_colours(data, attribute, groups)
-    series = charts.Series("AUC", charted["auc"], colours, charted["low"], charted["high"], notes)
+    exact = confusion_counts(data)
+    exact = exact[exact["attribute"] == attribute]
+    hidden = hide(data, exact, "accuracy")[HIDDEN]
+    for one, other in (("tp", "fn"), ("tn", "fp"), ("tp", "fp"), ("tn", "fn")):  # the rates among a few
+        hidden |= too_few(data, exact[one] + exact[other])
+    table = blanked(exact, hidden)
     columns: Columns = {
         "Group": "group",
         "People": column("total", words.count),
-        "AUC": column("auc", words.fine),
-        "95% interval": interval(words.fine),
+        **{label: column(name, words.count) for name, label in _CELL_NAMES.items()},
     }
-    return Section(
-        f"AUC by {attribute}",
-        "The chance that an actual positive scores higher than an actual negative of the same group: "
-        "0.5 is a coin toss, 1 is perfect.",
-        areas,
-        readable(areas, columns),
-        charts.bars(groups, [series], "AUC", percent=False, line=(0.5, "Coin toss")),
-        folded + sample_notes(data, data.rows.at_hand().people),
+    sentence = (
+        "A false positive was predicted positive but was not; a false negative was predicted negative but was positive."
     )
+    people, notes = people_in(data, attribute, "accuracy"), hidden_notes(data, table)
+    return Section(f"Confusion counts by {attribute}", sentence, table, columns, people, notes=notes)

@@ -115,8 +115,15 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     if gaps.empty:
         return NOTHING_TO_COMPARE
     if (gap := best_supported(gaps[~gaps[HIDDEN]])) is not None:
-        return words.gap_sentence(data, gap) + _context(gaps[~gaps[HIDDEN]], gap)
+        return words.gap_sentence(data, gap) + _context(gaps[~gaps[HIDDEN]], gap) + words.hidden_but_clear(gaps)
+    if concealed := words.hidden_but_clear(gaps):
+        return concealed.strip()
     rate = gaps["rate"].iloc[0]
+    values = gaps[["value", "reference_value"]].stack().dropna().unique()
+    if len(values) == 1 and not gaps[HIDDEN].any():
+        phrase, value = words.capitalised(words.rate_phrase(data, rate)), words.value_format(rate)(values[0])
+        if rate == MEAN or values[0] in (0, 1):
+            return f"{phrase} is {value} in every group compared, so no gap in it can show."
     write, unit = words.gap_format(rate)
     judged = gaps[gaps["verdict"] == UNCLEAR].dropna(subset="low")
     if judged.empty:
