@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairlib.report.chapters import training
+from fairlib.report.chapters import training, training_words
 from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar, show_refusal
 from fairlib.ui.results import show, show_all
@@ -16,20 +16,18 @@ def slider_and_figures() -> None:
     data = space.data
     assert data is not None
     sweep = training.trained(data)
-    lam = training.chosen_lambda(data, sweep)
-    if data.settings.lam is None:
-        space.choose(lam=lam)  # the report includes what was seen here
-    widgets.lambda_controls(sweep, lam)
+    widgets.lambda_controls(data, sweep)
+    widgets.report_choice(data, sweep)
     show_refusal()
-    curve = training.curve(data, sweep, lam)
-    answer = paragraphs("answer", [curve.sentence]) + paragraphs("", training.moves(sweep, lam))
+    curve = training.curve(data, sweep)
+    answer = paragraphs("answer", [curve.sentence]) + paragraphs("", training_words.moves(data, sweep))
     html(answer + paragraphs("warning", [curve.warning]))
     views = {
         "The trade-off": lambda: show(curve, sentence=False),
-        "Each group": lambda: show_all([*training.group_rates(sweep, lam), training.changes(sweep, lam)]),
-        "Other gaps": lambda: show(training.other_gaps(sweep, lam)),
+        "Each group": lambda: show_all([*training.group_rates(data, sweep), training.changes(data, sweep)]),
+        "Other gaps": lambda: show(training.other_gaps(data, sweep)),
         "Along the slider": lambda: show_all(training.paths(data, sweep)),
-        "Decisions and model": lambda: widgets.model_downloads(data, sweep, lam),
+        "Decisions and model": lambda: widgets.model_downloads(data, sweep),
     }
     view = st.segmented_control(
         "Show", list(views), default="The trade-off", required=True, label_visibility="collapsed"

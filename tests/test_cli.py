@@ -8,7 +8,7 @@ from tables import from_counts
 
 import fairlib
 from fairlib.cli import main
-from fairlib.cli.options import build_parser
+from fairlib.cli.options import build_parser, choices_from
 from fairlib.data.writing import csv_text
 
 ROLES = ["--target", "hired", "--protected", "sex"]
@@ -121,5 +121,53 @@ def test_predict_reads_numbers_as_training_did(frame, write, run, tmp_path):
     path = write(written.to_csv(index=False))
     run("train", path, *ROLES, "--decimal", ",", "--lambdas", "0", "--out", tmp_path / "model")
     decided = pd.read_csv(io.StringIO(run("predict", tmp_path / "model", path, "--lam", "0")[1]))
-    assert decided["points"].min() > 1000
+    assert decided["points"].tolist() == written["points"].astype(float).tolist()
     assert 0.3 < decided["decision"].mean() < 0.8
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--target score",
+        "--adverse --no-adverse",
+        "--bands age=40 --bands Age=50",
+        "--compare sex=Male=no --compare sex=male=yes",
+        "--min age=30 --min age=40",
+        "--merge race=Asian=A --merge Race=asian=B",
+        "--reference sex=Male --reference sex=Female",
+    ],
+)
+def test_an_option_given_twice_is_refused(options, path, run):
+    status, out, error = run("gaps", path, *ROLES, *options.split())
+    assert (status, out) == (2, "") and "given twice" in error
+
+
+def test_escape_codes_in_a_label_stay_text(write, run):
+    table = from_counts(**{"a\x1b[2J": (5, 10), "b\x9b1m": (5, 10)})
+    printed = run("rates", write(table.to_csv(index=False)), "--target", "y", "--protected", "g", "--csv")[1]
+    assert set(pd.read_csv(io.StringIO(printed))["group"]) == {r"a\x1b[2J", r"b\x9b1m"}
+
+
+def test_predict_uses_the_chosen_lambda_and_leaves_cells_as_written(path, write, run, tmp_path):
+    run("train", path, *ROLES, "--features", "skill", "--lambdas", 1, "--lam", 1 / 3, "--out", tmp_path / "model")
+    lines = ["id,grade,phone,team,skill", "1001,1.10,+4420,red,2.50", ",1.1,-,RED ,-2.50", "1003,1.20,007,N/A,3"]
+    new = write("\n".join(lines), "new.csv")
+    _, printed, told = run("predict", tmp_path / "model", new)
+    assert [line.rpartition(",")[0] for line in printed.splitlines()] == lines
+    assert "λ = 0.333333" in told
+    assert run("predict", tmp_path / "model", new, "--lam", "0.333333")[:2] == (0, printed)
+
+    pd.DataFrame({"id": pd.array([1001, None]), "skill": [2.5, -2.5]}).to_parquet(tmp_path / "new.parquet")
+    assert run("predict", tmp_path / "model", tmp_path / "new.parquet")[1] == "id,skill,decision\n1001,2.5,1\n,-2.5,0\n"
+
+
+def test_results_say_whom_they_cover(frame, path, run):
+    sales = (frame["job"] == "Sales").sum()
+    options = ["--target", "hired", "--protected", "race", "--keep", "job=Sales", "--compare", "race=Asian=no"]
+    for told in (run("rates", path, *options)[1], run("rates", path, *options, "--csv")[2]):
+        assert f"Counted: {sales} of the 1,200 people read" in told and "in “Asian”" in told
+
+
+def test_reference_on_impact_is_the_reference_of_its_ratios():
+    arguments = build_parser().parse_args(["impact", "file", "--reference", "race=White"])
+    assert choices_from(arguments) == {"impact_reference": {"race": "White"}}

@@ -3,18 +3,20 @@
 import tomllib
 
 import pandas as pd
+import pytest
 from tables import ROOT
 
 import fairlib
 
-V1 = ROOT / "tests/stored/v1"
+V1, V2 = ROOT / "tests/stored/v1", ROOT / "tests/stored/v2"
 
 
-def test_version_1_settings_keep_every_choice():
-    content = (V1 / "settings.toml").read_bytes()
+@pytest.mark.parametrize(("version", "folder"), [(1, V1), (2, V2)])
+def test_stored_settings_keep_every_choice(version, folder):
+    content = (folder / "settings.toml").read_bytes()
     stored = tomllib.loads(content.decode())
     opened = fairlib.Settings.from_toml(content).model_dump(mode="json", exclude_none=True)
-    assert stored.pop("version") == 1
+    assert stored.pop("version") == version
     assert {name: opened[name] for name in stored} == stored
 
 
@@ -23,3 +25,24 @@ def test_a_version_1_model_makes_the_same_decisions():
     assert sweep.lambdas == [0, 0.3]
     assert sweep.predict(rows, 0.3).tolist() == rows["decision"].tolist()
     assert sweep.table["total"].tolist() == [300, 300]
+
+
+def test_a_version_1_model_asks_for_a_lambda_and_can_be_saved_with_one(tmp_path):
+    sweep, rows = fairlib.load_sweep(V1), pd.read_csv(V1 / "synthetic-decisions.csv")
+    with pytest.raises(fairlib.InputError, match=r"Give one of 0, 0\.3"):
+        sweep.predict(rows)
+    sweep.at(0.3).save(tmp_path)
+    migrated = fairlib.load_sweep(tmp_path)
+    assert migrated.predict(rows).tolist() == rows["decision"].tolist()
+    assert migrated.about == sweep.about and migrated.about.compared == (True, True)
+
+
+def test_a_version_2_model_keeps_its_lambda_its_decisions_and_whom_it_compares():
+    sweep, rows = fairlib.load_sweep(V2 / "model"), pd.read_csv(V2 / "synthetic-decisions.csv")
+    assert sweep.chosen == 0.3
+    assert sweep.predict(rows).tolist() == rows["decision"].tolist()
+    assert dict(zip(sweep.about.groups, sweep.about.compared, strict=True)) == {
+        "Asian": False,
+        "Black": True,
+        "White": True,
+    }

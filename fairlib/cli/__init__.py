@@ -10,8 +10,8 @@ from fairlib.errors import InputError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0; 1 where `impact --fail-under` finds a lower ratio; 2 for bad input."""
-    chosen = build_parser().parse_args((sys.argv[1:] if arguments is None else arguments) or ["app"])
     try:
+        chosen = build_parser().parse_args((sys.argv[1:] if arguments is None else arguments) or ["app"])
         from fairlib.cli import commands
 
         return getattr(commands, chosen.command)(chosen) or 0

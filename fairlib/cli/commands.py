@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import pandas as pd
 
@@ -12,9 +13,12 @@ from fairlib.cli.options import choices_from, overlaid
 from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
 from fairlib.data.dataset import Dataset
 from fairlib.data.loading import open_source, stored_settings
+from fairlib.data.reading.files import AsWritten, parse_table, read_bytes
 from fairlib.data.settings import Settings
 from fairlib.errors import InputError, listed
 from fairlib.report import chapters
+from fairlib.report.chapters import training_words
+from fairlib.report.notes import people_in
 from fairlib.report.section import Section
 
 
@@ -39,7 +43,9 @@ def rates(arguments: Namespace) -> None:
             if rate in ("selection_rate", "base_rate", "mean")
         ]
 
-    _print(arguments, lambda: fairlib.group_rates(data), sections)
+    _print(
+        arguments, lambda: fairlib.group_rates(data), sections, lambda: _people_by_rate(data, fairlib.group_rates(data))
+    )
 
 
 def gaps(arguments: Namespace) -> None:
@@ -55,7 +61,7 @@ def gaps(arguments: Namespace) -> None:
             else:
                 yield chapters.rates.rate_and_gaps(data, attribute, rate)[1]
 
-    _print(arguments, lambda: table, sections)
+    _print(arguments, lambda: table, sections, None if data.settings.within else lambda: _people_by_rate(data, table))
 
 
 def impact(arguments: Namespace) -> int:
@@ -96,7 +102,12 @@ def proxies(arguments: Namespace) -> None:
                 recovery = chapters.proxies.recovery(data, name, progress)
             yield recovery
 
-    _print(arguments, lambda: fairlib.find_proxies(data), sections)
+    _print(
+        arguments,
+        lambda: fairlib.find_proxies(data),
+        sections,
+        lambda: _people_of(chapters.proxies.ranking(data, name) for name in data.groups),
+    )
 
 
 def subgroups(arguments: Namespace) -> None:
@@ -108,31 +119,31 @@ def train(arguments: Namespace) -> None:
     data, chapter = _load(arguments), chapters.training
     with progress_bar("Training") as progress:
         sweep = fairlib.train(data, lambdas=arguments.lambdas, progress=progress)
-    lam = chapter.chosen_lambda(data, sweep)
-    sweep.add(lam)
     if arguments.out:
         sweep.save(arguments.out)
-        tell(f"Saved the model in {arguments.out}")
-    if arguments.csv and (caution := chapter.cautions(sweep)):
-        tell(caution)
-    _print(
-        arguments,
-        lambda: sweep.table,
-        lambda: [chapter.curve(data, sweep, lam), chapter.changes(sweep, lam), chapter.other_gaps(sweep, lam)],
-    )
+        tell(f"Saved the model in {arguments.out}, with λ = {sweep.chosen:g} as its default.")
+    curve = chapter.curve(data, sweep)
+    beside_csv = [training_words.one_answer(sweep), curve.warning, str(curve.people), *curve.notes]
+
+    def sections() -> list[Section]:
+        return [curve, *chapter.group_rates(data, sweep), chapter.changes(data, sweep), chapter.other_gaps(data, sweep)]
+
+    _print(arguments, lambda: sweep.table, sections, lambda: filter(None, beside_csv))
 
 
 def predict(arguments: Namespace) -> None:
     choices = {name: value for name, value in choices_from(arguments).items() if name != "lam"}
-    sweep = fairlib.load_sweep(arguments.model)
-    table = fairlib.read_table(arguments.file, **dict(sweep.about.reading) | choices)
-    for note in table.attrs["notes"]:
+    sweep = fairlib.load_sweep(arguments.model).at(arguments.lam)
+    content, options = read_bytes(Path(arguments.file).expanduser()), sweep.about.reading.replace(**choices)
+    table = parse_table(content, options)
+    for note in table.notes:
         tell(f"Note: {note}")
-    if unseen := sweep.unseen_features(table):
+    if unseen := sweep.unseen_features(table.frame):
         tell(
             f"Note: Most values of {listed(unseen)} are new to the model, so it cannot use them. Check their spelling."
         )
-    print_csv(sweep.with_decisions(table, arguments.lam))
+    print_csv(sweep.with_decisions(table.frame, written=parse_table(content, AsWritten.of(options)).frame))
+    tell(f"Decided at λ = {sweep.chosen:g}. {training_words.one_answer(sweep)}".strip())
 
 
 def report(arguments: Namespace) -> None:
@@ -155,8 +166,31 @@ def _load(arguments: Namespace) -> Dataset:
     return data
 
 
-def _print(arguments: Namespace, table: Callable[[], pd.DataFrame], sections: Callable[[], Iterable[Section]]) -> None:
-    if arguments.csv:
-        print_csv(table())
-    else:
+def _print(
+    arguments: Namespace,
+    table: Callable[[], pd.DataFrame],
+    sections: Callable[[], Iterable[Section]],
+    covers: Callable[[], Iterable[str]] | None = None,
+) -> None:
+    """A CSV has no place to say whom it covers, so that is told beside it."""
+    if not arguments.csv:
         print_sections(sections())
+        return
+    print_csv(table())
+    for line in covers() if covers else _people_of(sections()):
+        tell(line)
+
+
+def _people_of(sections: Iterable[Section]) -> list[str]:
+    """Each set of people once, with the title of the first Section about them."""
+    titles: dict[str, str] = {}
+    for section in sections:
+        titles.setdefault(str(section.people), section.title)
+    return [f"{title}. {people}" for people, title in titles.items()]
+
+
+def _people_by_rate(data: Dataset, table: pd.DataFrame) -> list[str]:
+    rates: dict[tuple[str, str], list[str]] = {}
+    for attribute, rate in table[["attribute", "rate"]].drop_duplicates().to_numpy():
+        rates.setdefault((attribute, str(people_in(data, attribute, rate))), []).append(rate)
+    return [f"{', '.join(names)} by {attribute}. {people}" for (attribute, people), names in rates.items()]

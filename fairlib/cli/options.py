@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, get_args, get_origin
 
 from fairlib import __version__
+from fairlib.cli.parser import Parser, Switch
 from fairlib.data.labels import fold
 from fairlib.data.settings import ReadOptions, Settings
 from fairlib.errors import InputError, quoted
@@ -14,30 +15,63 @@ _ROLES = (
     "target",
     "positive",
     "cutoff",
+    "blank_is_no",
     "adverse",
     "protected",
     "prediction",
     "threshold",
+    "low_is_positive",
     "prediction_positive",
     "count",
+    "same_amount",
 )
-_SHAPING = ("ignore", "bands", "merge", "kinds", "allow_absent")
+_SHAPING = (
+    "ignore",
+    "bands",
+    "merge",
+    "compare",
+    "hispanic",
+    "hispanic_values",
+    "hispanic_into",
+    "kinds",
+    "allow_absent",
+)
+_IMPACT = (
+    "exclude_under",
+    "impact_of",
+    "impact_reference",
+    "data_source",
+    "audit_date",
+    "first_used",
+    "exclusion_reason",
+)
 _TRAINING = ("score", "across", "penalty", "features", "leave_out", "hidden", "seed", "lam")
 _ALL_ANALYSES = tuple(
-    name for name in Settings.model_fields if name not in (*ReadOptions.model_fields, *_ROLES, *_SHAPING, "filters")
+    name
+    for name in Settings.model_fields
+    if name not in (*ReadOptions.model_fields, *_ROLES, *_SHAPING, "filters", "min_cell")
 )
 COMMANDS = {
     "app": ("Open the app, on a file if one is given", _ALL_ANALYSES),
     "rates": ("Each group's rates, with counts and intervals", ()),
     "gaps": ("Each group against a reference group, overall or like for like", ("reference", "within")),
-    "impact": ("Impact ratios and the four-fifths line", ("exclude_under",)),
+    "impact": ("Impact ratios and the four-fifths line", _IMPACT),
     "dependence": ("How strongly each pair of columns depends on one another", ("measure",)),
     "proxies": ("Columns that reveal a protected one", ()),
     "subgroups": ("Search for the subgroups that are treated worst", ("rate", "all_columns", "min_size")),
     "train": ("Train a model at many strengths λ of FairLoss", _TRAINING),
     "report": ("Write report.html, with a CSV for each table and a PNG for each chart", _ALL_ANALYSES),
 }
-_FORMS = {"bands": "COLUMN=40,65", "merge": "COLUMN=OLD=NEW", "kinds": "COLUMN=KIND", "reference": "COLUMN=GROUP"}
+_FORMS = {
+    "bands": "COLUMN=40,65",
+    "merge": "COLUMN=OLD=NEW",
+    "kinds": "COLUMN=KIND",
+    "reference": "COLUMN=GROUP",
+    "impact_reference": "COLUMN=GROUP",
+    "compare": "COLUMN=GROUP=yes|no",
+}
+_OTHER_SPELLINGS = {"impact": {"reference": "impact_reference"}}  # by command
+_FOR_EACH_GROUP = ("merge", "compare")
 _FILTERS = {
     "keep": ("COLUMN=VALUE", "Use only the rows with this value"),
     "drop": ("COLUMN=VALUE", "Leave out the rows with this value"),
@@ -50,7 +84,7 @@ _EXAMPLE = "example:\n  fairlib rates hiring.csv --target hired --positive yes -
 def build_parser() -> argparse.ArgumentParser:
     style: dict[str, Any] = {"epilog": _EXAMPLE, "formatter_class": argparse.RawDescriptionHelpFormatter}
     about = "Does this data, or this model, treat groups of people differently?\nWith no command, the app opens."
-    parser = argparse.ArgumentParser("fairlib", description=about, **style)
+    parser = Parser("fairlib", description=about, **style)
     parser.add_argument("--version", action="version", version=f"Fairness Explorer {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
     commands = {}
@@ -65,8 +99,8 @@ def build_parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--settings", metavar="TOML", help="A report's settings.toml; other options override it")
         if name not in ("app", "report"):
-            command.add_argument("--csv", action="store_true", help="Print the full table as CSV")
-        _add_fields(command, own)
+            command.add_argument("--csv", action="store_true", help="Print the full table as CSV, small cells included")
+        _add_fields(command, (*own, "min_cell"), _OTHER_SPELLINGS.get(name))
         _add_fields(command.add_argument_group("what the columns mean (* may be repeated)"), _ROLES + _SHAPING)
         filters = command.add_argument_group("which rows to use")
         for option, (form, meaning) in _FILTERS.items():
@@ -88,20 +122,21 @@ def build_parser() -> argparse.ArgumentParser:
     predict = subparsers.add_parser("predict", help=summary, description=summary)
     predict.add_argument("model", metavar="MODEL", help="The folder from `train --out`, or the app's zip")
     predict.add_argument("file", metavar="FILE")
-    predict.add_argument("--lam", type=float, required=True, help="One of the model's values of λ")
+    predict.add_argument("--lam", type=float, help="One of the model's values of λ; by default the chosen one")
     _add_fields(predict.add_argument_group("how to read the file"), tuple(ReadOptions.model_fields))
     return parser
 
 
-def _add_fields(group: Any, names: tuple[str, ...]) -> None:
+def _add_fields(group: Any, names: tuple[str, ...], other_spellings: Mapping[str, str] | None = None) -> None:
     for name in names:
         field = Settings.model_fields[name]
         how: dict[str, Any] = {"help": field.description, "metavar": _FORMS.get(name, "VALUE")}
         if bool in (field.annotation, *get_args(field.annotation)):
-            how = {"help": field.description, "action": argparse.BooleanOptionalAction}
+            how = {"help": field.description, "action": Switch}
         elif get_origin(field.annotation) in (tuple, dict):
             how |= {"help": f"{field.description} *", "action": "append"}
-        group.add_argument(_option(name), **how)
+        spellings = [name, *(other for other, meant in (other_spellings or {}).items() if meant == name)]
+        group.add_argument(*map(_option, spellings), **how)
 
 
 def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -111,15 +146,36 @@ def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
     for name in _FORMS.keys() & choices.keys():
         entries, choices[name] = choices[name], {}
         for column, value in (_split(name, entry, _FORMS[name]) for entry in entries):
-            if name == "merge":
-                choices[name].setdefault(column, {}).update([_split(name, value, _FORMS[name])])
+            if name in _FOR_EACH_GROUP:
+                groups = choices[name].setdefault(_as_first_spelled(column, choices[name]), {})
+                _set_once(name, groups, *_split(name, value, _FORMS[name]))
             else:
-                choices[name][column] = value.split(",") if name == "bands" else value
+                _set_once(name, choices[name], column, value.split(",") if name == "bands" else value)
     for option, (form, _) in _FILTERS.items():
         for column, value in (_split(option, entry, form) for entry in given.get(option, ())):
-            wanted = choices.setdefault("filters", {}).setdefault(column, {})
-            wanted[option] = [*wanted.get(option, ()), value] if option in ("keep", "drop") else value
+            filters = choices.setdefault("filters", {})
+            wanted = filters.setdefault(_as_first_spelled(column, filters), {})
+            if option in ("keep", "drop"):
+                wanted.setdefault(option, []).append(value)
+            elif option in wanted:
+                raise _repeated(option, column)
+            else:
+                wanted[option] = value
     return choices
+
+
+def _as_first_spelled(name: str, entries: Mapping[str, Any]) -> str:
+    return next((earlier for earlier in entries if fold(earlier) == fold(name)), name)
+
+
+def _set_once(option: str, entries: dict[str, Any], name: str, value: Any) -> None:
+    if _as_first_spelled(name, entries) in entries:
+        raise _repeated(option, name)
+    entries[name] = value
+
+
+def _repeated(option: str, name: str) -> InputError:
+    return InputError(f"{_option(option)} is given twice for {quoted(name)}. Give it once.")
 
 
 def overlaid(stored: Settings, choices: Mapping[str, Any]) -> Settings:
@@ -139,10 +195,14 @@ def as_options(change: Mapping[str, Any]) -> str:
         if isinstance(value, bool):
             parts.append(_option(name if value else f"no_{name}"))
         else:
-            parts += [
-                f"{_option(name)}={shlex.quote(str(one))}" for one in (value if isinstance(value, list) else [value])
-            ]
+            parts += [f"{_option(name)}={shlex.quote(one)}" for one in _typed(value)]
     return " ".join(parts)
+
+
+def _typed(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{name}={one}" for name, entry in value.items() for one in _typed(entry)]
+    return list(map(str, value)) if isinstance(value, list | tuple) else [str(value)]
 
 
 def _option(name: str) -> str:
@@ -152,5 +212,5 @@ def _option(name: str) -> str:
 def _split(option: str, entry: str, form: str) -> tuple[str, str]:
     name, equals, value = entry.partition("=")
     if not equals:
-        raise InputError(f"--{option} cannot be {quoted(entry)}. Write it as {form}.")
+        raise InputError(f"{_option(option)} cannot be {quoted(entry)}. Write it as {form}.")
     return name, value

@@ -11,10 +11,16 @@ if TYPE_CHECKING:
 
     from fairlib.report.section import Section
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+
 
 def printable(text: str) -> str:
-    """Without the control characters that would let a table's text drive the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+    """With the control characters spelled out, since they would let a table's text drive the terminal."""
+    return _CONTROL.sub(_spelled_out, text)
+
+
+def _spelled_out(control: re.Match[str]) -> str:
+    return control[0].encode("unicode_escape").decode()
 
 
 def tell(text: str) -> None:
@@ -24,7 +30,7 @@ def tell(text: str) -> None:
 def print_csv(table: "pd.DataFrame") -> None:
     from fairlib.data.writing import csv_text
 
-    sys.stdout.buffer.write(csv_text(table).encode())
+    sys.stdout.buffer.write(printable(csv_text(table)).encode())
     sys.stdout.flush()
 
 
@@ -48,7 +54,7 @@ def print_sections(sections: Iterable["Section"]) -> None:
             for row in section.shown.to_numpy(object):
                 table.add_row(*(Text(printable(str(cell))) for cell in row))
             console.print(table)
-        for note in section.notes:
+        for note in (str(section.people), *section.notes):
             if not note.startswith("The chart"):
                 console.print(Text(printable(note), "dim"))
         console.print()

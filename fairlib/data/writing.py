@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import re
+import shutil
 import tempfile
 import unicodedata
 import zipfile
@@ -15,9 +16,11 @@ import pandas as pd
 from fairlib.data.labels import JOINER
 from fairlib.errors import InputError, listed, quoted
 
+Checksums = dict[str, str]  # by file name
+_LONGEST_STEM = 60
 _MANIFEST = ".fairlib-files.json"
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
-_NEGATIVE_NUMBER = r"-\d+(\.\d+)?"
+_SIGNED_NUMBER = r"-|[+-][$€£]?[\d.,]+([eE][+-]?\d+)?%?"
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -29,7 +32,7 @@ def csv_text(table: pd.DataFrame) -> str:
         if cells.dtype == object:
             cells = cells.map(lambda cell: JOINER.join(cell) if isinstance(cell, tuple) else cell)
         text = cells.astype("str")
-        return text.mask(text.str.contains(_FORMULA) & ~text.str.fullmatch(_NEGATIVE_NUMBER), "'" + text)
+        return text.mask(text.str.contains(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER), "'" + text)
 
     safe = pd.DataFrame({position: defused(table.iloc[:, position]) for position in range(table.shape[1])})
     return safe.to_csv(index=False, header=defused(pd.Series(table.columns, dtype="str")).tolist(), lineterminator="\n")
@@ -41,9 +44,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def file_stem(text: str) -> str:
-    """Plain ASCII, which every file system and zip tool takes."""
-    plain = unicodedata.normalize("NFKD", text.replace("λ", "lambda")).encode("ascii", "ignore").decode()
-    return "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:60].rstrip("-") or "unnamed"
+    """Plain ASCII, which every file system and zip tool takes. A name that loses words ends in a checksum of them."""
+    letters = unicodedata.normalize("NFKD", text.replace("λ", "lambda"))
+    plain = letters.encode("ascii", "ignore").decode()
+    stem = "-".join(re.findall(r"[a-z0-9]+", plain.lower())) or "unnamed"
+    other_script = any(letter.isalnum() and not letter.isascii() for letter in letters)
+    if len(stem) <= _LONGEST_STEM and not other_script:
+        return stem
+    return f"{stem[:_LONGEST_STEM].rstrip('-')}-{_sum(text.encode())[:8]}"
 
 
 def zip_bytes(files: Mapping[str, bytes]) -> bytes:
@@ -55,43 +63,75 @@ def zip_bytes(files: Mapping[str, bytes]) -> bytes:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write a set of files, in place of the set that was last written there.
+    """Write a set of files, such as a report or a model, in place of the earlier set that has a name in common with it.
 
-    A list of checksums in the folder tells those files from the user's own, and from ones edited since, which are
-    never replaced or removed.
+    A list of checksums in the folder tells that set from other sets, from the user's own files, and from ones edited
+    since. Those are never replaced or removed.
     """
+    sums = {name: _sum(content) for name, content in files.items()}
     try:
-        earlier = _unchanged_files(folder)
-        taken = [
-            n for n in files if n not in earlier and (folder / n).exists() and not _holds(folder / n, _sum(files[n]))
-        ]
-        if taken:
+        sets = _written_sets(folder)
+        others = [written for written in sets if written.keys().isdisjoint(files)]
+        earlier = _unchanged_files(folder, [written for written in sets if written not in others])
+        ours = earlier | _unchanged_files(folder, [sums])
+        if taken := [name for name in files if name not in ours and (folder / name).exists()]:
             raise InputError(
                 f"{quoted(folder)} already holds your own {listed(taken, 3)}. Choose another folder, or move those."
             )
         folder.mkdir(parents=True, exist_ok=True)
-        files = {**files, _MANIFEST: json.dumps({name: _sum(content) for name, content in files.items()}).encode()}
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            for name, content in files.items():
-                (Path(staging) / name).write_bytes(content)
-            for name in files:
-                (Path(staging) / name).replace(folder / name)
-        for name in earlier - files.keys():
-            (folder / name).unlink()
+        # Both sets are listed meanwhile, so that even a run that is killed leaves a folder that can be written again.
+        _replace_together(folder, {_MANIFEST: _manifest([*sets, sums]), **files}, earlier - files.keys())
+        _replace_together(folder, {_MANIFEST: _manifest([*others, sums])}, set())
     except OSError as error:
         raise InputError(f"{quoted(folder)} cannot be written: {error.strerror}. Choose another folder.") from None
 
 
-def _unchanged_files(folder: Path) -> set[str]:
+def _replace_together(folder: Path, files: Mapping[str, bytes], stale: set[str]) -> None:
+    """Put the files in and take the stale ones out; or, after an error or Ctrl-C, leave all as it was."""
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
+        new, old = Path(staging) / "new", Path(staging) / "old"
+        new.mkdir()
+        old.mkdir()
+        for name, content in files.items():
+            (new / name).write_bytes(content)
+        present = {name for name in (*files, *stale) if (folder / name).exists()}
+        for name in present:
+            shutil.copy2(folder / name, old / name)
+        try:
+            for name in files:
+                (new / name).replace(folder / name)
+            for name in stale:
+                (folder / name).unlink()
+        except BaseException:
+            moved = {name for name in files if not (new / name).exists()}
+            removed = {name for name in stale if not (folder / name).exists()}
+            for name in moved - present:
+                (folder / name).unlink()
+            for name in (moved & present) | removed:
+                (old / name).replace(folder / name)
+            raise
+
+
+def _manifest(sets: list[Checksums]) -> bytes:
+    return json.dumps({"version": 2, "sets": sets}).encode()
+
+
+def _written_sets(folder: Path) -> list[Checksums]:
     try:
-        sums = dict(json.loads((folder / _MANIFEST).read_bytes()))
+        manifest = dict(json.loads((folder / _MANIFEST).read_bytes()))
+        return [dict(written) for written in manifest.get("sets", [manifest])]  # version 1 is a single set
     except (FileNotFoundError, ValueError, TypeError):
-        return set()
-    return {path.name for path in folder.iterdir() if path.name in sums and _holds(path, sums[path.name])}
+        return []
 
 
-def _holds(path: Path, checksum: str) -> bool:
-    return path.is_file() and _sum(path.read_bytes()) == checksum
+def _unchanged_files(folder: Path, sets: list[Checksums]) -> set[str]:
+    paths = [path for path in folder.glob("*") if path.is_file()]
+    return {
+        path.name
+        for written in sets
+        for path in paths
+        if path.name in written and _sum(path.read_bytes()) == written[path.name]
+    }
 
 
 def _sum(content: bytes) -> str:

@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
-from fairlib.analysis.groups import SMALL_GROUP, known, number_groups
+from fairlib.analysis.groups import SMALL_GROUP, Groups, number_groups
 from fairlib.data.dataset import Dataset
-from fairlib.data.labels import is_known
 from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError, choose, quoted
 from fairlib.stats.rates import SCORES
+from fairlib.training.about import About
+from fairlib.training.decider import Decider
 from fairlib.training.features import feature_names, fit_encoder, giveaways
-from fairlib.training.heads import HeadTrainer
+from fairlib.training.heads import HeadTrainer, HeldOut
 from fairlib.training.network import fit_network
 from fairlib.training.stops import find_stops
-from fairlib.training.sweep import About, HeldOut, Sweep, checked_lambdas
+from fairlib.training.sweep import Sweep, checked_lambdas
 
 MOST_PEOPLE = 200_000
 FEWEST_PEOPLE = 50
@@ -36,8 +38,8 @@ def train(
 
     `score` is a prediction rate (default selection_rate) or "equalized_odds"; `penalty` is "ratio" or "gap", by
     default the one that suits the case. `lambdas` defaults to about 25 values found from the data, and 0 is always
-    included. Other choices are `across`, `features`, `leave_out` and `hidden`. What is not given comes from the
-    Dataset's settings.
+    included. Other choices are `across`, `features`, `leave_out`, `hidden` and `lam`, the chosen λ, which is otherwise
+    the middle one. What is not given comes from the Dataset's settings.
     """
     given = {"score": score, "penalty": penalty, "seed": seed} | choices
     data = data.replace(**{name: value for name, value in given.items() if value is not None})
@@ -52,7 +54,7 @@ def train(
     def stage(start: float, end: float) -> Callable[[float], None]:
         return lambda done: progress(start + done * (end - start)) if progress else None
 
-    rows = data.rows.sample(MOST_PEOPLE, settings.seed)
+    rows = data.having(data.target).sample(MOST_PEOPLE, settings.seed)
     attribute = settings.across or list(data.attributes)[-1]
     cuts = choose("protected column", attribute, data.attributes)
     group, groups = number_groups(cuts, [rows.codes(cut) for cut in cuts])
@@ -74,26 +76,33 @@ def train(
     about = About(
         target=data.target.rule,
         attribute=attribute,
-        groups=tuple(groups),
-        unconstrained=tuple(label for i, label in enumerate(groups) if i not in constrained and is_known(label)),
+        groups=tuple(groups.labels),
+        compared=tuple(groups.known.tolist()),
+        unconstrained=tuple(groups.labels[np.setdiff1d(np.flatnonzero(groups.known), constrained)]),
         adverse=settings.adverse,
         score=settings.score,
         penalty=penalty,
         seed=settings.seed,
-        people=data.people,
+        people=data.having(data.target).people,
         trained_on=len(learn),
         commonest_is_positive=bool(positive[learn].mean() > 0.5),
         giveaways=tuple(giveaways(learning_rows, encoder, data.target.cut)),
         reading=ReadOptions(**settings.model_dump(include={"decimal", "day_first", "missing", "text_columns"})),
     )
     held_out = HeldOut(
-        network.chances(encoder, encoder.levels(rows.take(held))), positive[held], group[held], len(groups)
+        network.chances(encoder, encoder.levels(rows.take(held))), positive[held], group[held], len(groups.labels)
     )
-    heads = trainer.train(wanted, stage(0.75, 1))
-    return Sweep(about, encoder, network, wanted, heads, held_out.count(heads), (trainer, held_out))
+
+    def train_heads(lambdas: Sequence[float]) -> tuple[Tensor, np.ndarray]:
+        heads = trainer.train(lambdas)
+        return heads, held_out.count(heads)
+
+    heads, middle = trainer.train(wanted, stage(0.75, 1)), wanted[len(wanted) // 2]
+    sweep = Sweep(about, Decider(encoder, network, heads), held_out.count(heads), wanted, middle, train_heads)
+    return sweep.at(settings.lam)
 
 
-def _check_enough(data: Dataset, positive: np.ndarray, groups: np.ndarray, attribute: str) -> None:
+def _check_enough(data: Dataset, positive: np.ndarray, groups: Groups, attribute: str) -> None:
     if len(positive) < FEWEST_PEOPLE:
         raise InputError(
             f"Training needs at least {FEWEST_PEOPLE} people, and there are {len(positive)}. Use more rows."
@@ -103,7 +112,7 @@ def _check_enough(data: Dataset, positive: np.ndarray, groups: np.ndarray, attri
             f"Training needs at least 5 people with each outcome, but {data.target.rule} for {positive.sum():,} of "
             f"{len(positive):,}. Choose another target or positive value."
         )
-    if known(groups).sum() < 2:
+    if groups.known.sum() < 2:
         raise InputError(f"{quoted(attribute)} has fewer than two groups, so there is no gap to close. Choose another.")
 
 
@@ -116,10 +125,10 @@ def _split(strata: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return shuffled[~held[shuffled]], np.flatnonzero(held)
 
 
-def _modelled_groups(group: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, list[int]]:
+def _modelled_groups(group: np.ndarray, groups: Groups) -> tuple[np.ndarray, list[int]]:
     """Renumber the groups large enough to learn from, at least two; all others share the next number."""
-    sizes = np.where(known(labels), np.bincount(group, minlength=len(labels)), -1)
+    sizes = np.where(groups.known, np.bincount(group, minlength=len(groups.labels)), -1)
     largest = np.argsort(-sizes, kind="stable")[: np.clip((sizes >= SMALL_GROUP).sum(), 2, _MOST_GROUPS)]
-    number = np.full(len(labels), len(largest))
+    number = np.full(len(sizes), len(largest))
     number[largest] = np.arange(len(largest))
     return number[group], largest.tolist()

@@ -6,6 +6,7 @@ group's "lever" with one half, where a lever is how far selecting this person is
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -26,6 +27,22 @@ def margins(chances: Tensor, weights: Tensor) -> Tensor:
     """For each head and row, a number that is positive where the decision is. `weights` is heads by (group, target)."""
     flat = chances.flatten(1).T
     return torch.addmm(chances[:, :, 1].sum(1) - 0.5, weights, flat)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The held-out rows as the network sees them."""
+
+    chances: Tensor
+    positive: np.ndarray
+    group: np.ndarray
+    groups: int
+
+    def count(self, heads: Tensor) -> np.ndarray:
+        """People by head, group, decision at λ = 0 and confusion cell."""
+        plain, *decided = (margins(self.chances, torch.cat([heads[:1] * 0, heads])) > 0).numpy()
+        key = 8 * self.group + 4 * plain + 2 * self.positive
+        return np.array([np.bincount(key + row, minlength=8 * self.groups).reshape(-1, 2, 4) for row in decided])
 
 
 class HeadTrainer:

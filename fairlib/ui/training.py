@@ -7,12 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from fairlib.data.dataset import Dataset
+from fairlib.data.reading.files import AsWritten
 from fairlib.data.writing import csv_bytes, zip_bytes
 from fairlib.errors import InputError
-from fairlib.report import words
-from fairlib.report.chapters.training import SCORE_LABELS
+from fairlib.report.chapters import training_words
+from fairlib.report.chapters.training_words import SCORE_LABELS
 from fairlib.ui.results import download
-from fairlib.ui.state import bound, optional_number, setting, workspace
+from fairlib.ui.state import Opener, bound, optional_number, setting, workspace
 from fairlib.ui.text import say
 
 if TYPE_CHECKING:
@@ -44,8 +45,9 @@ def model_choices(data: Dataset) -> None:
 
 
 def _train_on(data: Dataset, names: list[str]) -> None:
-    if set(names) <= set(data.features):
-        workspace().choose(features=(), leave_out=[name for name in data.features if name not in names])
+    usual = [name for name in data.features if name not in data.withheld]
+    if set(names) <= set(usual):
+        workspace().choose(features=(), leave_out=[name for name in usual if name not in names])
     else:
         workspace().choose(features=names, leave_out=())
 
@@ -58,7 +60,7 @@ def _features_and_model(data: Dataset) -> None:
         partial(_train_on, data),
         options=[name for name in data.kinds if name != data.target.column],
         select_all=False,
-        help="Protected, predicted and ID columns are left out unless you add them.",
+        help="Protected columns and their copies, predictions and IDs are left out unless you add them.",
     )
     setting(
         st.selectbox,
@@ -74,26 +76,25 @@ def _features_and_model(data: Dataset) -> None:
     setting(st.number_input, "Seed", "seed", min_value=0, max_value=2**32 - 1, help="Decides the split and the start.")
 
 
-def lambda_controls(sweep: "Sweep", lam: float) -> None:
+def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
     def choose(new: float | None) -> None:
         if new is not None:
             workspace().choose(lam=new)
 
     def choose_under(points: float | None) -> None:
-        if points is not None and sweep.best_under(points / 100) is None:
-            smallest = words.points(sweep.table["gap"].min())
-            raise InputError(f"No λ gives a gap under {points:g} points. The smallest is {smallest}.")
+        found = None if points is None else sweep.search_under(points / 100)
+        if points is not None and found is None:
+            raise InputError(training_words.none_under(data, sweep, points))
         st.session_state["gap under"] = points
-        choose(points and sweep.best_under(points / 100))
+        choose(found)
 
-    position = sweep.position(lam)  # trains a typed λ, which adds a stop
     limit = st.session_state.get("gap under")
-    limit = limit if limit and sweep.best_under(limit / 100) == lam else None
+    limit = limit if limit and sweep.best_under(limit / 100) == sweep.chosen else None
     slider, under, typed = st.columns([5, 3, 2])
     bound(
         slider.select_slider,
         "λ: the weight on fairness",
-        sweep.lambdas[position],
+        sweep.chosen,
         choose,
         options=sweep.lambdas,
         format_func="{:g}".format,
@@ -106,17 +107,31 @@ def lambda_controls(sweep: "Sweep", lam: float) -> None:
         bound(optional_number, "Any other λ", None, choose, placeholder="Type one", **number)
 
 
-def model_downloads(data: Dataset, sweep: "Sweep", lam: float) -> None:
-    from fairlib.training.storage import sweep_files  # torch loads only for training
+def report_choice(data: Dataset, sweep: "Sweep") -> None:
+    """Until the user chooses a λ, the slider only shows one."""
+    if data.settings.lam is None:
+        st.button("Put this λ in the report", on_click=partial(workspace().choose, lam=sweep.chosen))
 
+
+def model_downloads(data: Dataset, sweep: "Sweep") -> None:
     st.caption(
         "The decisions are for every row of your table, training rows included. "
-        "`fairlib predict` applies the model to new rows."
+        "`fairlib predict` applies the model to new rows, at this λ unless you give another."
     )
     with st.container(horizontal=True):
-        if (frame := data.source.frame) is not None:
-            download("Download the decisions", lambda: csv_bytes(sweep.with_decisions(frame, lam)), "decisions.csv")
-        download("Download the model", lambda: zip_bytes(sweep_files(sweep)), "model.zip")
+        if data.source.frame is not None:
+            download(
+                "Download the decisions", partial(decisions_file, sweep, workspace().opener, data), "decisions.csv"
+            )
+        download("Download the model", lambda: zip_bytes(sweep.files()), "model.zip")
+
+
+def decisions_file(sweep: "Sweep", opener: Opener | None, data: Dataset) -> bytes:
+    """Both readings are made now, since a file on disk may have changed since it was opened."""
+    assert opener is not None
+    frame, written = opener(data.settings).frame, opener(AsWritten.of(data.settings)).frame
+    assert frame is not None
+    return csv_bytes(sweep.with_decisions(frame, written=written))
 
 
 def leave_out_switches(data: Dataset, proxies: pd.DataFrame) -> None:

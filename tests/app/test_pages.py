@@ -7,7 +7,9 @@ from streamlit.testing.v1 import AppTest
 from tables import ROOT, applicants, awkward
 
 from fairlib import Settings
+from fairlib.report.chapters.training import trained
 from fairlib.ui.frame import PAGES
+from fairlib.ui.training import decisions_file
 
 SCRIPTS = {key: script for key, (script, _) in PAGES.items()}
 
@@ -99,6 +101,8 @@ def test_a_changed_file_of_the_same_name_gives_new_results(visitor):
 
 def test_a_changed_choice_drops_the_old_model_and_report(visitor):
     assert "gap by sex" in visitor.upload(applicants(400)[["sex", "job", "skill", "hired"]]).visit("training").text
+    assert visitor.space.settings.lam is None
+    visitor.widget("button", "Put this λ in the report").click().run()
     visitor.visit("report").widget("button", "Build the report").click().run()
     assert any(name.startswith("training") for name in visitor.space.report)
     visitor.visit("home").set("multiselect", "Protected columns", ["job"])
@@ -110,7 +114,20 @@ def test_a_gap_limit_and_a_typed_lambda_set_the_slider(visitor):
     visitor.upload(applicants(4000)).visit("training")
     assert "λ = 0.0123 " in visitor.set("number_input", "Any other λ", 0.0123).text
     assert "(λ = 0)" not in visitor.set("number_input", "Most accurate with a gap under", 8.0).text
-    assert "No λ gives a gap under 0" in visitor.set("number_input", "Most accurate with a gap under", 0.0).text
+    assert "the search went on to 100" in visitor.set("number_input", "Most accurate with a gap under", 0.0).text
+
+
+def test_every_view_of_training_works_and_the_decisions_keep_the_cells_as_written(visitor):
+    frame = applicants(400)[["sex", "skill", "hired"]].assign(grade=["1.10", "2.50"] * 200)
+    before = visitor.upload(frame).space.settings
+    visitor.visit("training")
+    for view in ("Each group", "Other gaps", "Along the slider", "Decisions and model"):
+        visitor.app.button_group[0].set_value(view).run()
+        assert 'class="error"' not in visitor.text
+    space = visitor.space
+    assert space.settings == before
+    lines = decisions_file(trained(space.data), space.opener, space.data).decode("utf-8-sig").splitlines()
+    assert [line.rpartition(",")[0] for line in lines] == frame.to_csv(index=False).splitlines()
 
 
 def test_one_click_leaves_a_proxy_out_of_training(visitor):

@@ -11,7 +11,6 @@ from fairlib import InputError
 from fairlib.data.writing import zip_bytes
 from fairlib.stats.rates import SCORES
 from fairlib.training import fit
-from fairlib.training.storage import sweep_files
 
 FEATURES = ["age", "job", "club", "skill"]
 
@@ -113,16 +112,16 @@ def test_any_lambda_can_be_added_and_a_gap_can_be_asked_for():
 
 def test_a_saved_model_predicts_the_same_from_a_folder_or_a_zip(sweep, frame, tmp_path, write):
     sweep.save(tmp_path / "model")
-    for path in (tmp_path / "model", write(zip_bytes(sweep_files(sweep)), "model.zip")):
+    for path in (tmp_path / "model", write(zip_bytes(sweep.files()), "model.zip")):
         loaded = fairlib.load_sweep(path)
         pd.testing.assert_frame_equal(loaded.table, sweep.table)
         np.testing.assert_array_equal(loaded.predict(frame, sweep.lambdas[7]), sweep.predict(frame, sweep.lambdas[7]))
 
 
 def test_a_newer_or_damaged_model_is_refused(sweep, write):
-    files = sweep_files(sweep)
-    newer = json.dumps(json.loads(files["model.json"]) | {"version": 2}).encode()
-    for change, message in (({"model.json": newer}, "version 2"), ({"weights.safetensors": b"x"}, "damaged")):
+    files = sweep.files()
+    newer = json.dumps(json.loads(files["model.json"]) | {"version": 3}).encode()
+    for change, message in (({"model.json": newer}, "version 3"), ({"weights.safetensors": b"x"}, "damaged")):
         with pytest.raises(InputError, match=message):
             fairlib.load_sweep(write(zip_bytes(files | change), "model.zip"))
 
@@ -150,3 +149,36 @@ def test_a_new_table_may_spell_truth_values_and_codes_another_way(frame):
         new = trained.assign(flag=flag, zip=trained["zip"].astype(int))
         assert (sweep.predict(new, 0) == expected).all()
     assert sweep.unseen_features(trained.assign(flag="vrai")) == ["flag"]
+
+
+def test_any_change_to_a_saved_model_is_refused(sweep, write):
+    files = sweep.files()
+    weights, text = files["weights.safetensors"], files["model.json"]
+    changes = [
+        {"weights.safetensors": weights[:-9] + bytes([weights[-9] ^ 1]) + weights[-8:]},
+        {"model.json": text.replace(b"golf", b"gulf")},
+        {"model.json": text.replace(b'"version": 2', b'"version": 1')},
+    ]
+    for change in changes:
+        with pytest.raises(InputError, match="damaged"):
+            fairlib.load_sweep(write(zip_bytes(files | change), "model.zip"))
+    fairlib.load_sweep(write(zip_bytes(files | {"model.json": text.replace(b"\n", b"\r\n")}), "model.zip"))
+
+
+def test_looking_at_a_lambda_changes_no_sweep(sweep, frame):
+    before = sweep.files()
+    assert sweep.predict(frame, 0.0777).tolist() == sweep.at(0.0777).predict(frame).tolist()
+    assert sweep.changes(0.0778)["gain"].sum() > 0
+    assert sweep.files() == before
+
+
+def test_the_search_goes_on_past_the_last_stop():
+    sweep = fairlib.train(load(applicants(3000)), lambdas=[0.01])
+    assert sweep.best_under(0.1) is None
+    found = sweep.at(sweep.search_under(0.1))
+    assert found.table["gap"][found.position] < 0.1 and sweep.lambdas == [0, 0.01]
+
+
+def test_people_with_no_outcome_are_not_trained_on(frame):
+    sweep = fairlib.train(load(frame.assign(hired=frame["hired"].mask(frame.index < 400))), lambdas=[])
+    assert (sweep.about.trained_on, sweep.table["total"][0]) == (600, 200)

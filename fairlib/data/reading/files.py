@@ -34,6 +34,14 @@ class Table:
     stray_rows: int = 0
 
 
+class AsWritten(ReadOptions):
+    """Finds the same rows and columns as these options do, but leaves each cell as the file has it."""
+
+    @classmethod
+    def of(cls, options: ReadOptions) -> "AsWritten":
+        return cls(**options.model_dump(include=set(ReadOptions.model_fields)))
+
+
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """Read delimited text (gzipped too), an Excel workbook or Parquet.
 
@@ -62,6 +70,8 @@ def parse_table(content: bytes, options: ReadOptions, compact: bool = False) -> 
     drop_stray_rows(grid, options)
     if not grid.cells.num_rows:
         raise InputError(NO_ROWS)
+    if isinstance(options, AsWritten):
+        return Table(grid.cells.to_pandas(), grid.detected, grid.notes)
     columns = convert_columns(grid, options, compact)
     unnamed = {f"Column {position}" for position in range(1, len(columns) + 1)}
     empty = [name for name, column in columns.items() if column.first_valid_index() is None]
@@ -98,6 +108,8 @@ def _read_parquet(content: bytes, options: ReadOptions, compact: bool) -> Table:
         check_limit(unpacked, MAX_BYTES, "bytes after decompression", _USE_ENGINE)
         stored = pyarrow.parquet.ParquetFile(pa.BufferReader(content)).read()
         stored = stored.rename_columns(distinct_names(map(tidy, stored.column_names)))
+        if isinstance(options, AsWritten):  # Arrow's types keep whole numbers whole beside blanks
+            return Table(stored.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True), ReadOptions(), [])
         text = [f.name for f in stored.schema if pa.types.is_string(f.type) or pa.types.is_large_string(f.type)]
         columns = {
             name: stored[name].to_pandas(date_as_object=False) for name in stored.column_names if name not in text

@@ -1,20 +1,22 @@
-"""What a λ buys and what it costs."""
+"""What a λ buys and what it costs. Each Section is about the chosen λ of the sweep that it is given."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.data.dataset import Dataset
 from fairlib.data.settings import VIEW_SETTINGS
-from fairlib.errors import listed, quoted
+from fairlib.errors import listed
 from fairlib.report import charts, words
+from fairlib.report.chapters import training_figures as figures
+from fairlib.report.chapters import training_words as say
 from fairlib.report.chapters.rates import rate_series
-from fairlib.report.notes import sample_notes
+from fairlib.report.hiding import hidden_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import Columns, column, interval, rate_columns, readable
+from fairlib.report.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
 from fairlib.stats.rates import RATES, SCORES
 
 if TYPE_CHECKING:
@@ -22,194 +24,119 @@ if TYPE_CHECKING:
 
 METHOD = (
     "A small network is trained on three quarters of the people, and a head for each λ on top of it with FairLoss. All "
-    "figures are from the other quarter. The gap is the highest group's rate minus the lowest's, "
-    f"among groups of {SMALL_GROUP} or more held-out people; its interval holds for all pairs at once. "
+    "figures are from the other quarter. The gap is the highest group's rate minus the lowest's, among the groups "
+    f"whose rate at λ = 0 is of {SMALL_GROUP} or more held-out people, or smaller ones where there are not two such; "
+    "its interval holds for all pairs at once. Changes from λ = 0 are judged by a bootstrap of the same people. "
     "A λ picked from these figures flatters them a little."
 )
-SCORE_LABELS = {name: RATES[name].label if name in RATES else "Equalized odds" for name in SCORES}
 _MOST_GROUPS = 8
-_NOTICEABLE = 0.005
+_LAMBDA = column("lam", "{:g}".format)
 
 
 def trained(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
-    """The sweep for exactly these choices, trained once."""
+    """The sweep for exactly these choices. It is trained once, and what is returned is a copy at the chosen λ."""
 
     def fit() -> "Sweep":
         if progress:
             progress(0)
         from fairlib.training.fit import train  # torch loads only for training
 
-        return train(data, progress=progress)
+        return train(data.replace(lam=None), progress=progress)
 
-    return data.rows.remember(("sweep", data.settings.model_dump_json(exclude=set(VIEW_SETTINGS))), fit)
-
-
-def chosen_lambda(data: Dataset, sweep: "Sweep") -> float:
-    return sweep.lambdas[len(sweep.lambdas) // 2] if data.settings.lam is None else data.settings.lam
+    sweep = data.rows.remember(("sweep", data.settings.model_dump_json(exclude=set(VIEW_SETTINGS))), fit)
+    return sweep.at(data.settings.lam)
 
 
 def chapter(data: Dataset) -> list[Section]:
     sweep = trained(data)
-    lam = chosen_lambda(data, sweep)
     return [
-        curve(data, sweep, lam),
-        *group_rates(sweep, lam),
-        changes(sweep, lam),
-        other_gaps(sweep, lam),
+        curve(data, sweep),
+        *group_rates(data, sweep),
+        changes(data, sweep),
+        other_gaps(data, sweep),
         *paths(data, sweep),
     ]
 
 
-def summary(sweep: "Sweep", lam: float) -> str:
-    position = sweep.position(lam)
-    start, now = sweep.table.iloc[0], sweep.table.iloc[position]
-    name = f"the {SCORE_LABELS[sweep.about.score].lower()} gap by {sweep.about.attribute}"
-    if pd.isna(now["gap"]) or pd.isna(start["gap"]):
-        return (
-            f"At λ = {lam:g} accuracy is {words.percent(now['accuracy'])}; {name} is undefined, "
-            "as too few groups have that rate."
-        )
-    if not lam:
-        return (
-            f"With no fairness penalty (λ = 0), accuracy is {words.percent(now['accuracy'])} and {name} is "
-            f"{words.points(now['gap'])} points."
-        )
-    cost = start["accuracy"] - now["accuracy"]
-    price = (
-        f"{'costs' if cost > 0 else 'gains'} {words.points(abs(cost))} points of accuracy"
-        if cost
-        else "leaves accuracy as it was"
-    )
-    gaps = f"from {words.points(start['gap'])} to {words.points(now['gap'])} points"
-    chance = " The gap at λ = 0 was already within chance." if start["gap_low"] <= 0 else ""
-    if now["gap"] >= start["gap"]:
-        return f"λ = {lam:g} improves nothing: {name} goes {gaps}, and it {price}.{chance}"
-    sentence = f"λ = {lam:g} narrows {name} {gaps} and {price}."
-    if _only_levels_down(sweep, lam):
-        sentence += " The gap closed only by making a group worse off: no group's rate improved."
-    return sentence + chance
+def _yes_or_no(name: str) -> Field:
+    return worded(lambda row: "Yes" if row[name] else "No")
 
 
-def _only_levels_down(sweep: "Sweep", lam: float) -> bool:
-    gains: list[float] = []
-    for name in SCORES[sweep.about.score]:
-        before, after = sweep.shares(0, name), sweep.shares(lam, name)
-        judged = sweep.judged_groups(after.total)
-        gains += list(
-            (after.value - before.value)[judged] * (1 if RATES[name].higher_is_better(sweep.about.adverse) else -1)
-        )
-    return min(gains) < -_NOTICEABLE and max(gains) < _NOTICEABLE
-
-
-def moves(sweep: "Sweep", lam: float) -> list[str]:
-    """The largest groups' rates at this λ and at 0, in a line for each rate."""
-    lines = []
-    for name in SCORES[sweep.about.score]:
-        before, after = sweep.shares(0, name), sweep.shares(lam, name)
-        judged = sweep.judged_groups(after.total)
-        groups = [
-            f"{quoted(sweep.about.groups[i])} from {words.percent(before.value[i])} to {words.percent(after.value[i])} "
-            f"({words.of(after.events[i], after.total[i])})"
-            for i in sorted(judged, key=lambda i: -after.total[i])[:4]
-        ]
-        lines.append(f"{RATES[name].label}: {'; '.join(groups)}." if groups else "")
-    return [*lines, f"A positive decision is a prediction that {sweep.about.target}."]
-
-
-def cautions(sweep: "Sweep") -> str:
-    found = []
-    if sweep.about.giveaways:
-        found.append(
-            f"{listed(sweep.about.giveaways)} all but gives away the target. If it is only known afterwards, "
-            "leave it out."
-        )
-    if sweep.table["accuracy"].iloc[0] <= sweep.trivial_accuracy:
-        found.append("Even at λ = 0 the model is no better than always giving the commonest answer.")
-    return " ".join(found)
-
-
-def curve(data: Dataset, sweep: "Sweep", lam: float) -> Section:
-    sentence, about = summary(sweep, lam), sweep.about
-    table = sweep.table.assign(chosen=sweep.table.index == sweep.position(lam))
+def curve(data: Dataset, sweep: "Sweep") -> Section:
+    table, about = figures.curve(data, sweep), sweep.about
     now = table[table["chosen"]]
     hover = [
         f"λ = {row.lam:g}: accuracy {words.percent(row.accuracy)}, gap {words.points(row.gap)} points"
         for row in table.itertuples()
     ]
+    every = charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover)
     marked = charts.Series("", now["accuracy"], charts.PALETTE[5], now["accuracy_low"], now["accuracy_high"])
-    traces = [
-        charts.dots(
-            "One model for each λ",
-            table["gap"],
-            charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover),
-            joined=True,
-            size=6,
-        ),
-        charts.dots(f"λ = {lam:g}", now["gap"], marked, size=14),
-    ]
     figure = charts.scatter(
-        traces, f"{SCORE_LABELS[about.score]} gap by {about.attribute}", "Held-out accuracy",
+        [
+            charts.dots("One model for each λ", table["gap"], every, joined=True, size=6),
+            charts.dots(f"λ = {sweep.chosen:g}", now["gap"], marked, size=14),
+        ],
+        f"{say.SCORE_LABELS[about.score]} gap by {about.attribute}",
+        "Held-out accuracy",
         line=(sweep.trivial_accuracy, f"Always the commonest answer: {words.percent(sweep.trivial_accuracy)}"),
-    )  # fmt: skip
+    )
     columns: Columns = {
-        "λ": column("lam", "{:g}".format),
-        "Correct": lambda row: words.of(row["correct"], row["total"]),
+        "λ": _LAMBDA,
+        "Correct": counts("correct"),
         "Accuracy": column("accuracy", words.percent),
         "Accuracy's interval": interval(prefix="accuracy_"),
         "Gap in points": column("gap", words.points),
         "Gap's interval": interval(words.points, "gap_"),
+        **({"Nearly all get one decision": _yes_or_no("decides_alike")} if table["decides_alike"].any() else {}),
+        "Chosen": _yes_or_no("chosen"),
     }
-    held_out = int(table["total"].iloc[0])
-    notes = [
-        f"Trained on {words.people(about.trained_on)} with the {about.penalty} penalty, "
-        f"and measured on {words.count(held_out)} others."
-    ]
-    notes += sample_notes(data, about.trained_on + held_out)
+    notes = [f"Trained with the {about.penalty} penalty.", *say.features(data, sweep)]
     if about.unconstrained:
         notes.append(f"Too small to learn from, so not in the penalty: {listed(about.unconstrained, 5)}.")
+    notes = [" ".join(notes), *say.others_with_one_answer(sweep), *hidden_notes(data, table)]
+    warning = " ".join([*say.outside_the_gap(data, sweep), *say.cautions(sweep)])
+    people = figures.people(data, sweep).named(f"λ {sweep.chosen:g}")
     return Section(
-        "Accuracy against the gap", sentence, table, readable(table, columns), figure, notes, cautions(sweep)
+        "Accuracy against the gap", say.summary(sweep, table), table, columns, people, figure, notes, warning
     )
 
 
-def _charted(sweep: "Sweep", rate: str) -> list[int]:
-    """The positions of the largest groups among those that set the gap."""
-    total = sweep.shares(0, rate).total
-    return sorted(sorted(sweep.judged_groups(total), key=lambda i: -total[i])[:_MOST_GROUPS])
+def _chart_notes(charted: list[int], sweep: "Sweep") -> list[str]:
+    note = "The chart shows the highest, lowest and largest of the groups that set the gap; the table has all."
+    return [note] if len(charted) < len(sweep.about.groups) else []
 
 
-def group_rates(sweep: "Sweep", lam: float) -> list[Section]:
+def _group_columns(rate: str) -> Columns:
+    return {"Group": "group", "λ": _LAMBDA, **rate_columns(rate), "In the gap": _yes_or_no(figures.IN_GAP)}
+
+
+def group_rates(data: Dataset, sweep: "Sweep") -> list[Section]:
     sections = []
     for rate in SCORES[sweep.about.score]:
-        before, after, label = sweep.group_rates(0, [rate]), sweep.group_rates(lam, [rate]), RATES[rate].label
-        rows = _charted(sweep, rate)
-        groups = after.loc[rows, "group"].tolist()
-        series = [
-            rate_series("λ = 0", before.loc[rows], charts.MUTED),
-            rate_series(f"λ = {lam:g}", after.loc[rows], charts.PALETTE[5]),
-        ]
-        table = pd.concat([before.assign(lam=0.0), after.assign(lam=lam)], ignore_index=True)
-        columns: Columns = {"Group": "group", "λ": column("lam", "{:g}".format), **rate_columns(rate)}
-        notes = ["The chart shows the largest known groups; the table has all."] * (len(groups) < len(after))
-        sentence = (
-            f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {lam:g} and with no penalty. "
-            f"Positive means that {sweep.about.target}."
-        )
+        label, colours = RATES[rate].label, {0: charts.MUTED, sweep.position: charts.PALETTE[5]}
+        tables = {position: figures.rates(data, sweep, rate, position) for position in colours}
+        rows = sorted(say.foremost(tables[0], figures.extremes(*tables.values()), _MOST_GROUPS))
+        series = [rate_series(f"λ = {sweep.lambdas[at]:g}", tables[at].loc[rows], colours[at]) for at in tables]
+        table = pd.concat(tables.values(), ignore_index=True)
+        beside = " and with no penalty" if sweep.position else ""
         sections.append(
             Section(
-                f"{label} of each group at this λ",
-                sentence,
+                f"{label} of each group at λ = {sweep.chosen:g}",
+                f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {sweep.chosen:g}{beside}. "
+                f"Positive means that {sweep.about.target}.",
                 table,
-                readable(table, columns),
-                charts.bars(groups, series, label),
-                notes,
+                _group_columns(rate),
+                figures.people(data, sweep),
+                charts.bars([sweep.about.groups[row] for row in rows], series, label) if rows else None,
+                _chart_notes(rows, sweep) + hidden_notes(data, table),
+                say.one_answer(sweep),
             )
         )
     return sections
 
 
-def changes(sweep: "Sweep", lam: float) -> Section:
-    table = sweep.changes(lam)
+def changes(data: Dataset, sweep: "Sweep") -> Section:
+    table = figures.changes(data, sweep)
     gaining, losing = ("worse", "better") if sweep.about.adverse else ("better", "worse")
     columns: Columns = {
         "Group": "group",
@@ -217,51 +144,63 @@ def changes(sweep: "Sweep", lam: float) -> Section:
         f"Gain a positive: {gaining} off": column("gain", words.count),
         f"Lose a positive: {losing} off": column("lose", words.count),
     }
+    among = ", in the groups shown" if table[HIDDEN].any() else ""
     sentence = (
-        f"Against λ = 0, {words.count(table['gain'].sum())} held-out people gain a positive decision and "
-        f"{words.count(table['lose'].sum())} lose one. "
-        f"A positive {'harms' if sweep.about.adverse else 'helps'} the person."
+        f"Against λ = 0{among}, a positive decision is gained by {words.people(table['gain'].sum())} and lost by "
+        f"{words.count(table['lose'].sum())}. A positive is taken to {'harm' if sweep.about.adverse else 'help'} "
+        "the person."
     )
-    return Section("Who gains and who loses", sentence, table, readable(table, columns))
+    title = f"Who gains and who loses at λ = {sweep.chosen:g}"
+    return Section(title, sentence, table, columns, figures.people(data, sweep), notes=hidden_notes(data, table))
 
 
-def other_gaps(sweep: "Sweep", lam: float) -> Section:
-    names = [name for name in SCORES if name not in RATES or not RATES[name].mirror_of]
-    table = pd.DataFrame(
-        [(name, *sweep.gap(0, name), *sweep.gap(sweep.position(lam), name)) for name in names],
-        columns=["score", "start_gap", "start_low", "start_high", "gap", "low", "high"],
-    )
-    growth = (table["gap"] - table["start_gap"]).fillna(0)
-    worst: Any = table.loc[growth.idxmax()]
-    sentence = "No other gap grows by more than half a point."
-    if growth.max() > _NOTICEABLE:
-        sentence = (
-            f"The {SCORE_LABELS[worst['score']].lower()} gap grows most: "
-            f"from {words.points(worst['start_gap'])} to {words.points(worst['gap'])} points."
-        )
+def other_gaps(data: Dataset, sweep: "Sweep") -> Section:
+    table = figures.gaps(data, sweep)
+    verdicts = {1: "Grows", -1: "Narrows", 0: "No clear change"}
+
+    def gap(prefix: str) -> Field:
+        return stacked({"": column(f"{prefix}gap", words.points), "95% interval": interval(words.points, prefix)})
+
     columns: Columns = {
-        "Gap in": lambda row: SCORE_LABELS[row["score"]],
-        "Points at λ = 0": lambda row: f"{words.points(row['start_gap'])} ({interval(words.points, 'start_')(row)})",
-        "Points at this λ": lambda row: f"{words.points(row['gap'])} ({interval(words.points)(row)})",
+        "Gap in": worded(lambda row: say.SCORE_LABELS[row["score"]]),
+        "Points at λ = 0": gap("start_"),
+        "Points at this λ": gap(""),
+        "Evidence": worded(lambda row: words.BLANK if pd.isna(row["gap"]) else verdicts[row["direction"]]),
     }
-    return Section("What happens to the other gaps", sentence, table, readable(table, columns))
+    return Section(
+        f"What happens to the other gaps at λ = {sweep.chosen:g}",
+        say.other_gaps(sweep, table),
+        table,
+        columns,
+        figures.people(data, sweep),
+        notes=say.outside_other_gaps(sweep) + hidden_notes(data, table),
+        warning=say.one_answer(sweep),
+    )
 
 
 def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
     sections = []
     for rate in SCORES[sweep.about.score]:
         label = RATES[rate].label
-        table = pd.concat([sweep.group_rates(lam, [rate]).assign(lam=lam) for lam in sweep.lambdas], ignore_index=True)
-        groups = [sweep.about.groups[i] for i in _charted(sweep, rate)]
+        tables = [figures.rates(data, sweep, rate, position) for position in range(len(sweep.lambdas))]
+        table = pd.concat(tables, ignore_index=True)
+        ends = figures.extremes(tables[sweep.position], tables[0], tables[-1])
+        rows = sorted(say.foremost(tables[0], ends, _MOST_GROUPS))
+        groups = [sweep.about.groups[row] for row in rows]
         colours = charts.group_colours(data, sweep.about.attribute, groups, distinct=True)
         series = [
             replace(rate_series(group, table[table["group"] == group], colour), low=None)
             for group, colour in zip(groups, colours, strict=True)
         ]
-        figure = charts.lines([f"{lam:g}" for lam in sweep.lambdas], series, "λ", label)
-        columns: Columns = {"λ": column("lam", "{:g}".format), "Group": "group", **rate_columns(rate)}
-        sentence = "A gap can close by raising one group or by lowering another. The lines show which happens."
         sections.append(
-            Section(f"{label} of each group along the slider", sentence, table, readable(table, columns), figure)
+            Section(
+                f"{label} of each group along the slider",
+                "A gap can close by raising one group or by lowering another. Small moves may be chance.",
+                table,
+                _group_columns(rate),
+                figures.people(data, sweep),
+                charts.lines([f"{lam:g}" for lam in sweep.lambdas], series, "λ", label) if rows else None,
+                _chart_notes(rows, sweep) + hidden_notes(data, table),
+            )
         )
     return sections

@@ -1,0 +1,94 @@
+"""The files of a saved model: versioned JSON and safetensors. Nothing is pickled."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import safetensors.torch
+import torch
+from pydantic import BaseModel
+
+from fairlib.data.cuts import Cut
+from fairlib.data.labels import is_known
+from fairlib.errors import InputError
+from fairlib.training.about import About
+from fairlib.training.decider import Decider
+from fairlib.training.features import Encoder
+from fairlib.training.heads import margins
+from fairlib.training.network import Network
+
+MODEL_VERSION = 2
+DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    about: About
+    decider: Decider
+    counts: np.ndarray
+    lambdas: list[float]
+    chosen: float | None
+
+
+class _Header(BaseModel):
+    format: Literal["fairlib-sweep"]
+    version: int
+
+
+class _Description(_Header):
+    about: About
+    lambdas: list[float]
+    chosen: float | None
+    features: tuple[Cut, ...]
+
+
+def encode(stored: Stored) -> dict[str, bytes]:
+    decider = stored.decider
+    tensors = vars(decider.network) | {"heads": decider.heads, "held_out_counts": torch.from_numpy(stored.counts)}
+    weights = safetensors.torch.save({name: tensor.contiguous() for name, tensor in tensors.items()})
+    description = _Description(
+        format="fairlib-sweep",
+        version=MODEL_VERSION,
+        about=stored.about,
+        lambdas=stored.lambdas,
+        chosen=stored.chosen,
+        features=decider.encoder.cuts,
+    ).model_dump(mode="json")
+    description["checksum"] = _checksum(description, weights)
+    return {DESCRIPTION: json.dumps(description, indent=1, ensure_ascii=False).encode(), WEIGHTS: weights}
+
+
+def decode(text: bytes, weights: bytes) -> Stored:
+    """Damaged files raise whatever reading them does, and ValueError where they can be read but do not agree."""
+    version = _Header.model_validate_json(text).version
+    if version > MODEL_VERSION:
+        raise InputError(f"The model has format version {version}; this release reads {MODEL_VERSION}. Upgrade it.")
+    fields = json.loads(text)
+    checksum = fields.pop("checksum", None)
+    if version == 1 and checksum is None:
+        fields = _from_version_1(fields)
+    elif checksum != _checksum(fields, weights):
+        raise ValueError("The checksum does not match")
+    description = _Description.model_validate(fields)
+
+    tensors = safetensors.torch.load(weights)
+    heads, counts = tensors.pop("heads"), tensors.pop("held_out_counts").numpy()
+    encoder, network = Encoder(description.features), Network(**tensors)
+    trial = margins(network.chances(encoder, np.zeros((1, len(encoder.cuts)), np.uint8)), heads)
+    expected = (len(description.lambdas), len(description.about.groups), 2, 4)
+    if not trial.isfinite().all() or len(heads) != len(counts) or counts.shape != expected:
+        raise ValueError("The weights do not fit the description")
+    return Stored(description.about, Decider(encoder, network, heads), counts, description.lambdas, description.chosen)
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 has no chosen λ, and compares every known group."""
+    about = fields["about"] | {"compared": [is_known(group) for group in fields["about"]["groups"]]}
+    return fields | {"about": about, "chosen": None}
+
+
+def _checksum(description: dict[str, Any], weights: bytes) -> str:
+    """Of what the description says and not of its layout, which a change of line ends would alter."""
+    return hashlib.sha256(json.dumps(description, sort_keys=True).encode() + weights).hexdigest()

@@ -1,0 +1,119 @@
+"""The training chapter's sentences, on held-out counts that are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from tables import applicants
+
+import fairlib
+from fairlib.report.chapters import training, training_words
+from fairlib.training.sweep import Sweep
+
+
+@pytest.fixture(scope="module")
+def data():
+    return fairlib.load(applicants(400)[["sex", "skill", "job", "hired"]], target="hired", protected="sex")
+
+
+@pytest.fixture(scope="module")
+def scored(data):
+    base = fairlib.train(data, lambdas=[1])
+
+    def sweep(group, truth, plain, decided, score="selection_rate"):
+        """A sweep whose held-out people got these decisions at λ = 0 and at λ = 1."""
+        counts = np.zeros((2, group.max() + 1, 2, 4), int)
+        for position, decisions in enumerate((plain, decided)):
+            np.add.at(counts[position], (group, plain * 1, 2 * truth + decisions), 1)
+        names = tuple(f"g{number}" for number in range(group.max() + 1))
+        about = replace(base.about, groups=names, compared=(True,) * len(names), score=score)
+        return Sweep(about, replace(base.decider, heads=torch.zeros(2, 1)), counts, [0.0, 1.0], 1.0)
+
+    return sweep
+
+
+def held_out(sizes, seed=0):
+    """Each person's group, outcome, and a score that tells the outcome fairly well."""
+    rng = np.random.default_rng(seed)
+    group = np.repeat(np.arange(len(sizes)), sizes)
+    score = rng.normal(size=len(group))
+    return group, score + rng.normal(size=len(group)) > 0, score
+
+
+@pytest.mark.parametrize("sizes", [(150, 100), (300, 60, 35)])
+def test_chance_neither_narrows_nor_grows_a_gap(sizes, data, scored):
+    claims = 0
+    for seed in range(40):
+        group, truth, score = held_out(sizes, seed)
+        sweep = scored(group, truth, score > 0, score + np.random.default_rng(seed + 99).normal(0, 0.4, len(score)) > 0)
+        said = training.curve(data, sweep).sentence + training.other_gaps(data, sweep).sentence
+        claims += any(claim in said for claim in ("narrows", "widens", "worse off", "grows most", "grows beyond"))
+    assert claims <= 2
+
+
+def test_real_changes_are_found(data, scored):
+    group, truth, score = held_out((1000, 1000))
+    lowered = scored(group, truth, score > -0.8 * group, score > 0)
+    assert "narrows only by making a group worse off" in training.curve(data, lowered).sentence
+    raised = scored(group, truth, score > -0.8 * group, score > -0.8)
+    sentence = training.curve(data, raised).sentence
+    assert "narrows" in sentence and "worse off" not in sentence and "costs" in sentence
+    parted = scored(group, truth, score > 0, score > -0.8 * group)
+    assert "gap grows most" in training.other_gaps(data, parted).sentence
+
+
+@pytest.mark.parametrize(
+    ("line", "said"), [(-9, "approves everyone"), (9, "refuses everyone"), (-2.5, "nearly everyone")]
+)
+def test_one_answer_for_all_is_no_narrowed_gap(line, said, data, scored):
+    group, truth, score = held_out((1000, 1000))
+    sweep = scored(group, truth, score > -group, score > line)
+    sentence = training.curve(data, sweep).sentence
+    assert said in sentence and "narrows" not in sentence
+    assert sweep.best_under(0.05) is None
+    assert "same decision at λ = 1" in " ".join(training.curve(data, sweep.at(0)).notes)
+
+
+def test_one_set_of_groups_sets_the_gap_and_the_others_are_named(data, scored):
+    group, truth, score = held_out((400, 400, 40))
+    plain, decided = score > 0.3, score > np.where(group == 2, -9, 0.3)
+    sweep = scored(group, truth, plain, decided, "ppv")
+    assert sweep.table["gap"].tolist() == pytest.approx(
+        [np.ptp([truth[plain & (group == g)].mean() for g in (0, 1)])] * 2
+    )
+    assert (
+        f"“g2” {truth[group == 2].mean():.1%} ({truth[group == 2].sum()} of 40)" in training.curve(data, sweep).warning
+    )
+
+
+def test_of_many_groups_those_that_set_the_gap_are_shown(data, scored):
+    group, truth, score = held_out((200,) * 11 + (40, 40))
+    decided = score > np.select([group == 11, group == 12], [-1.5, 1.5])
+    sweep = scored(group, truth, decided, decided)
+    charts = [training.group_rates(data, sweep)[0].figure, training.paths(data, sweep)[0].figure]
+    for shown in (training_words.moves(data, sweep)[0], *(str(chart.to_dict()) for chart in charts)):
+        assert "g11" in shown and "g12" in shown
+
+
+def test_a_few_people_are_hidden_everywhere(data, scored):
+    group, truth, score = held_out((200, 3))
+    sweep = scored(group, truth, score > 0, score > 0.2)
+    for section in (*training.group_rates(data, sweep), training.changes(data, sweep), *training.paths(data, sweep)):
+        few = section.table[section.table["group"] == "g1"]
+        assert few.filter(["events", "value", "gain", "lose"]).isna().all(axis=None)
+    assert training.curve(data, sweep).table["gap"].isna().all()
+    assert training.other_gaps(data, sweep).table["gap"].isna().all()
+    assert training.curve(data.replace(min_cell=1), sweep).table["gap"].notna().all()
+
+
+def test_looking_at_a_lambda_changes_no_report(data):
+    before = [section.csv() for section in fairlib.sections(data.replace(lam=0.1), "training")]
+    fairlib.sections(data.replace(lam=0.0777), "training")
+    assert [section.csv() for section in fairlib.sections(data.replace(lam=0.1), "training")] == before
+
+
+def test_features_that_are_left_out_are_named(frame):
+    data = fairlib.load(frame.assign(id=range(len(frame))), target="hired", protected="sex", leave_out="club")
+    notes = " ".join(training.curve(data, fairlib.train(data, lambdas=[])).notes)
+    assert "“id”, since it" in notes and "“club”, as you chose" in notes
