@@ -79,7 +79,7 @@ def train(
         groups=tuple(groups.labels),
         compared=tuple(groups.known.tolist()),
         unconstrained=tuple(groups.labels[np.setdiff1d(np.flatnonzero(groups.known), constrained)]),
-        adverse=settings.adverse,
+        adverse=data.adverse,
         score=settings.score,
         penalty=penalty,
         seed=settings.seed,

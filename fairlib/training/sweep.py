@@ -137,9 +137,11 @@ class Sweep:
 
     def search_under(self, gap: float) -> float | None:
         """As `best_under`, but where no trained λ will do, larger ones are tried in turn. None of them is kept."""
-        start = max(self.lambdas[-1], _SEARCH_FROM)
-        larger = np.geomspace(start, self.search_limit, _SEARCH_STEPS + 1)[1:] if self._train_heads else []
-        for lam in (None, *(float(f"{lam:.3g}") for lam in larger)):
+        tried: list[float | None] = [None]
+        if self._train_heads is not None:
+            larger = np.geomspace(max(self.lambdas[-1], _SEARCH_FROM), self.search_limit, _SEARCH_STEPS + 1)[1:]
+            tried += [float(f"{lam:.3g}") for lam in larger]
+        for lam in tried:
             if (found := self.at(lam).best_under(gap)) is not None:
                 return found
         return None
