@@ -47,7 +47,7 @@ def test_a_group_of_18_sets_no_headline():
     data = load(a=(500, 1000), b=(480, 1000), tiny=(17, 18))
     findings = fairlib.main_findings(data)
     assert "No impact ratio among groups of 30 or more is below 0.8" in findings[1].sentence
-    leading, full = fairlib.sections(data, "impact")
+    full, leading = fairlib.sections(data, "impact")
     assert "The lowest is 0.96" in leading.sentence
     assert row(leading.table, group="b")["impact_ratio"] == pytest.approx(0.96)
     assert "only 18" in full.sentence
@@ -67,7 +67,7 @@ def test_a_label_that_names_no_group_is_shown_but_sets_no_ratio(label):
     assert row(table, group=label)[["selected", "verdict"]].tolist() == [290, "Not compared"]
     assert set(fairlib.group_gaps(data)[["group", "reference"]].to_numpy().ravel()) == {"F", "M"}
     assert fairlib.find_subgroups(data).empty
-    assert "Unknown g: 300 people" in fairlib.sections(data, "impact")[0].notes[0]
+    assert f"Not compared: 300 in “{label}”" in str(fairlib.sections(data, "impact")[0].people)
 
 
 def test_many_intersections_do_not_drown_the_test_of_one_column():

@@ -51,9 +51,10 @@ def test_the_trail_accounts_for_every_row(frame):
     filters = {"age": {"min": 30, "max": 50}, "job": {"drop": "Nurse"}, "race": ["White", "Black"]}
     data = fairlib.load(frame, target="hired", protected="sex", prediction="score", threshold=0.5, filters=filters)
     read, *left_out, used = (step.rows for step in data.trail)
-    expected = frame[100:].query("30 <= age <= 50 and job != 'Nurse' and race != 'Asian'")
-    assert (read, len(left_out), used) == (len(frame), 5, len(expected))
-    assert read - sum(left_out) == used == fairlib.confusion_counts(data)["total"].sum()
+    expected = frame[np.isfinite(frame["score"])].query("30 <= age <= 50 and job != 'Nurse' and race != 'Asian'")
+    assert (read, len(left_out), used) == (len(frame), 4, len(expected))
+    assert read - sum(left_out) == used == fairlib.impact_ratios(data)["total"].sum()
+    assert fairlib.confusion_counts(data)["total"].sum() == expected["hired"].notna().sum()
 
 
 def test_a_date_range_includes_its_last_day(frame):
