@@ -1,7 +1,8 @@
 """Score every conjunction of an anchor condition and up to two more, from count tables alone."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,10 @@ _WORTH_A_LOOK = 2.5  # in standard errors
 _COST_OF_A_CONDITION = 14  # in deviance: more than the best of a few hundred idle conditions adds by chance
 _MUCH_WIDER = 1.2  # a condition must widen the gap by this factor, however sure it is
 _KEPT_PER_ANCHOR = 100
+_MOVED_MORE = 2  # a side is the unusual one if it is this many times further from its usual rate than the other
+_JUST_AHEAD = 1.001  # on the merit of an unusual favoured side, which breaks the tie with its mirror image
+_WELL_BEHIND = 0.3  # on the merit of any other favoured side
+DEPTHS = 3  # a subgroup has up to this many conditions
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,39 @@ class Candidate:
     counts: tuple[float, float, float, float]  # events and total, then the same for those it is compared with
     merit: float
     support: float  # in standard errors: how much its least needed condition adds
+
+
+@dataclass(frozen=True)
+class _Conjunctions:
+    """One anchor condition with many pairs of further ones, numbered `first` and `second`; number 0 is always true.
+
+    `inside` and `outside` hold events and totals by every two further conditions, for those who meet the anchor and
+    for those they are compared with. `own` and `rest` are the same for these pairs alone.
+    """
+
+    inside: np.ndarray
+    outside: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+
+    def only(self, wanted: np.ndarray) -> "_Conjunctions":
+        return replace(self, first=self.first[wanted], second=self.second[wanted])
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        return self.inside[:, self.first, self.second]
+
+    @cached_property
+    def rest(self) -> np.ndarray:
+        return self.outside[:, self.first, self.second]
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        return z_statistic(*self.own, *self.rest)
+
+    @property
+    def further_conditions(self) -> np.ndarray:
+        return np.count_nonzero([self.first, self.second], axis=0)
 
 
 @dataclass(frozen=True)
@@ -44,46 +82,42 @@ class Search:
         cube = self._cube(anchor, context, others)
         everyone = cube.sum(axis=0)
         known = everyone - cube[anchor.blank]
-        first, second = np.triu_indices(len(others) + 1, 1)
-        first, second = np.append(0, first), np.append(0, second)
-        found, tested = [], np.zeros(3)
+        compared = known if self.like_for_like else everyone[:, :1, :1]
+        first, second = (np.append(0, numbers) for numbers in np.triu_indices(len(others) + 1, 1))
+        found, tested = [], np.zeros(DEPTHS)
         for condition in self.conditions[anchor]:
             inside = cube[list(condition.levels)].sum(axis=0)
-            rest = (known if self.like_for_like else everyone[:, :1, :1]) - inside
-            large = (inside[1, first, second] >= self.smallest) & (rest[1, first, second] >= self.smallest)
-            i, j = first[large], second[large]
-            tested += np.bincount((i > 0).astype(int) + (j > 0), minlength=3)
-            z = z_statistic(*inside[:, i, j], *rest[:, i, j])
-            i, j, z = (values[abs(z) > _WORTH_A_LOOK] for values in (i, j, z))
-            own, other = inside[:, i, j], rest[:, i, j]
-
-            support = abs(z)
-            for dropped, kept in ((j, i), (i, j)):
-                if self.like_for_like:
-                    adds = _widening(own, other, inside[:, 0, kept] - own, rest[:, 0, kept] - other, np.sign(z))
-                    wider = divide(_gap(own, other), abs(_gap(inside[:, 0, kept], rest[:, 0, kept])).clip(min=1e-12))
-                    adds = np.where(abs(wider) >= _MUCH_WIDER, adds, 0)
-                else:
-                    adds = np.sign(z) * z_statistic(*own, *(inside[:, 0, kept] - own))
-                support = np.where(dropped > 0, np.minimum(support, adds), support)
-            if not self.like_for_like:
-                support = np.minimum(support, np.sign(z) * z_statistic(*own, *(everyone[:, i, j] - own)))
-
-            merit = _deviance(own, other) - _COST_OF_A_CONDITION * ((i > 0).astype(int) + (j > 0))
-            if self.like_for_like:
-                # A gap can be told from either side. Tell it from the harmed one, unless the favoured side is the
-                # one that departs from its usual rate. A favoured majority is only the norm.
-                favoured = (z > 0) == self.higher_is_better
-                moved, others_moved = (
-                    abs(_gap(side, whole[:, 0, :1] - side)) for side, whole in ((own, inside), (other, rest))
-                )
-                merit *= np.where(favoured, np.where(moved > 2 * others_moved, 1.001, 0.3), 1)
-                support = np.where(favoured & (own[1] > other[1]) & ~(moved > 2 * others_moved), 0, support)
-            best = np.flatnonzero(support > _WORTH_A_LOOK)
-            for at in best[np.argsort(-merit[best], kind="stable")[:_KEPT_PER_ANCHOR]]:
-                conditions = (condition, *(others[index - 1] for index in (i[at], j[at]) if index))
-                found.append(Candidate(conditions, (*own[:, at], *other[:, at]), merit[at], support[at]))
+            every = _Conjunctions(inside, compared - inside, first, second)
+            large = every.only((every.own[1] >= self.smallest) & (every.rest[1] >= self.smallest))
+            tested += np.bincount(large.further_conditions, minlength=DEPTHS)
+            found += self._best(large.only(abs(large.z) > _WORTH_A_LOOK), everyone, condition, others)
         return found, tested
+
+    def _best(
+        self, tried: _Conjunctions, everyone: np.ndarray, anchor: Condition, others: Sequence[Condition]
+    ) -> Iterator[Candidate]:
+        merit = _deviance(tried.own, tried.rest) - _COST_OF_A_CONDITION * tried.further_conditions
+        if self.like_for_like:
+            merit, support = self._from_the_harmed_side(tried, merit, _support(tried, _widens_the_gap))
+        else:
+            others_there = everyone[:, tried.first, tried.second] - tried.own
+            anchor_adds = np.sign(tried.z) * z_statistic(*tried.own, *others_there)
+            support = np.minimum(_support(tried, _moves_the_rate), anchor_adds)
+        supported = np.flatnonzero(support > _WORTH_A_LOOK)
+        for at in supported[np.argsort(-merit[supported], kind="stable")[:_KEPT_PER_ANCHOR]]:
+            further = (others[number - 1] for number in (tried.first[at], tried.second[at]) if number)
+            yield Candidate((anchor, *further), (*tried.own[:, at], *tried.rest[:, at]), merit[at], support[at])
+
+    def _from_the_harmed_side(
+        self, tried: _Conjunctions, merit: np.ndarray, support: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A gap can be told from either side. Prefer the harmed one, unless the favoured side is the one that departs
+        from its usual rate. A favoured majority is only the norm."""
+        favoured = (tried.z > 0) == self.higher_is_better
+        unusual = _departure(tried.own, tried.inside) > _MOVED_MORE * _departure(tried.rest, tried.outside)
+        the_norm = favoured & ~unusual & (tried.own[1] > tried.rest[1])
+        preference = np.select([favoured & unusual, favoured], [_JUST_AHEAD, _WELL_BEHIND], default=1)
+        return merit * preference, np.where(the_norm, 0, support)
 
     def _cube(self, anchor: Cut, context: Sequence[Cut], conditions: Sequence[Condition]) -> np.ndarray:
         """Events and totals by the anchor's level and two conditions, where condition 0 is always true."""
@@ -101,6 +135,30 @@ class Search:
         cube = cube.reshape(anchor.size, 2, len(conditions) + 1, -1)
         cube[:, 1] += cube[:, 0]
         return cube
+
+
+def _support(tried: _Conjunctions, adds: Callable[[_Conjunctions, np.ndarray], np.ndarray]) -> np.ndarray:
+    """The least of the gap itself and of what each further condition `adds` to the one that is kept."""
+    support = abs(tried.z)
+    for dropped, kept in ((tried.second, tried.first), (tried.first, tried.second)):
+        support = np.where(dropped > 0, np.minimum(support, adds(tried, kept)), support)
+    return support
+
+
+def _widens_the_gap(tried: _Conjunctions, kept: np.ndarray) -> np.ndarray:
+    broad_own, broad_rest = tried.inside[:, 0, kept], tried.outside[:, 0, kept]
+    adds = _widening(tried.own, tried.rest, broad_own - tried.own, broad_rest - tried.rest, np.sign(tried.z))
+    much_wider = abs(_gap(tried.own, tried.rest)) / abs(_gap(broad_own, broad_rest)).clip(min=1e-12) >= _MUCH_WIDER
+    return np.where(much_wider, adds, 0)
+
+
+def _moves_the_rate(tried: _Conjunctions, kept: np.ndarray) -> np.ndarray:
+    return np.sign(tried.z) * z_statistic(*tried.own, *(tried.inside[:, 0, kept] - tried.own))
+
+
+def _departure(side: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """How far a side's rate is from that of the same group outside the further conditions."""
+    return abs(_gap(side, whole[:, 0, :1] - side))
 
 
 def _gap(own: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -35,7 +35,8 @@ def conditions_of(cut: Cut, counts: np.ndarray, smallest: int, ordered: bool, bl
         for level in range(1, last - 1):
             found.append(Condition(cut, tuple(range(level + 1)), "≤", cut.labels[level]))
             found.append(Condition(cut, tuple(range(level, last)), "≥", cut.labels[level]))
-    found += [Condition(cut, (cut.blank,), "is", "blank")] * blank
+    if blank:
+        found.append(Condition(cut, (cut.blank,), "is", "blank"))
     return [c for c in found if smallest <= counts[list(c.levels)].sum() <= counts.sum() - smallest]
 
 

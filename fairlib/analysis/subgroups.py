@@ -1,14 +1,12 @@
 """Search for the subgroups whose rate stands out, and keep each finding once."""
 
-import math
-from dataclasses import dataclass
-from functools import cache, reduce
 
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.candidates import Candidate, Search
+from fairlib.analysis.candidates import DEPTHS, Candidate, Search
 from fairlib.analysis.conditions import Condition, conditions_of, describe
+from fairlib.analysis.distinct import RowSets, Subgroup, distinct
 from fairlib.analysis.groups import SMALL_GROUP, rate_names
 from fairlib.analysis.impact import above_median
 from fairlib.data.columns import Column
@@ -18,13 +16,12 @@ from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError, choose
 from fairlib.stats.rates import CELLS, MEAN, RATES
 from fairlib.stats.shares import Shares
-from fairlib.stats.significance import ALPHA, fisher, z_statistic
+from fairlib.stats.significance import fisher
 
 COLUMNS = [
     "subgroup", "features", "compared_with", "events", "total", "value", "low", "high",
     "rest_events", "rest_total", "rest", "rest_low", "rest_high", "affected", "worse_off", "p_value", "p_adjusted",
 ]  # fmt: skip
-MOST_FINDINGS = 10
 MOST_LABELS = 40
 MOST_COLUMNS = 20
 _MOST_CANDIDATES = 1500
@@ -64,7 +61,7 @@ def find_subgroups(
         better = RATES[rate].higher_is_better(data.settings.adverse)
         search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)
         candidates, family = _explore(search, [cut for cut in conditions if all_columns or cut.column in data.groups])
-        return _table(search, _distinct(search, candidates, family), family)
+        return _table(search, distinct(search, RowSets(rows), candidates, family), family)
 
     choices = (rate, all_columns, min_size, data.settings.adverse, len(data.groups), tuple(data.kinds.items()))
     return data.rows.remember(("subgroups", target, prediction, cuts, choices), run).copy()
@@ -84,7 +81,7 @@ def _with_events(rows: FrameRows, rate: str, target: Cut, prediction: Cut | None
 
 def _explore(search: Search, anchors: list[Cut]) -> tuple[list[Candidate], np.ndarray]:
     """All candidates, and for each depth the factor that corrects a p-value: each depth gets a third of the risk."""
-    cuts, candidates, family = list(search.conditions), [], np.zeros(3)
+    cuts, candidates, family = list(search.conditions), [], np.zeros(DEPTHS)
     wide = len(cuts) > MOST_COLUMNS
 
     def most_promising(pairs: dict[Cut, tuple[Cut, list[Cut]]]) -> list[Cut]:
@@ -106,79 +103,15 @@ def _explore(search: Search, anchors: list[Cut]) -> tuple[list[Candidate], np.nd
         found, tested = search.candidates(anchor, context)
         candidates += found
         family += 0 if wide else tested
-    return sorted(candidates, key=lambda candidate: -candidate.merit)[:_MOST_CANDIDATES], 3 * family
+    return sorted(candidates, key=lambda candidate: -candidate.merit)[:_MOST_CANDIDATES], DEPTHS * family
 
 
-@dataclass(frozen=True)
-class _Finding:
-    candidate: Candidate
-    p_value: float
-    people: np.ndarray  # packed bits over the rows
-    context: np.ndarray
-
-
-def _packed(flags: np.ndarray) -> np.ndarray:
-    packed = np.packbits(flags)
-    return np.pad(packed, (0, -len(packed) % 8)).view(np.uint64)
-
-
-def _distinct(search: Search, candidates: list[Candidate], family: np.ndarray) -> list[_Finding]:
-    """Take candidates best first, and keep those that still stand once the findings so far are set aside."""
-    rows, findings = search.rows, list[_Finding]()
-    everyone = _packed(np.ones(rows.length, bool))
-
-    @cache
-    def meeting(cut: Cut, levels: tuple[int, ...]) -> np.ndarray:
-        return _packed(np.isin(np.arange(cut.size), levels).take(rows.codes(cut)))
-
-    def size(bits: np.ndarray) -> float:
-        if rows.weights is None:
-            return float(np.bitwise_count(bits).sum())
-        return float(rows.weights @ np.unpackbits(bits.view(np.uint8), count=rows.length))
-
-    def significant(z: float, candidate: Candidate) -> bool:
-        return z > 0 and math.erfc(z / math.sqrt(2)) * family[len(candidate.conditions) - 1] < ALPHA
-
-    for candidate in candidates:
-        anchor, *others = candidate.conditions
-        z = float(z_statistic(*candidate.counts))
-        if not significant(abs(z), candidate):
-            continue
-        context = reduce(np.bitwise_and, (meeting(c.cut, c.levels) for c in others), everyone)
-        people = context & meeting(anchor.cut, anchor.levels)
-        peers = context & ~meeting(anchor.cut, (anchor.cut.blank,)) if search.like_for_like else everyone
-        unexplained, repeats = everyone, False
-        for finding in findings:
-            earlier = finding.candidate.conditions
-            same_column = earlier[0].cut == anchor.cut
-            if set(earlier) < set(candidate.conditions) and (earlier[0] == anchor or not search.like_for_like):
-                # A narrower subgroup is news only if it is a small part, and its gap is wider beyond doubt.
-                repeats |= candidate.counts[1] > finding.candidate.counts[1] / 3
-                repeats |= not search.like_for_like or not significant(candidate.support, candidate)
-                continue
-            if (same_column or not search.like_for_like) and not set(candidate.conditions) < set(earlier):
-                repeats |= size(people & finding.people) > min(size(people), size(finding.people)) / 3
-            whole_context = search.like_for_like and same_column and not set(earlier[1:]) <= set(others)
-            unexplained = unexplained & ~(finding.context if whole_context else finding.people)
-        if repeats:
-            continue
-        sides = (people & unexplained, peers & ~people & unexplained)
-        left = [count for side in sides for count in (size(side & meeting(search.event, (0,))), size(side))]
-        if not significant(float(z_statistic(*left)) * np.sign(z), candidate):
-            continue
-        p_value = float(fisher(*candidate.counts))
-        if p_value * family[len(others)] < ALPHA:
-            findings.append(_Finding(candidate, p_value, people, context))
-            if len(findings) == MOST_FINDINGS:
-                break
-    return findings
-
-
-def _table(search: Search, findings: list[_Finding], family: np.ndarray) -> pd.DataFrame:
+def _table(search: Search, findings: list[Subgroup], family: np.ndarray) -> pd.DataFrame:
     records = []
     for finding in findings:
         conditions, counts = finding.candidate.conditions, np.array(finding.candidate.counts)
         own, rest = ([value.item() for value in Shares(*side).describe().values()] for side in (counts[:2], counts[2:]))
+        p_value = float(fisher(*counts))
         difference = own[2] - rest[2]
         records.append(
             (
@@ -189,8 +122,8 @@ def _table(search: Search, findings: list[_Finding], family: np.ndarray) -> pd.D
                 *rest,
                 abs(difference) * own[1],
                 (difference > 0) != search.higher_is_better,
-                finding.p_value,
-                finding.p_value * family[len(conditions) - 1],
+                p_value,
+                p_value * family[len(conditions) - 1],
             )
         )
     table = pd.DataFrame(records, columns=COLUMNS).astype({"worse_off": bool})

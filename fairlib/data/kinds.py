@@ -2,6 +2,7 @@
 
 import re
 
+from fairlib.data import identifiers, vocabulary
 from fairlib.data.columns import Profile
 from fairlib.data.cuts import Cut, by_band, by_label, quantile_edges
 from fairlib.data.labels import name_words
@@ -12,34 +13,73 @@ from fairlib.errors import InputError, listed, quoted
 UNANALYSED = ("id", "text")
 FEW_NUMBERS = 20  # up to this many distinct numbers are levels of their own
 MOST_LABELS = 1000  # of a category; rarer ones are pooled
-_ID_WORDS = {"id", "uuid", "guid", "key", "no", "nr", "number", "index", "row", "ssn", "phone", "name", "surname"}
+_NEARLY_ALL = 0.9
+_SPACES_IN_PROSE = 3
 _CODE_NAME = re.compile(r"(.* )?(code|zipcode|postcode|id)|zip|plz|fips|(census )?tract|naics|isco")
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+
+
+def named_like_code(name: str) -> bool:
+    return bool(_CODE_NAME.fullmatch(" ".join(name_words(name))))
 
 
 def detect_kind(profile: Profile, rows: int = 0) -> Kind:
     """`rows` is the length of the table, where the profile is of a sample."""
-    distinct, people = len(profile.values), int(profile.counts.sum())
     if profile.holds == "date":
         return "date"
-    words = name_words(profile.name)
-    named_like_id = bool(words) and words[-1] in _ID_WORDS
+    return _kind_of_numbers(profile, rows) if profile.holds == "number" else _kind_of_text(profile)
+
+
+def could_be_people(profile: Profile) -> bool:
+    """Whether a column's repeating values might each be one person, which only its rows can tell."""
+    if profile.holds == "date" or len(profile.values) < identifiers.SEVERAL:
+        return False
+    if _named_like_class(profile.name) or identifiers.named_like_period(profile.name):
+        return False
     if profile.holds == "number":
-        if distinct < 8 or not profile.whole:
-            return "number"
-        span = profile.values[-1] - profile.values[0]
-        counts_up = distinct == people > FEW_NUMBERS and span < 1.1 * max(people, rows)
-        if counts_up or (named_like_id and distinct > people / 2):
-            return "id"
-        named_like_code = _CODE_NAME.fullmatch(" ".join(words))
-        return "category" if named_like_code and distinct <= min(MOST_LABELS, people / 2) else "number"
-    examples = profile.values[:200].tolist()
-    if any(_EMAIL.search(example) for example in examples[:20]):
+        return identifiers.could_be_staff_numbers(profile)
+    return not identifiers.holds_jobs(profile)
+
+
+def _named_like_class(name: str) -> bool:
+    return identifiers.subject_of(name) in vocabulary.CLASSES
+
+
+def _kind_of_numbers(profile: Profile, rows: int) -> Kind:
+    distinct, people = len(profile.values), int(profile.counts.sum())
+    if not profile.whole:
+        return "number"
+    if identifiers.named_for_people(profile):
         return "id"
-    varied = distinct > people / (5 if named_like_id else 2) and distinct > FEW_NUMBERS
-    if varied or distinct == people >= 8:
-        return "text" if sum(example.count(" ") for example in examples) > 3 * len(examples) else "id"
-    return "category"
+    if distinct < identifiers.SEVERAL:
+        return "number"
+    span = profile.values[-1] - profile.values[0]
+    if distinct == people > FEW_NUMBERS and span < 1.1 * max(people, rows):  # they count the rows
+        return "id"
+    most_codes = people * (_NEARLY_ALL if _named_like_class(profile.name) else 0.5)
+    if identifiers.named_like_serial(profile.name) and distinct > most_codes:
+        return "id"
+    if named_like_code(profile.name) and distinct <= min(MOST_LABELS, most_codes):
+        return "category"
+    return "id" if identifiers.holds_long_numbers(profile) else "number"
+
+
+def _kind_of_text(profile: Profile) -> Kind:
+    distinct, people = len(profile.values), int(profile.counts.sum())
+    if identifiers.named_for_people(profile) or identifiers.holds_contacts(profile):
+        return "id"
+    examples = profile.values[:200].tolist()
+    is_prose = sum(example.count(" ") for example in examples) > _SPACES_IN_PROSE * len(examples)
+    is_class = _named_like_class(profile.name) or (identifiers.holds_jobs(profile) and not is_prose)
+    if is_class:
+        most_labels = people * _NEARLY_ALL
+    else:
+        most_labels = people / (5 if identifiers.named_like_serial(profile.name) else 2)
+    if distinct > max(most_labels, FEW_NUMBERS) or distinct == people >= identifiers.SEVERAL:
+        return "text" if is_prose else "id"
+    if is_class or named_like_code(profile.name):
+        return "category"
+    signs = (identifiers.holds_names, identifiers.holds_long_numbers, identifiers.holds_serials)
+    return "id" if any(sign(profile) for sign in signs) else "category"
 
 
 def has_repeating_values(profile: Profile) -> bool:

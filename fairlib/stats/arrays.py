@@ -2,11 +2,13 @@
 
 They take lists, arrays and Series of labels of any type. For the information measures, a column of non-whole
 numbers with more distinct values than `bins` (10 where there is no such argument) is cut into quantile bins.
+Values are paired by position, but Series and frames whose index holds the same labels are paired by label.
 """
 
 from collections.abc import Callable
 from functools import partial, reduce, wraps
 from inspect import signature
+from itertools import combinations
 from numbers import Integral
 from typing import Any, ParamSpec
 
@@ -171,9 +173,9 @@ def _at_least(lowest: int, **arguments: Any) -> None:
 
 
 def _columns(**arguments: Any) -> dict[str, list[pd.Series]]:
-    """Each argument as its columns, all complete and of one length. A Series' index is not used."""
+    """Each argument as its columns, all complete and of one length."""
     result = {}
-    for name, values in arguments.items():
+    for name, values in _aligned(arguments).items():
         try:
             frame = pd.DataFrame(np.asarray(values) if hasattr(values, "__dlpack__") else values).infer_objects()
         except (ValueError, TypeError):
@@ -188,6 +190,30 @@ def _columns(**arguments: Any) -> dict[str, list[pd.Series]]:
         found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         raise InputError(f"The lengths differ: {found}. Pass one value for each person.")
     return result
+
+
+def _aligned(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Put Series and frames that have the same labels into the order of the first of them."""
+    labelled = {name: values for name, values in arguments.items() if isinstance(values, pd.Series | pd.DataFrame)}
+    moved = {}
+    for (first, leader), (name, values) in combinations(labelled.items(), 2):
+        index = leader.index
+        if first in moved or name in moved or values.index.equals(index) or len(values) != len(index):
+            continue
+        if not (values.index.isin(index).all() and index.isin(values.index).all()):
+            continue
+        if not index.is_unique:
+            raise InputError(
+                f"{first} and {name} have the same index labels in another order, and some repeat, so their rows "
+                "cannot be paired. Put them in one order, or pass arrays to pair them by position."
+            )
+        moved[name] = values.reindex(index)
+    if moved and len(labelled) < len(arguments):
+        raise InputError(
+            f"The index of {next(iter(moved))} is in another order than the others', so it is not clear which order "
+            "the arguments without an index follow. Put them all in one order."
+        )
+    return arguments | moved
 
 
 def _single(name: str, columns: list[pd.Series]) -> pd.Series:
