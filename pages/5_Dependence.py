@@ -38,7 +38,7 @@ with explained():
 
     row, column = st.session_state.get("pair", (None, None))
     if row not in data.columns or column not in data.columns:
-        row, column = dependence.strongest_pair(data) or data.columns[:2]
+        row, column = next(iter(dependence.strongest_pairs(data)), data.columns[:2])
     with st.container(horizontal=True):
         bound(
             st.selectbox,

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from fairlib.analysis.proxies import beyond_chance
 from fairlib.report.chapters import proxies
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.results import pick_attribute, show
@@ -16,7 +17,7 @@ with explained():
     with st.spinner("Looking for proxies…"):
         ranking = proxies.ranking(data, attribute)
     show(ranking)
-    leave_out_switches(data, proxies.beyond_chance(ranking.table))
+    leave_out_switches(data, beyond_chance(ranking.table))
     with progress_bar("Testing whether the other columns recover it…") as progress:
         progress(0)
         recovery = proxies.recovery(data, attribute, progress)

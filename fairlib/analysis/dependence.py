@@ -9,10 +9,12 @@ import pandas as pd
 
 from fairlib.data.dataset import Dataset
 from fairlib.data.pairs import level_starts, pair_strips
-from fairlib.data.rows import FrameRows
+from fairlib.data.roles import Outcome
+from fairlib.data.rows import FrameRows, Rows
 from fairlib.errors import choose
 from fairlib.stats.correlation import canonical_correlations, copula, indicators, pearson_matrix, random_basis
 from fairlib.stats.information import COUNT_MEASURES, Association, associate
+from fairlib.stats.revealing import reveals
 
 RDC_PEOPLE = 20_000
 _RDC_LABELS = 20
@@ -22,7 +24,7 @@ _RDC_LABELS = 20
 class Measure:
     label: str
     meaning: str
-    matrix: Callable[[Dataset], np.ndarray]
+    matrix: Callable[[Dataset, Rows], np.ndarray]
     signed: bool = False
 
 
@@ -30,19 +32,41 @@ def dependence_matrix(data: Dataset, measure: str = "ami") -> pd.DataFrame:
     """A square table over all columns but ID and free-text ones, the target and protected columns first.
 
     A cell that the measure cannot serve is NaN. For `theils_u`, a cell is how much its column reveals its row.
+    The cells of the target and the prediction use the people who have them, and other cells use everyone.
     """
-    matrix = np.array(choose("measure", measure, MEASURES).matrix(data))
+    measured = choose("measure", measure, MEASURES).matrix
+    matrix = np.array(measured(data, data.rows))
+    outcomes = outcomes_among(data, *data.roles)
+    for outcome in outcomes:
+        at, cells = data.columns.index(outcome.column), _among(data, measured, outcome)
+        matrix[at], matrix[:, at] = cells[at], cells[:, at]
+    if len(outcomes) == 2:  # they are the first two columns
+        cells = _among(data, measured, *outcomes)
+        matrix[0, 1], matrix[1, 0] = cells[0, 1], cells[1, 0]
     blank = np.isin(data.columns, list(unmeasurable(data, measure)))
     matrix[blank] = matrix[:, blank] = np.nan
     return pd.DataFrame(matrix, data.columns, data.columns)
+
+
+def outcomes_among(data: Dataset, *columns: str) -> list[Outcome]:
+    """Those of the target and the prediction that a figure on these columns needs."""
+    return [outcome for outcome in (data.target, data.prediction) if outcome and outcome.column in columns]
+
+
+def go_together(data: Dataset, protected: str, other: str) -> bool:
+    """Whether a column tells more about a protected one than chance could."""
+    rows = data.having(*outcomes_among(data, other))
+    cuts = (data.cut(protected),), (data.cut(other),)
+    return reveals(rows.remember(("together", cuts), lambda: rows.count(*cuts))).is_clear
 
 
 def unmeasurable(data: Dataset, measure: str) -> dict[str, str]:
     """The columns whose cells are blank, each with the reason."""
     reasons, pearson = {}, measure.startswith("pearson")
     for name in data.columns:
-        profile = data.rows.profile(name)
-        if len(profile.values) + (profile.blanks > 0 and not pearson) < 2:
+        profile = data.having(*outcomes_among(data, name)).profile(name)
+        blank_is_a_level = profile.blanks > 0 and (not pearson or _is_yes_or_no(data, name))
+        if len(profile.values) < (1 if blank_is_a_level else 2):
             reasons[name] = "it has only one value"
         elif pearson and not _is_ordered(data, name) and len(profile.values) > 2 and not _is_yes_or_no(data, name):
             reasons[name] = "its categories have no order"
@@ -52,7 +76,8 @@ def unmeasurable(data: Dataset, measure: str) -> dict[str, str]:
 def cross_counts(data: Dataset, row: str, column: str, most: int = 12) -> pd.DataFrame:
     """People by the levels of two columns, with rare labels pooled."""
     cuts = [data.cut(name, most, readable=True) for name in (row, column)]
-    counts = pd.DataFrame(data.rows.count((cuts[0],), (cuts[1],)).astype(np.int64), *(cut.level_names for cut in cuts))
+    rows = data.having(*outcomes_among(data, row, column))
+    counts = pd.DataFrame(rows.count((cuts[0],), (cuts[1],)).astype(np.int64), *(cut.level_names for cut in cuts))
     return counts.loc[counts.any(axis=1), counts.any(axis=0)]
 
 
@@ -68,15 +93,20 @@ def related_order(matrix: pd.DataFrame, first: list[str]) -> list[str]:
     return [*first, *(rest[leaf] for leaf in hierarchy.leaves_list(hierarchy.linkage(distance, "average")))]
 
 
-def _from_counts(measure: str, data: Dataset) -> np.ndarray:
+def _among(data: Dataset, measured: Callable[[Dataset, Rows], np.ndarray], *outcomes: Outcome) -> np.ndarray:
+    rows = data.having(*outcomes)
+    return measured(data, rows) if rows.length else np.full((len(data.columns),) * 2, np.nan)
+
+
+def _from_counts(measure: str, data: Dataset, rows: Rows) -> np.ndarray:
     cuts = tuple(data.cut(name) for name in data.columns)
 
     def count() -> Association:
         starts = level_starts(cuts)
-        strips = enumerate(pair_strips(data.rows, cuts))
+        strips = enumerate(pair_strips(rows, cuts))
         return Association.square([associate(strip[0], starts[i:-1] - starts[i]) for i, strip in strips])
 
-    return COUNT_MEASURES[measure](data.rows.remember(("associations", cuts), count))
+    return COUNT_MEASURES[measure](rows.remember(("associations", cuts), count))
 
 
 def _is_ordered(data: Dataset, name: str) -> bool:
@@ -95,20 +125,21 @@ def _as_numbers(data: Dataset, rows: FrameRows, name: str) -> np.ndarray:
     return np.where(rows.codes(cut) == cut.blank, np.float32("nan"), rows.codes(cut))
 
 
-def _remembered(data: Dataset, measure: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+def _remembered(data: Dataset, rows: Rows, measure: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
     key = (measure, data.target.cut, *data.groups.values(), *data.kinds.items())
-    return data.rows.remember(key, compute)
+    return rows.remember(key, compute)
 
 
-def _pearson(data: Dataset) -> np.ndarray:
-    rows = data.rows.at_hand()
-    return _remembered(
-        data, "pearson", lambda: pearson_matrix([_as_numbers(data, rows, name) for name in data.columns], rows.weights)
-    )
+def _pearson(data: Dataset, everyone: Rows) -> np.ndarray:
+    def correlate() -> np.ndarray:
+        rows = everyone.at_hand()
+        return pearson_matrix([_as_numbers(data, rows, name) for name in data.columns], rows.weights)
+
+    return _remembered(data, everyone, "pearson", correlate)
 
 
-def _rdc(data: Dataset) -> np.ndarray:
-    rows = data.rows.sample(RDC_PEOPLE)
+def _rdc(data: Dataset, everyone: Rows) -> np.ndarray:
+    rows = everyone.sample(RDC_PEOPLE)
 
     def basis(name: str) -> np.ndarray:
         if not _is_ordered(data, name):
@@ -117,7 +148,7 @@ def _rdc(data: Dataset) -> np.ndarray:
         blank = np.isnan(numbers)
         return random_basis(copula([numbers, blank] if blank.any() else [numbers]), (0, 0))
 
-    return _remembered(data, "rdc", lambda: canonical_correlations([basis(name) for name in data.columns]))
+    return _remembered(data, everyone, "rdc", lambda: canonical_correlations([basis(name) for name in data.columns]))
 
 
 _COUNTED = {
@@ -133,7 +164,9 @@ _COUNTED = {
 MEASURES = {name: Measure(*words, partial(_from_counts, name)) for name, words in _COUNTED.items()} | {
     "pearsonr": Measure("Pearson's r", "from −1 to 1, for straight-line relations only", _pearson, signed=True),
     "pearsonr_abs": Measure(
-        "Pearson's r, absolute", "from 0 to 1, for straight-line relations only", lambda d: abs(_pearson(d))
+        "Pearson's r, absolute",
+        "from 0 to 1, for straight-line relations only",
+        lambda data, rows: abs(_pearson(data, rows)),
     ),
     "rdc": Measure(
         "Randomized dependence (RDC)", "from 0 to 1, for curved relations too; high by chance on few rows", _rdc

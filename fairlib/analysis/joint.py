@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fairlib.data.dataset import Dataset
 from fairlib.errors import choose
@@ -33,14 +34,19 @@ def joint_dependence(data: Dataset, measure: str = "nmi") -> pd.DataFrame:
             values.append(measured(associate(table))[0])
         return [np.max(values[:-1]), np.mean(values[:-1]), values[-1], *total_correlations(columns, people)]
 
-    tally = data.rows.tally((data.cut(data.target.column, 30), *data.groups.values()))
-    shares = [np.bincount(column, tally.people) / data.people for column in tally.levels.T]
+    rows = data.having(data.target)
+    if not rows.length:
+        return _table(np.nan, np.nan)
+    tally = rows.tally((data.cut(data.target.column, 30), *data.groups.values()))
+    shares = [np.bincount(column, tally.people) / rows.people for column in tally.levels.T]
     rng = np.random.default_rng(0)
-    chance = np.mean([summarise(*_independent(shares, data.people, rng)) for _ in range(_DRAWS)], axis=0)
-    values = summarise(list(tally.levels.T), tally.people)
-    return pd.DataFrame(
-        {"summary": list(READINGS), "value": values, "chance": chance, "reading": list(READINGS.values())}
-    )
+    chance = np.mean([summarise(*_independent(shares, rows.people, rng)) for _ in range(_DRAWS)], axis=0)
+    return _table(summarise(list(tally.levels.T), tally.people), chance)
+
+
+def _table(values: ArrayLike, chance: ArrayLike) -> pd.DataFrame:
+    readings = list(READINGS.values())
+    return pd.DataFrame({"summary": list(READINGS), "value": values, "chance": chance, "reading": readings})
 
 
 def _independent(

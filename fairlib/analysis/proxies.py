@@ -9,9 +9,19 @@ from fairlib.data.kinds import has_repeating_values
 from fairlib.data.labels import JOINER
 from fairlib.data.pairs import level_starts, pair_strips
 from fairlib.data.rows import Axis, FrameRows, Rows
-from fairlib.stats.information import associate, revealed
+from fairlib.stats.revealing import Revealed, reveals
 
-COLUMNS = ["attribute", "feature", "score", "target_score", "chance_range", "columns", "read_as_codes"]
+COLUMNS = [
+    "attribute",
+    "feature",
+    "score",
+    "target_score",
+    "chance_range",
+    "columns",
+    "read_as_codes",
+    "target_chance_range",
+]
+_SCORES = ("score", "target_score", "chance_range", "target_chance_range")
 _MOST_GROUPS = 30
 _PAIR_LABELS = 20
 _PAIRS_CHECKED, _PAIRS_LISTED = 20, 5
@@ -23,7 +33,8 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
     """For each protected column, the features that reveal it, strongest first.
 
     `score` is the share of the uncertainty about a person's group that the feature removes, beyond chance
-    (Theil's U, corrected as AMI is); `target_score` is the same for the target. Chance alone rarely gives a
+    (Theil's U, corrected as AMI is); `target_score` is the same for the target, among those who have one.
+    Chance alone rarely gives a
     score above `chance_range`. A pair, written "a × b", is listed when it reveals clearly more than either alone.
     A number is `read_as_codes` when its single values reveal clearly more than its tenths.
     """
@@ -45,17 +56,21 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
                 score, noise = _reveals(data.rows, groups, axis)
                 if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
                     columns = tuple(cut.column for cut in axis)
-                    scores[columns], axes[columns] = (score, noise), axis
+                    scores[columns], axes[columns] = Revealed(score, noise), axis
                 if len(scores) == len(singles) + _PAIRS_LISTED:
                     break
             for columns, (score, noise) in scores.items():
-                target_score = _reveals(data.rows, target, axes[columns])[0]
+                target_score, target_noise = _reveals(data.having(data.target), target, axes[columns])
                 by_value = len(columns) == 1 and axes[columns][0] not in singles
-                found.append((name, JOINER.join(columns), score, target_score, noise, columns, by_value))
-        table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:5], float))
+                found.append((name, JOINER.join(columns), score, target_score, noise, columns, by_value, target_noise))
+        table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(_SCORES, float))
         return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
-    return data.rows.remember(("proxies", singles, target, *data.groups.values()), search).copy()
+    return data.rows.remember(("proxies", singles, target, data.target, *data.groups.values()), search).copy()
+
+
+def beyond_chance(proxies: pd.DataFrame) -> pd.DataFrame:
+    return proxies[proxies["score"] > proxies["chance_range"]]
 
 
 def _as_codes(data: Dataset, cuts: Axis) -> list[Axis]:
@@ -64,21 +79,14 @@ def _as_codes(data: Dataset, cuts: Axis) -> list[Axis]:
     return [(by_label(profile),) for profile in banded if profile.whole and has_repeating_values(profile)]
 
 
-def _reveals(rows: Rows, secret: Cut, feature: Axis) -> tuple[float, float]:
-    """The score, and five standard deviations of it under chance. People whose group is unknown take no part."""
-    table = rows.remember(("count", secret, feature), lambda: rows.count((secret,), feature))[:-1]
-    table = table[table.any(axis=1)][:, table.any(axis=0)]
-    if len(table) < 2:
-        return np.nan, np.nan
-    found = associate(table)
-    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-    room = max(found.row_entropy[0] - found.chance_mi[0], 1e-12)
-    return float(revealed(found)[0]), float((5 * np.sqrt(2 * freedom) + 8) / (2 * table.sum()) / room)
+def _reveals(rows: Rows, secret: Cut, feature: Axis) -> Revealed:
+    """People whose group is unknown take no part."""
+    return reveals(rows.remember(("count", secret, feature), lambda: rows.count((secret,), feature))[:-1])
 
 
 def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:
     """Screen every pair by how much more it reveals than its better half, with a rough allowance for chance."""
-    if len(cuts) < 2:
+    if len(cuts) < 2 or len(groups.labels) < 2:
         return []
     affordable = int(np.clip(_SCREENING_WORK / (len(cuts) ** 2 / 2), 3000, 200_000))
     if rows.length > affordable:
@@ -89,7 +97,7 @@ def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:
         strip = strip[:-1]
         cells = strip.sum(axis=0)
         # Conditional entropy times people, plus half a nat for each free parameter (Miller and Madow).
-        entropy = _n_log_n(cells) - _n_log_n(strip).sum(axis=0) + (cells > 0) * (len(strip) - 1) / 2
+        entropy = _n_log_n(cells) - _n_log_n(strip).sum(axis=0) + np.where(cells > 0, (len(strip) - 1) / 2, 0)
         unexplained[first, first:] = np.add.reduceat(entropy.sum(axis=0), starts[first:-1] - starts[first])
     alone = np.diag(unexplained)
     one, other = np.triu_indices(len(cuts), 1)

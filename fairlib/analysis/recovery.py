@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.proxies import find_proxies
+from fairlib.analysis.proxies import beyond_chance, find_proxies
 from fairlib.data.cuts import Cut, pooled
 from fairlib.data.dataset import Dataset
 from fairlib.data.labels import find_name
 from fairlib.stats.auc import auc
 
-COLUMNS = ["attribute", "removed", "last_removed", "auc", "low", "high", "total"]
+COLUMNS = ["attribute", "removed", "last_removed", "auc", "low", "high", "total", "people", "chance_range"]
 _MOST_GROUPS, _MOST_REMOVED, _SMALLEST_GROUP = 5, 4, 10
+_RARELY = 2.58  # standard errors: chance goes past this once in 200 tries
 
 
 def proxy_recovery(
@@ -22,16 +23,18 @@ def proxy_recovery(
     """The held-out AUC with which boosted trees tell a person's group from all features, then without top proxies.
 
     0.5 is a coin toss. With several groups it is the mean, by size, of each against the rest. It uses a seeded
-    sample of up to 20,000 people, 30% of them held out (`total`).
+    sample of up to 20,000 `people`, 30% of them held out (`total`). Chance alone rarely gives an AUC above
+    `chance_range`. Only proxies that are beyond chance are removed.
     """
     wanted = list(data.groups) if attribute is None else [find_name(attribute, list(data.groups), "protected column")]
     proxies, found = find_proxies(data), []
     for name in wanted:
         ranked = proxies[proxies["attribute"] == name]
-        order = list(dict.fromkeys(column for columns in ranked["columns"] for column in columns))
+        real = _columns_in(beyond_chance(ranked))
+        order = list(dict.fromkeys([*real, *_columns_in(ranked)]))
         codes = dict.fromkeys(ranked.loc[ranked["read_as_codes"].astype(bool), "feature"], "category")
         coded = data.replace(kinds=data.settings.kinds | codes) if codes else data
-        steps = min(len(order), _MOST_REMOVED + 1)
+        steps = min(len(order), len(real) + 1, _MOST_REMOVED + 1)
         for removed in range(steps):
             features = tuple(coded.cut(column, 250) for column in order[removed:])
             key = ("recovery", data.groups[name], features, tuple(coded.kinds.items()))
@@ -47,7 +50,11 @@ def recovery_people(data: Dataset) -> int:
     return int(np.clip(400_000 / max(len(data.features), 1), 2000, 20_000))
 
 
-def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[float, float, float, int]:
+def _columns_in(proxies: pd.DataFrame) -> list[str]:
+    return list(dict.fromkeys(column for columns in proxies["columns"] for column in columns))
+
+
+def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[float, float, float, int, int, float]:
     from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
     from sklearn.model_selection import train_test_split
 
@@ -56,7 +63,7 @@ def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[flo
     group = rows.codes(groups)
     usable = np.flatnonzero(rows.count((groups,))[:-1] >= _SMALLEST_GROUP)
     if len(usable) < 2:
-        return np.nan, np.nan, np.nan, 0
+        return np.nan, np.nan, np.nan, 0, 0, np.nan
     known = np.flatnonzero(np.isin(group, usable))
     train, test = train_test_split(known, test_size=0.3, random_state=0, stratify=group[known])
     is_category = [data.kinds[cut.column] == "category" for cut in features]
@@ -73,5 +80,7 @@ def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[flo
     )  # fmt: skip
     chances = model.fit(table[train], group[train]).predict_proba(table[test])
     areas = [auc(chances[:, i], group[test] == level) for i, level in enumerate(usable)]
-    area, low, high = np.average(areas, axis=0, weights=np.bincount(group[test])[usable])
-    return area, low, high, len(test)
+    sizes = np.bincount(group[test])[usable]
+    area, low, high = np.average(areas, axis=0, weights=sizes)
+    error_by_chance = np.sqrt((len(test) + 1) / (12 * sizes * (len(test) - sizes)))  # Mann and Whitney, 1947
+    return area, low, high, len(test), len(known), 0.5 + _RARELY * np.average(error_by_chance, weights=sizes)

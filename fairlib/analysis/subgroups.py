@@ -1,17 +1,17 @@
 """Search for the subgroups whose rate stands out, and keep each finding once."""
 
-
 import numpy as np
 import pandas as pd
 
 from fairlib.analysis.candidates import DEPTHS, Candidate, Search
 from fairlib.analysis.conditions import Condition, conditions_of, describe
-from fairlib.analysis.distinct import RowSets, Subgroup, distinct
-from fairlib.analysis.groups import SMALL_GROUP, rate_names
+from fairlib.analysis.distinct import RowSets, Subgroup, distinct, remainders
+from fairlib.analysis.groups import SMALL_GROUP, outcomes_of, rate_names
 from fairlib.analysis.impact import above_median
 from fairlib.data.columns import Column
 from fairlib.data.cuts import Cut, pooled
 from fairlib.data.dataset import Dataset
+from fairlib.data.labels import UNKNOWN
 from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError, choose
 from fairlib.stats.rates import CELLS, MEAN, RATES
@@ -21,6 +21,7 @@ from fairlib.stats.significance import fisher
 COLUMNS = [
     "subgroup", "features", "compared_with", "events", "total", "value", "low", "high",
     "rest_events", "rest_total", "rest", "rest_low", "rest_high", "affected", "worse_off", "p_value", "p_adjusted",
+    "remainder",
 ]  # fmt: skip
 MOST_LABELS = 40
 MOST_COLUMNS = 20
@@ -34,42 +35,69 @@ def searchable_rates(data: Dataset) -> list[str]:
 
 
 def find_subgroups(
-    data: Dataset, rate: str = "base_rate", all_columns: bool = False, min_size: int = SMALL_GROUP
+    data: Dataset, rate: str = "base_rate", all_columns: bool = False, min_size: int = SMALL_GROUP, min_group: int = 1
 ) -> pd.DataFrame:
     """Conjunctions of up to three conditions whose rate stands out, ranked by the people `affected`.
 
     Each has a condition on a protected column and is compared with the people who meet its other conditions
     (`rest`). With `all_columns`, any conditions count, and the comparison is with everyone else.
-    `p_adjusted` is corrected for the whole search.
+    `p_adjusted` is corrected for the whole search. Protected groups of fewer than `min_group` people count as unknown.
+    `remainder` is the fewest people by which a finding differs from a protected group or an earlier finding.
+    Rows of averages do not say who is above the median, so nothing is found in them.
     """
     choose("rate here", rate, dict.fromkeys(searchable_rates(data)))
     if min_size < 1:
         raise InputError(f"min_size is {min_size}. It must be 1 or more.")
+    everyone = data.having(*outcomes_of(data, rate))
+    if cannot_search(data, rate):
+        return pd.DataFrame(columns=COLUMNS).astype({"worse_off": bool})
     target = above_median(data) if data.target.is_mean else data.target.cut
     prediction = data.prediction.cut if data.prediction and rate != "base_rate" else None
     features = (data.cut(name, MOST_LABELS, readable=True) for name in data.features)
-    cuts = (*(cut.known_only() for cut in data.groups.values()), *features)
+    groups = searched_groups(data, rate, min_group)
+    cuts = (*groups, *features)
 
     def run() -> pd.DataFrame:
-        rows = _with_events(data.rows.at_hand(), rate, target, prediction)
+        rows = _with_events(everyone.at_hand(), rate, target, prediction)
         conditions = {}
         for cut in cuts:
             cut = pooled(cut, rows.count((cut,)), MOST_LABELS)
             ordered, is_feature = data.kinds[cut.column] != "category", cut.column not in data.groups
-            if found := conditions_of(cut, rows.count((cut,)), min_size, ordered, blank=is_feature):
-                conditions[cut] = found
+            if usable := conditions_of(cut, rows.count((cut,)), min_size, ordered, blank=is_feature):
+                conditions[cut] = usable
         better = RATES[rate].higher_is_better(data.settings.adverse)
         search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)
         candidates, family = _explore(search, [cut for cut in conditions if all_columns or cut.column in data.groups])
-        return _table(search, distinct(search, RowSets(rows), candidates, family), family)
+        sets = RowSets(rows)
+        found = distinct(search, sets, candidates, family)
+        table = _table(search, found, family).assign(remainder=remainders(sets, found, groups))
+        return table.sort_values("affected", ascending=False, kind="stable", ignore_index=True)
 
     choices = (rate, all_columns, min_size, data.settings.adverse, len(data.groups), tuple(data.kinds.items()))
-    return data.rows.remember(("subgroups", target, prediction, cuts, choices), run).copy()
+    return everyone.remember(("subgroups", target, prediction, cuts, choices), run).copy()
+
+
+def cannot_search(data: Dataset, rate: str) -> str:
+    """Why there is nothing to search, if so."""
+    if rate == "base_rate" and data.averaged:
+        return "Each row gives an average for several people, so who is above the median is not known."
+    return "" if data.having(*outcomes_of(data, rate)).length else "Nobody has the columns that this rate needs."
+
+
+def searched_groups(data: Dataset, rate: str, min_group: int) -> list[Cut]:
+    """Each protected column, with the people who are not compared at its blank level."""
+    rows, found = data.having(*outcomes_of(data, rate)), []
+    for cut in data.groups.values():
+        tally = rows.tally((cut,))
+        small = {cut.level_names[level]: UNKNOWN for level in tally.levels[tally.people < min_group, 0]}
+        found.append(cut.renamed(small).known_only())
+    return found
 
 
 def _with_events(rows: FrameRows, rate: str, target: Cut, prediction: Cut | None) -> FrameRows:
     """The rows that the rate is among, with one more column that is 0 for its events."""
-    cell = 2 * rows.codes(target) + (rows.codes(prediction) if prediction else 0)
+    positive = rows.codes(target) == 1  # a blank target is here only where the rate does not look at it
+    cell = 2 * positive + (rows.codes(prediction) if prediction else 0)
     if RATES[rate].among != CELLS:
         among = np.flatnonzero(np.isin(cell, RATES[rate].among))
         rows, cell = rows.take(among, rows.count_column), cell[among]
@@ -126,10 +154,9 @@ def _table(search: Search, findings: list[Subgroup], family: np.ndarray) -> pd.D
                 p_value * family[len(conditions) - 1],
             )
         )
-    table = pd.DataFrame(records, columns=COLUMNS).astype({"worse_off": bool})
-    return table.sort_values("affected", ascending=False, kind="stable", ignore_index=True)
+    return pd.DataFrame(records, columns=COLUMNS[:-1]).astype({"worse_off": bool})
 
 
 def _comparison(conditions: tuple[Condition, ...]) -> str:
-    others = f"those of another {conditions[0].cut.column}"
+    others = f"those of another known {conditions[0].cut.column}"
     return f"{others} with {describe(conditions[1:])}" if conditions[1:] else others

@@ -1,10 +1,12 @@
 """Whether a column says again what a protected one says, rather than merely going with it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from fairlib.data import vocabulary
-from fairlib.data.cuts import Cut, by_band, by_label, quantile_edges
+from fairlib.data.cuts import Cut, by_band, quantile_edges
 from fairlib.data.kinds import FEW_NUMBERS
 from fairlib.data.labels import name_words
 from fairlib.data.rows import FrameRows
@@ -23,7 +25,7 @@ def is_copy(rows: FrameRows, feature: Cut, groups: Cut) -> bool:
     """Whether the feature tells who is in a group, or follows from the protected column, for nearly everyone."""
     plain = _is_title(feature) or not vocabulary.BIRTH.isdisjoint(name_words(feature.column))
     if _is_scale(rows, feature) and _is_scale(rows, groups):
-        return abs(_rank_correlation(rows, feature.column, groups.column)) >= (_SIMILAR_ORDER if plain else _SAME_ORDER)
+        return abs(_rank_correlation(rows, feature, groups)) >= (_SIMILAR_ORDER if plain else _SAME_ORDER)
     table = rows.count((_finely(rows, groups),), (_finely(rows, feature),))[:-1]
     enough = _MUCH if plain else _NEARLY_ALL
     # A blank can be the "no" of a flag, or hide a copy that only some people have.
@@ -50,13 +52,18 @@ def _is_scale(rows: FrameRows, cut: Cut) -> bool:
 
 def _finely(rows: FrameRows, cut: Cut) -> Cut:
     """Wide bands would blur where a flag such as "over 65" changes."""
-    if cut.edges is None:
+    if cut.edges is None or rows.profile(cut.column).holds == "text":
         return cut
     profile = rows.profile(cut.column)
     most = int(np.clip(profile.counts.sum() / _PEOPLE_IN_A_BAND, 2, _MOST_LEVELS))
-    return by_label(profile) if len(profile.values) <= most else by_band(profile, quantile_edges(profile, most))
+    edges = profile.values[1:].tolist() if len(profile.values) <= most else quantile_edges(profile, most)
+    return replace(by_band(profile, edges), unknown_codes=cut.unknown_codes)
 
 
-def _rank_correlation(rows: FrameRows, first: str, second: str) -> float:
-    both = pd.DataFrame({name: rows.column(name).numbers() for name in (first, second)})
+def _rank_correlation(rows: FrameRows, *cuts: Cut) -> float:
+    both = pd.DataFrame({cut.column: _numbers(rows, cut) for cut in cuts})
     return float(both.corr("spearman", min_periods=_FEWEST_PEOPLE).iloc[0, 1])
+
+
+def _numbers(rows: FrameRows, cut: Cut) -> np.ndarray:
+    return np.where(rows.codes(cut) == cut.blank, np.nan, rows.column(cut.column).numbers(cut.holds))

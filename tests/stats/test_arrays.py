@@ -93,3 +93,14 @@ def test_positive_label_flips_the_sign():
 def test_bad_input(name, y, z, keywords, message):
     with pytest.raises(InputError, match=message):
         getattr(fairlib, name)(y, z, **keywords)
+
+
+def test_series_with_the_same_labels_are_paired_by_label():
+    y = pd.Series([0, 0, 1, 1] * 10)
+    moved = y.sort_values(kind="stable")
+    assert fairlib.nmi(y, moved) == fairlib.nmi_multi(y, moved.to_frame()) == pytest.approx(1)
+    assert fairlib.nmi(y, y.set_axis(y.index + 100)) == pytest.approx(1)
+    with pytest.raises(InputError, match="index"):
+        fairlib.nmi(y.set_axis(y.index // 2), moved.set_axis(moved.index // 2))
+    with pytest.raises(InputError, match="index"):
+        fairlib.total_correlation(y, moved, y.to_numpy())

@@ -7,17 +7,23 @@ from fairlib.analysis.dependence import (
     RDC_PEOPLE,
     cross_counts,
     dependence_matrix,
+    go_together,
+    outcomes_among,
     related_order,
     unmeasurable,
 )
 from fairlib.analysis.joint import joint_dependence
+from fairlib.data.cuts import OTHER
 from fairlib.data.dataset import Dataset
+from fairlib.data.labels import distinct_names
+from fairlib.data.people import People
 from fairlib.errors import listed, quoted
 from fairlib.report import charts, words
-from fairlib.report.notes import left_out_notes, sample_notes
+from fairlib.report.notes import left_out_notes
 from fairlib.report.section import Section
-from fairlib.report.tables import Columns, column, readable
+from fairlib.report.tables import Columns, column
 from fairlib.stats.information import COUNT_MEASURES
+from fairlib.stats.revealing import reveals
 
 METHOD = (
     "Count-based measures cut numbers with over 20 values into tenths, treat blanks as a level, and use a protected "
@@ -25,17 +31,18 @@ METHOD = (
 )
 WIDE = 30
 _MOST_ROWS, _MOST_NAMED = 35, 150
+_MOST_TESTED = 10  # of the strongest cells, against chance
 
 
 def chapter(data: Dataset) -> list[Section]:
     return [heatmap(data, focused=len(data.columns) > WIDE)[0], joint(data)]
 
 
-def strongest_pair(data: Dataset) -> tuple[str, str] | None:
-    """A protected column, and the other column that goes with it most."""
+def strongest_pairs(data: Dataset) -> list[tuple[str, str]]:
+    """A protected column and another column, for those that go together most."""
     matrix = dependence_matrix(data, data.settings.measure)
     cells = matrix.loc[list(data.groups)].drop(columns=list(data.groups)).abs().stack().dropna()
-    return cells.idxmax() if len(cells) else None
+    return list(cells.sort_values(ascending=False, kind="stable").index[:_MOST_TESTED])
 
 
 def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
@@ -48,58 +55,123 @@ def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
     if len(strength) > most:
         notes.append(
             f"The chart shows the {most} of {len(strength):,} other columns that go most with the target or a "
-            "protected one; the CSV has all."
+            f"protected one{'; the table has all' if focused else ''}."
         )
     chosen = [*data.roles, *strength.index[:most]]
     if focused:
-        cells = matrix.loc[data.roles, chosen].T if name != "theils_u" else matrix.loc[data.roles, chosen]
+        cells, rows = matrix.loc[data.roles, chosen], matrix.loc[data.roles, [*data.roles, *strength.index]]
+        if name != "theils_u":  # the one measure that differs when turned round
+            cells, rows = cells.T, rows.T
     else:
         order = related_order(matrix.loc[chosen, chosen], data.roles)
-        cells = matrix.loc[order, order]
+        cells = rows = matrix.loc[order, order]
     reasons = unmeasurable(data, name)
     for reason in dict.fromkeys(reasons.values()):
         notes.append(f"Blank where {reason}: {listed(column for column in reasons if reasons[column] == reason)}.")
-    if name not in COUNT_MEASURES:
-        notes += sample_notes(data, (data.rows.sample(RDC_PEOPLE) if name == "rdc" else data.rows.at_hand()).people)
     if measure.signed:
         notes.append("A category with two values counts as 0 and 1 in alphabetical order, and a positive target as 1.")
-    sentence = f"{measure.label}: {measure.meaning}."
-    if pair := strongest_pair(data):
-        sentence = (
-            f"The column that goes most with a protected one is {quoted(pair[1])}, "
-            f"with {quoted(pair[0])} ({words.decimal(matrix.loc[pair])}). {sentence}"
-        )
+    sentence = f"{_headline(data, matrix)} {measure.label}: {measure.meaning}."
     table = pd.concat([pd.Series(matrix.index, matrix.index, name="column"), matrix], axis=1)
-    against_roles = matrix.loc[data.roles, [*data.roles, *strength.index]].T.map(words.fine)
-    shown = pd.concat([pd.Series(against_roles.index, against_roles.index, name="Column"), against_roles], axis=1)
     figure = charts.heatmap(cells, measure.label, measure.signed, top=None if name == "mi" else 1)
-    return Section("Dependence between columns", sentence, table, shown, figure, notes), cells
+    layout, columns = _as_table(rows)
+    title = "Dependence between columns"
+    return Section(title, sentence, table, columns, _people(data), figure, notes, layout=layout), cells
+
+
+def _headline(data: Dataset, matrix: pd.DataFrame) -> str:
+    pairs = strongest_pairs(data)
+    if not pairs:
+        return "No column can be measured against a protected one."
+    pair = next((pair for pair in pairs if go_together(data, *pair)), None)
+    if pair is None:
+        return "The columns that go most with a protected one do so no more than chance could."
+    which = "The column that goes" if pair == pairs[0] else "Of the columns clearly beyond chance, the one that goes"
+    value = words.decimal(matrix.loc[pair])
+    return f"{which} most with a protected one is {quoted(pair[1])}, with {quoted(pair[0])} ({value})."
+
+
+def _as_table(cells: pd.DataFrame) -> tuple[pd.DataFrame, Columns]:
+    """Keyed by position, since the user's columns can have any name."""
+    keys = [str(position) for position in range(cells.shape[1])]
+    *headings, first = distinct_names([*cells.columns, "Column"])
+    numbers = {heading: column(key, words.fine) for heading, key in zip(headings, keys, strict=True)}
+    return cells.set_axis(keys, axis=1).assign(name=cells.index), {first: "name", **numbers}
+
+
+def _people(data: Dataset) -> People:
+    name, people = data.settings.measure, data.people_with()
+    if name not in COUNT_MEASURES:
+        people = people.sampled((data.rows.sample(RDC_PEOPLE) if name == "rdc" else data.rows.at_hand()).people)
+    for outcome in outcomes_among(data, *data.roles):
+        if lacking := data.rows.people - data.having(outcome).people:
+            people = people.under(f"The cells of {quoted(outcome.column)} leave out {words.people(lacking)} with none.")
+    if name.startswith("pearson"):
+        people = people.under("Each cell uses those who have both of its columns.")
+    return people
 
 
 def close_up(data: Dataset, row: str, other: str) -> Section:
-    counts = cross_counts(data, row, other)
+    title, everyone = f"{row} against {other}", cross_counts(data, row, other)
+    counts = _without_small_cells(data, everyone, row, other)
+    people = data.people_with(*outcomes_among(data, row, other))
+    hidden = everyone.to_numpy().sum() - counts.to_numpy().sum()
+    people = people.without(hidden, f"with a value that fewer than {data.settings.min_cell} people share")
     shares = counts.div(counts.sum(axis=1), axis=0)
     table = (
         pd.DataFrame({"people": counts.stack(), "share": shares.stack()}).rename_axis(["row", "column"]).reset_index()
     )
+    if counts.empty:
+        return Section(
+            title, "Too few people share a value of these columns to show how they go together.", table, {}, people
+        )
     columns: Columns = {
         "Row": "row",
         "Column": "column",
         "People": column("people", words.count),
         "Share of row": column("share", words.percent),
     }
-    shares.index = [f"{label} ({words.count(people)})" for label, people in counts.sum(axis=1).items()]
+    shares.index = [f"{label} ({words.count(size)})" for label, size in counts.sum(axis=1).items()]
     sentence = (
         f"Each row is a value of {quoted(row)}, and shows how its people are spread over {quoted(other)}. "
-        "Rows that differ mean dependence."
+        f"{_rows_differ(counts)}"
     )
-    return Section(
-        f"{row} against {other}",
-        sentence,
-        table,
-        readable(table, columns),
-        charts.heatmap(shares, "Share of the row", percent=True),
-    )
+    return Section(title, sentence, table, columns, people, charts.heatmap(shares, "Share of the row", percent=True))
+
+
+def _rows_differ(counts: pd.DataFrame) -> str:
+    if min(counts.shape) < 2:
+        return "One of the two has a single value here, so there is nothing to compare."
+    if reveals(counts.to_numpy()).is_clear:
+        return "The rows differ by more than chance would make them."
+    return "Rows also differ by chance, above all small ones."
+
+
+def _without_small_cells(data: Dataset, counts: pd.DataFrame, row: str, other: str) -> pd.DataFrame:
+    """Headcounts stay. Beside an outcome or an amount, every row and column is of `min_cell` people or more."""
+    amounts = [name for name in (row, other) if data.kinds[name] == "number" and name not in data.groups]
+    if not amounts and not outcomes_among(data, row, other):
+        return counts
+    fewest = data.settings.min_cell
+    if row not in data.roles:
+        counts = _pooled_rows(counts, fewest)
+    if other not in data.roles:
+        counts = _pooled_rows(counts.T, fewest).T
+    while True:  # leaving out a small row can make a column small
+        kept = counts.loc[counts.sum(axis=1) >= fewest, counts.sum(axis=0) >= fewest]
+        if kept.shape == counts.shape:
+            return counts
+        counts = kept
+
+
+def _pooled_rows(counts: pd.DataFrame, fewest: int) -> pd.DataFrame:
+    """Small rows become one, with the next smallest if need be, so that no total can give one of them away."""
+    sizes = counts.sum(axis=1)
+    if (sizes >= fewest).all():
+        return counts
+    pool = (sizes < fewest) | (sizes.index == OTHER)
+    if sizes[pool].sum() < fewest and not pool.all():
+        pool[sizes[~pool].idxmin()] = True
+    return pd.concat([counts[~pool], counts[pool].sum().to_frame(OTHER).T])
 
 
 def joint(data: Dataset) -> Section:
@@ -113,6 +185,7 @@ def joint(data: Dataset) -> Section:
     }
     sentence = (
         f"{quoted(data.target.column)} together with {listed(data.groups)}. "
-        f"The first three rows are in {MEASURES[name].label}."
+        f"The first three rows are in {MEASURES[name].label}. Only a value well above the average by chance is a sign "
+        "of dependence."
     )
-    return Section("Target and protected columns together", sentence, table, readable(table, columns))
+    return Section("Target and protected columns together", sentence, table, columns, data.people_with(data.target))
