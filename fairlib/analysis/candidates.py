@@ -84,7 +84,7 @@ class Search:
         known = everyone - cube[anchor.blank]
         compared = known if self.like_for_like else everyone[:, :1, :1]
         first, second = (np.append(0, numbers) for numbers in np.triu_indices(len(others) + 1, 1))
-        found, tested = [], np.zeros(DEPTHS)
+        found, tested = list[Candidate](), np.zeros(DEPTHS)
         for condition in self.conditions[anchor]:
             inside = cube[list(condition.levels)].sum(axis=0)
             every = _Conjunctions(inside, compared - inside, first, second)

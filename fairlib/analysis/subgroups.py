@@ -65,7 +65,7 @@ def find_subgroups(
             ordered, is_feature = data.kinds[cut.column] != "category", cut.column not in data.groups
             if usable := conditions_of(cut, rows.count((cut,)), min_size, ordered, blank=is_feature):
                 conditions[cut] = usable
-        better = RATES[rate].higher_is_better(data.settings.adverse)
+        better = RATES[rate].higher_is_better(data.adverse)
         search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)
         candidates, family = _explore(search, [cut for cut in conditions if all_columns or cut.column in data.groups])
         sets = RowSets(rows)
@@ -73,7 +73,7 @@ def find_subgroups(
         table = _table(search, found, family).assign(remainder=remainders(sets, found, groups))
         return table.sort_values("affected", ascending=False, kind="stable", ignore_index=True)
 
-    choices = (rate, all_columns, min_size, data.settings.adverse, len(data.groups), tuple(data.kinds.items()))
+    choices = (rate, all_columns, min_size, data.adverse, len(data.groups), tuple(data.kinds.items()))
     return everyone.remember(("subgroups", target, prediction, cuts, choices), run).copy()
 
 

@@ -28,7 +28,7 @@ NATIONAL = _words("national insurance security tax ni nhs")
 CLASSES = _words("""
     title job position occupation profession role department dept division team unit function grade level band rank
     city town county country state region district location site office branch store school university degree major
-    industry sector agency category type class group nationality language
+    industry sector agency category type class group nationality language zone area ward centre center product
 """)
 AMOUNTS = _words("""
     salary pay wage wages income earnings bonus compensation gross net base amount amt balance limit loan price cost

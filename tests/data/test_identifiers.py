@@ -58,7 +58,8 @@ def test_what_is_the_same_each_month_is_not_thereby_an_identifier():
 
 @pytest.mark.parametrize("name", ["Job Title", "c"])
 def test_66_job_titles_among_120_people_are_a_category(name):
-    titles = [f"{area} {job}" for area in "ABCDEFGHIJK" for job in ["Clerk", "Analyst", "Lead", "Manager", "Buyer", "Driver"]]
+    jobs = ["Clerk", "Analyst", "Lead", "Manager", "Buyer", "Driver"]
+    titles = [f"{area} {job}" for area in "ABCDEFGHIJK" for job in jobs]
     frame = pd.DataFrame(
         {name: np.resize(titles, 120), "sex": np.resize(["F", "M"], 120), "y": np.arange(120) % 3 == 0}
     )

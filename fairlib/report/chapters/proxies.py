@@ -38,7 +38,7 @@ def findings(data: Dataset) -> list[Finding]:
     real = beyond_chance(table)
     if len(real) and (best := real.iloc[0])["score"] >= _WORTH_NAMING:
         heading = f"The strongest proxy: {best['feature']}, for {best['attribute']}"
-        return [Finding(heading, proxy_sentence(data, best), "proxies")]
+        return [Finding(heading, proxy_sentence(data, best), "proxies", _people(data, best["attribute"]))]
     searched = listed(table["attribute"].unique())
     sentence = (
         f"No column or pair of columns is seen to reveal much of {searched}. Many together still might, and with few "

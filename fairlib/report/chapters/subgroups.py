@@ -10,7 +10,6 @@ from fairlib.analysis.groups import count_groups, outcomes_of
 from fairlib.analysis.subgroups import MOST_COLUMNS, MOST_LABELS, cannot_search, find_subgroups, searched_groups
 from fairlib.data.dataset import Dataset
 from fairlib.data.people import People
-from fairlib.errors import quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import chosen_rate, rate_series
 from fairlib.report.hiding import blanked, hidden_notes, too_few
@@ -70,11 +69,9 @@ def findings(data: Dataset) -> list[Finding]:
     narrower = found[found["worse_off"] & (found["features"].map(len) > 1)]
     if narrower.empty:
         return []
-    first, people = narrower.iloc[0], _people(data)
-    sentence = finding_sentence(data, first)
-    if people.left_out or people.not_compared:
-        sentence += f" {people}"
-    return [Finding(f"A subgroup that is worse off: {first['subgroup']}", sentence, "subgroups")]
+    first = narrower.iloc[0]
+    heading = f"A subgroup that is worse off: {first['subgroup']}"
+    return [Finding(heading, finding_sentence(data, first), "subgroups", _people(data))]
 
 
 def finding_sentence(data: Dataset, row: Any) -> str:
@@ -126,9 +123,11 @@ def _headline(data: Dataset, found: pd.DataFrame) -> str:
     first, worse = found.iloc[0], int(found["worse_off"].sum())
     if len(found) == 1:
         return f"1 subgroup stands out. {finding_sentence(data, first)}"
-    summary = f"{len(found)} subgroups stand out: {worse} worse off and {len(found) - worse} better off."
-    side = _direction(first).lower()
-    return f"{summary} Of the {side}, {quoted(first['subgroup'])} affects most people. {finding_sentence(data, first)}"
+    if 0 < worse < len(found):
+        sides = f": {worse} worse off and {len(found) - worse} better off. Of the worse off, this one"
+    else:
+        sides = f", all {_direction(first).lower()}. This one"
+    return f"{len(found)} subgroups stand out{sides} affects most people. {finding_sentence(data, first)}"
 
 
 def _nothing_found(data: Dataset) -> str:
