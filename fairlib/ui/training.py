@@ -109,8 +109,9 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
 
 def report_choice(data: Dataset, sweep: "Sweep") -> None:
     """Until the user chooses a λ, the slider only shows one."""
-    if data.settings.lam is None:
-        st.button("Put this λ in the report", on_click=partial(workspace().choose, lam=sweep.chosen))
+    included = data.settings.lam is not None
+    label = "This λ is chosen for the report" if included else "Put this λ in the report"
+    st.button(label, on_click=partial(workspace().choose, lam=sweep.chosen), disabled=included)
 
 
 def model_downloads(data: Dataset, sweep: "Sweep") -> None:
