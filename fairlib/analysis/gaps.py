@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP, Estimate, GroupCounts, count_groups, rate_names, stack
-from fairlib.analysis.verdicts import verdicts
+from fairlib.analysis.verdicts import AVERAGED, verdicts
 from fairlib.data.cuts import Cut, by_band, by_label, by_written_edges, quantile_edges
 from fairlib.data.dataset import Dataset
 from fairlib.data.kinds import FEW_NUMBERS, MOST_LABELS, has_repeating_values
-from fairlib.data.labels import find_name, to_label
+from fairlib.data.labels import UNKNOWN, find_name, is_known, to_label
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.errors import InputError, quoted
-from fairlib.stats.rates import RATES
-from fairlib.stats.significance import fisher, holm, z_statistic
+from fairlib.stats.rates import MEAN, RATES
+from fairlib.stats.significance import ALPHA, fisher, holm, z_statistic
 
 # The summaries that people know by name: the rates they compare, and what that means.
 CRITERIA = {
@@ -32,8 +32,9 @@ def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within
     """Each group against its attribute's reference group, for every rate.
 
     `reference` maps an attribute to a group; the default is the largest. With `within`, the gaps are pooled over
-    that column's strata (Mantel–Haenszel), the counts are of the people in strata that hold both groups, and
-    `p_strata_agree` tests whether the strata show the same gap. `p_adjusted` is corrected for the whole table.
+    that column's strata (Mantel–Haenszel), the counts are of the people in strata that hold both groups (a blank is
+    no stratum), and `p_strata_agree` tests whether the strata show the same gap. `p_adjusted` is corrected for the
+    whole table. Means of rows that are averages have no interval or p-value.
     """
     wanted = {
         find_name(to_label(name), list(data.attributes), "protected column", "The audit"): to_label(group)
@@ -48,16 +49,19 @@ def _gaps(data: Dataset, wanted: dict[str, str], strata: Cut | None) -> pd.DataF
     for counts in count_groups(data, strata):
         base = _reference(counts, wanted.get(counts.attribute))
         others = np.flatnonzero(counts.known & (np.arange(len(counts.groups)) != base))
-        if strata in data.attributes[counts.attribute]:
+        if strata and strata.column in [cut.column for cut in data.attributes[counts.attribute]]:
             others = others[:0]  # no stratum holds two of its groups
         for rate in rate_names(data):
-            parts.append(compare(counts, rate, counts.estimate(rate), others, base))
+            estimate = counts.estimate(rate)
+            if strata:
+                estimate = estimate[:, : strata.blank]
+            parts.append(compare(counts, rate, estimate, others, base))
     gaps = stack(parts)
     # A rate and its mirror, such as TPR and FNR, are one comparison.
     tests = gaps["rate"].replace({name: rate.mirror_of for name, rate in RATES.items() if rate.mirror_of})
-    same_test = gaps.pop("p_cautious").groupby([gaps["attribute"], gaps["group"], tests])
+    same_test = gaps["p_value"].groupby([gaps["attribute"], gaps["group"], tests])
     gaps["p_adjusted"] = holm(same_test.max())[same_test.ngroup().to_numpy(int)]
-    gaps["verdict"] = verdicts(gaps)
+    gaps["verdict"] = np.where(data.averaged & (gaps["rate"] == MEAN), AVERAGED, verdicts(gaps))
     return gaps
 
 
@@ -74,13 +78,13 @@ def compare(counts: GroupCounts, rate: str, estimate: Estimate, others: np.ndarr
     if group.total.ndim == 1:
         sides = {prefix + name: side.describe()[name] for prefix, side in (("", group), ("reference_", reference))
                  for name in ("events", "total", "value")}  # fmt: skip
-        return columns | sides | group.against(reference)
-    shared = (group.total > 0) & (reference.total > 0)
+        return columns | sides | group.against(reference).columns()
+    shared = group.shared_with(reference)
     sizes = {"total": group.total * shared, "reference_total": reference.total * shared, "strata": shared}
     return (
         columns
         | {name: size.sum(axis=1).astype(np.int64) for name, size in sizes.items()}
-        | group.against_within(reference)
+        | group.against_within(reference).columns()
     )
 
 
@@ -101,19 +105,38 @@ def strata_cut(data: Dataset, within: str) -> Cut:
         if has_repeating_values(profile) and len(profile.values) <= MOST_LABELS:
             return by_label(profile)
         return by_band(profile, quantile_edges(profile, int(np.clip(data.people // 40, 10, 100)), readable=True))
-    return data.cut(name, MAX_GROUPS, readable=True)
+    cut = data.cut(name, MAX_GROUPS, readable=True)
+    if name in data.groups:
+        cut = cut.known_only()
+    else:  # "Unknown" is no more one job than a blank is
+        cut = cut.renamed({label: UNKNOWN for label in cut.labels if not is_known(label)})
+    if not cut.labels:
+        raise InputError(f"{quoted(name)} is blank or unknown in every row. Choose another column to compare within.")
+    return cut
 
 
 def strata_rates(data: Dataset, within: str) -> pd.DataFrame:
     """The rates of each group in each stratum that it occurs in."""
     strata, parts = strata_cut(data, within), []
     for counts in count_groups(data, strata):
-        stratum, group = np.nonzero(counts.sums[..., 0].sum(axis=(-1, -2)).T)
+        stratum, group = np.nonzero(counts.sums[:, : strata.blank, ..., 0].sum(axis=(-1, -2)).T)
         names = {"attribute": counts.attribute, "stratum": np.array(strata.level_names, object)[stratum]}
         for rate in rate_names(data):
             estimate = counts.estimate(rate)[group, stratum]
-            parts.append(names | {"group": counts.groups[group], "rate": rate, **estimate.describe()})
+            described = {"rate": rate, **estimate.describe(), "compared": counts.known[group]}
+            parts.append(names | {"group": counts.groups[group]} | described)
     return stack(parts)
+
+
+def reverses_somewhere(data: Dataset, within: str, gap: Any) -> bool:
+    """Whether any one stratum clearly goes against this row of the overall gaps (Bonferroni over the strata)."""
+    strata = strata_cut(data, within)
+    counts = next(counts for counts in count_groups(data, strata) if counts.attribute == gap["attribute"])
+    estimate, labels = counts.estimate(gap["rate"]), counts.groups.tolist()
+    group: Any = estimate[labels.index(gap["group"]), : strata.blank]
+    each = group.against(estimate[labels.index(gap["reference"]), : strata.blank])
+    clear = each.p_value * np.isfinite(each.p_value).sum() < ALPHA
+    return bool((clear & (each.difference * gap["difference"] < 0)).any())
 
 
 def parity_summary(data: Dataset) -> pd.DataFrame:
@@ -141,7 +164,7 @@ def parity_summary(data: Dataset) -> pd.DataFrame:
                 parts.append({"criterion": name, "question": question} | gap | tests)
     if not parts:
         return pd.DataFrame(columns=["criterion", "attribute"])
-    summary = stack(parts).drop(columns="p_cautious")
+    summary = stack(parts)
     summary[["p_adjusted", "p_surest"]] = summary[["p_adjusted", "p_surest"]].clip(upper=1)
     summary["verdict"] = verdicts(summary)
     return summary

@@ -1,28 +1,29 @@
 """Counts and rates for each group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairlib.data.cuts import Cut
+from fairlib.data.cuts import Cut, between
 from fairlib.data.dataset import Dataset
 from fairlib.data.labels import JOINER, UNKNOWN
 from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.data.roles import Outcome
-from fairlib.data.rows import Axis
+from fairlib.data.rows import Axis, Summed, Tally
 from fairlib.errors import InputError, quoted
 from fairlib.stats.means import Means
+from fairlib.stats.moments import Moments
 from fairlib.stats.rates import MEAN, RATES
 from fairlib.stats.shares import Shares
+from fairlib.stats.trend import Trend
 
 Estimate = Shares | Means
 SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 _MOST_GROUPS_BY_STRATA = 1_000_000
-
-
+_PEOPLE_PER_CAPPED, _MOST_CAPPED = 50, 10  # how many of the highest amounts may be outliers
 _BLANK = 2  # an outcome's levels are no, yes and blank
 
 
@@ -46,6 +47,10 @@ class GroupCounts:
     members: Groups
     sums: np.ndarray
     centre: float
+    capped: np.ndarray | None = None  # the same sums, with the few highest amounts lowered to the next
+    banded: bool = False  # the strata are bands of a number, whose sums follow any amount's
+    averaged: bool = False
+    is_log: bool = False
 
     @property
     def groups(self) -> np.ndarray:
@@ -75,13 +80,30 @@ class GroupCounts:
 
     def estimate(self, rate: str) -> Estimate:
         if rate != MEAN:
-            return Shares(*RATES[rate].count(self.cells(rate)[..., 0]))
-        total, sums, squares = np.moveaxis(self.cells(rate).sum(axis=-2), -1, 0)
-        return Means(total, sums, squares, self.centre)
+            return self._shares(rate)
+        means = self._means()
+        return means if self.capped is None else means.with_capped(replace(self, sums=self.capped)._means())
+
+    def _shares(self, rate: str) -> Shares:
+        cells = self.cells(rate)
+        events, total = RATES[rate].count(cells[..., 0])
+        if not self.banded:
+            return Shares(events, total)
+        first = 1 if self.capped is None else 4
+        x_of_events, x = RATES[rate].count(cells[..., first])
+        _, xx = RATES[rate].count(cells[..., first + 1])
+        return Shares(events, total, Trend.from_sums(total, events, x, xx, x_of_events))
+
+    def _means(self) -> Means:
+        total, y, yy, yyy, *of_x = np.moveaxis(self.cells(MEAN).sum(axis=-2), -1, 0)
+        trend = Trend.from_sums(total, y, *of_x) if self.banded else None
+        moments = Moments.from_sums(total, y, yy, yyy)
+        return Means(moments, self.centre, trend=trend, averaged=self.averaged, is_log=self.is_log)
 
     def overall(self) -> "GroupCounts":
         everyone = Groups(np.array(["Everyone"]), np.array([False]), [()])
-        return GroupCounts(self.attribute, everyone, self.sums.sum(axis=0, keepdims=True), self.centre)
+        capped = None if self.capped is None else self.capped.sum(axis=0, keepdims=True)
+        return replace(self, members=everyone, sums=self.sums.sum(axis=0, keepdims=True), capped=capped)
 
 
 def needs(rate: str) -> tuple[str, ...]:
@@ -136,12 +158,16 @@ def count_groups(
     others = {role: cut for role, cut in roles.items() if cut}
     if value is None and target is None and data.target.is_mean:
         value = data.target.column
-    centre = 0.0
-    if value and (people := data.rows.profile(value).counts.sum()):
-        centre = data.rows.profile(value).value_at(people // 2)
-    tally = data.rows.tally((*protected, *others.values()), value, centre)
+    y = _about_median(data, value) if value else None
+    x = _about_median(data, strata.column) if strata and strata.edges is not None else None
+    if y:
+        cap = _cap(data, y.column)
+        others["capped"] = between(y.column, cap)
+    tally = data.rows.tally((*protected, *others.values()), y, x)
     level = dict(zip(others, tally.levels.T[len(protected) :], strict=True))
     cell = (level["target"], level.get("prediction", 0))
+    capped = _capped(tally, level["capped"] == 1, cap - y.centre) if y else None
+    of_target = value == data.target.column
 
     result = []
     for attribute, cuts in data.attributes.items():
@@ -152,10 +178,53 @@ def count_groups(
                 len(groups) * strata.size, _MOST_GROUPS_BY_STRATA, "groups times strata", "Choose fewer of either."
             )
             shape, index = [*shape, strata.size], [ids, level["strata"]]
-        sums = np.zeros((*shape, _BLANK + 1, _BLANK + 1, tally.sums.shape[1]))
-        np.add.at(sums, (*index, *cell), np.nan_to_num(tally.sums))  # people with no amount add nothing
-        result.append(GroupCounts(attribute, groups, sums, centre))
+        place, size = (*index, *cell), (*shape, _BLANK + 1, _BLANK + 1)
+        counts = GroupCounts(
+            attribute,
+            groups,
+            _added_up(tally.sums, place, size),
+            centre=y.centre if y else 0.0,
+            capped=None if capped is None else _added_up(capped, place, size),
+            banded=x is not None,
+            averaged=of_target and data.averaged,
+            is_log=of_target and data.target.is_log,
+        )
+        result.append(counts)
     return result
+
+
+def _added_up(sums: np.ndarray, place: tuple[Any, ...], size: tuple[int, ...]) -> np.ndarray:
+    table = np.zeros((*size, sums.shape[1]))
+    np.add.at(table, place, np.nan_to_num(sums))  # people with no amount add nothing
+    return table
+
+
+def _about_median(data: Dataset, column: str) -> Summed:
+    profile = data.rows.profile(column)
+    people = profile.counts.sum()
+    if profile.holds == "text" or not people:
+        return Summed(column, 0.0)
+    return Summed(column, profile.value_at(people // 2), profile.holds)
+
+
+def _cap(data: Dataset, column: str) -> float:
+    """The highest amount once the few that may be outliers are set aside."""
+    profile = data.rows.profile(column)
+    people = profile.counts.sum()
+    set_aside = np.clip(people // _PEOPLE_PER_CAPPED, 1, _MOST_CAPPED)
+    return profile.value_at(people - 1 - set_aside) if people else 0.0
+
+
+def _capped(tally: Tally, above: np.ndarray, cap: float) -> np.ndarray:
+    """The Tally's sums, had everyone in its rows `above` the cap had that amount."""
+    sums = tally.sums.copy()
+    people, y, yy, yyy, *of_x = sums.T
+    for power, column in enumerate((y, yy, yyy), 1):
+        column[above] = people[above] * cap**power
+    if of_x:
+        x, _, xy = of_x
+        xy[above] = x[above] * cap
+    return sums
 
 
 def stack(parts: Sequence[dict[str, Any]]) -> pd.DataFrame:
@@ -171,7 +240,7 @@ def stack(parts: Sequence[dict[str, Any]]) -> pd.DataFrame:
 def group_rates(data: Dataset) -> pd.DataFrame:
     """One row for each attribute, group and rate: `events` of `total` people, their share `value`, its 95% interval.
 
-    For a numeric target the rate is `mean`, with Student's interval and no events.
+    For a numeric target the rate is `mean`, with no events. Its interval is withheld where it would not cover 95%.
     """
     return data.remember("rates", lambda: _rates(data))
 

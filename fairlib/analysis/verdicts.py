@@ -8,6 +8,7 @@ from fairlib.stats.significance import ALPHA
 
 CLEAR, UNCLEAR, TOO_FEW = "Clear difference", "No clear difference", "Too few to tell"
 UNTESTED = "Could not be tested"
+AVERAGED = "Not tested: the rows are averages"
 
 
 def both_large(gaps: pd.DataFrame) -> pd.Series:
@@ -24,4 +25,9 @@ def best_supported(gaps: pd.DataFrame) -> pd.Series | None:
     clear = gaps[gaps["verdict"] == CLEAR]
     if both_large(clear).any():
         clear = clear[both_large(clear)]
-    return clear.loc[np.maximum(clear["low"], -clear["high"]).idxmax()] if len(clear) else None
+    if clear.empty:
+        return None
+    distance = np.maximum(clear["low"], -clear["high"])
+    if distance.isna().all():  # every interval was withheld
+        distance = clear["difference"].abs()
+    return clear.loc[distance.idxmax()]

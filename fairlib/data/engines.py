@@ -5,6 +5,7 @@ go through the same code as a table in memory.
 """
 
 import operator
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -15,13 +16,13 @@ import pandas as pd
 from fairlib.data.columns import Column, Profile
 from fairlib.data.cuts import Cut, between
 from fairlib.data.labels import distinct_names, to_label
-from fairlib.data.rows import Axis, FrameRows, Rows, Tally
+from fairlib.data.rows import Axis, FrameRows, Rows, Summed, Tally, powers
 from fairlib.errors import InputError, quoted
 
 SAMPLE_ROWS = 250_000
 _HEAD_ROWS = 100_000
 _MOST_LISTED_VALUES = 500_000
-_PEOPLE, _SUM, _SQUARES = "fairlib_people", "fairlib_sum", "fairlib_squares"
+_PEOPLE = "fairlib_people"
 
 
 class EngineRows(Rows):
@@ -93,26 +94,25 @@ class EngineRows(Rows):
         passed = [(value >= edge).cast(nw.Int32) for edge in edges] or [(value != value).cast(nw.Int32)]
         return reduce(operator.add, passed)
 
-    def _group(self, keys: dict[str, nw.Expr], value: nw.Expr | None = None, most: int | None = None) -> pd.DataFrame:
+    def _group(self, keys: dict[str, nw.Expr], terms: Sequence[nw.Expr] = (), most: int | None = None) -> pd.DataFrame:
         weight = nw.lit(1, nw.Int64) if self.count_column is None else self._columns[self.count_column].cast(nw.Int64)
-        amounts = {_PEOPLE: weight}
-        if value is not None:
-            amounts |= {_SUM: value * weight, _SQUARES: value * value * weight}
+        sums = zip(_numbered(len(terms), "fairlib_sum"), terms, strict=True)
+        amounts = {_PEOPLE: weight} | {name: term * weight for name, term in sums}
         keys = keys or {"fairlib_all": nw.lit(0)}
         by = dict(zip(_numbered(len(keys), "key"), keys.values(), strict=True))
         narrow = self._frame.with_columns(**by, **amounts).select(*by, *amounts)
         grouped = narrow.group_by(*by).agg(nw.col(*amounts).sum().cast(nw.Float64))
         return _collect(grouped if most is None else grouped.head(most)).set_axis([*keys, *amounts], axis=1)
 
-    def _grouped(self, cuts: Axis, value: nw.Expr | None = None) -> pd.DataFrame:
+    def _grouped(self, cuts: Axis, terms: Sequence[nw.Expr] = (), by_value: Sequence[str] = ()) -> pd.DataFrame:
         """Group by each column's values, or by its bands, each then written as its lowest value."""
-        raw = {cut.column for cut in cuts if not self._bands_in_engine(cut)}
+        raw = {cut.column for cut in cuts if not self._bands_in_engine(cut)} | set(by_value)
         edges: dict[str, tuple[float, ...]] = {}
         for cut in cuts:
             if cut.column not in raw:
                 edges[cut.column] = tuple(sorted({*edges.get(cut.column, ()), *cut.breaks}))
         keys = {name: self._value(name) for name in raw} | {name: self._band(name, e) for name, e in edges.items()}
-        grouped = self._group(keys, value)
+        grouped = self._group(keys, terms)
         for name, starts in edges.items():
             lowest = np.array([np.finfo(float).min, *starts, np.nan])
             grouped[name] = lowest[grouped[name].fillna(-1).to_numpy(int)]
@@ -137,13 +137,24 @@ class EngineRows(Rows):
         values = self._values(name)
         return (self.at_hand() if values is None else FrameRows.of(values, _PEOPLE)).profile(name)
 
-    def _tally(self, cuts: Axis, value: str | None, centre: float) -> Tally:
-        if value is not None and not self._schema[value].is_numeric():  # numbers stored as text
-            grouped = self._grouped((*cuts, Cut(value, (), (0,))))
-            return FrameRows.of(grouped, _PEOPLE).tally(cuts, value, centre)
-        grouped = self._grouped(cuts, None if value is None else self._value(value).cast(nw.Float64) - centre)
-        amounts = [grouped[name].to_numpy(float) for name in (_PEOPLE, _SUM, _SQUARES) if name in grouped]
-        return FrameRows.of(grouped, _PEOPLE).add_up(cuts, amounts)
+    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally:
+        if y and not self._schema[y.column].is_numeric():  # numbers stored as text
+            grouped = self._grouped(cuts, by_value=[summed.column for summed in (y, x) if summed])
+            return FrameRows.of(grouped, _PEOPLE).tally(cuts, y, x)
+        x_in_engine = x if x and self._schema[x.column].is_numeric() else None
+        terms = powers(y and self._offsets(y), x_in_engine and self._offsets(x_in_engine))
+        grouped = self._grouped(cuts, terms, [x.column] if x and not x_in_engine else [])
+        rows = FrameRows.of(grouped, _PEOPLE)
+        amounts = [grouped[name].to_numpy(float) for name in (_PEOPLE, *_numbered(len(terms), "fairlib_sum"))]
+        if x and not x_in_engine:  # dates or text, each value of which now has rows of its own
+            people, offsets = amounts[0], rows.offsets(x)
+            amounts += [people * offsets, people * offsets**2]
+            if y:
+                amounts.append(amounts[1] * offsets)
+        return rows.add_up(cuts, amounts)
+
+    def _offsets(self, summed: Summed) -> nw.Expr:
+        return self._value(summed.column).cast(nw.Float64) - summed.centre
 
     def _in_levels(self, cut: Cut, levels: tuple[int, ...]) -> nw.Expr:
         if self._bands_in_engine(cut):

@@ -7,12 +7,12 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from fairlib.data.columns import Column, Profile
+from fairlib.data.columns import Column, Holds, Profile
 from fairlib.data.cuts import Cut
 from fairlib.data.labels import distinct_names, to_label
 from fairlib.data.limits import MAX_PEOPLE, check_limit
@@ -55,9 +55,30 @@ class Memo:
         return result  # type: ignore[no-any-return,unused-ignore]
 
 
+class Summed(NamedTuple):
+    """A column to add up. Its values are taken about `centre`, which keeps variances exact."""
+
+    column: str
+    centre: float
+    holds: Holds = "number"
+
+
+def powers(y: Any | None, x: Any | None) -> list[Any]:
+    """What a Tally sums, as arrays or an engine's expressions: y, y² and y³; then x, x² and, with both, x·y."""
+    terms = []
+    if y is not None:
+        square = y * y
+        terms += [y, square, square * y]
+    if x is not None:
+        terms += [x, x * x]
+    if x is not None and y is not None:
+        terms.append(x * y)
+    return terms
+
+
 @dataclass(frozen=True)
 class Tally:
-    """The combinations of levels that occur, and for each its people, then any sums of a value and of its square."""
+    """The combinations of levels that occur, and for each its people, then the sums of any `powers`."""
 
     levels: np.ndarray
     sums: np.ndarray
@@ -88,9 +109,9 @@ class Rows(ABC):
     def profiles(self, names: Sequence[str]) -> list[Profile]:
         return [self.profile(name) for name in names]
 
-    def tally(self, cuts: Axis, value: str | None = None, centre: float = 0) -> Tally:
-        """Count people by these cuts. Sums of `value` are taken about `centre`, which keeps variances exact."""
-        return self.remember(("tally", cuts, value, centre), lambda: self._tally(cuts, value, centre))
+    def tally(self, cuts: Axis, y: Summed | None = None, x: Summed | None = None) -> Tally:
+        """Count people by these cuts, and sum the powers of an amount `y` and of a number `x` that may explain it."""
+        return self.remember(("tally", cuts, y, x), lambda: self._tally(cuts, y, x))
 
     def where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows":
         return self._views(("where", cut, levels), lambda: self._where(cut, levels))
@@ -137,7 +158,7 @@ class Rows(ABC):
     @abstractmethod
     def _profile(self, name: str) -> Profile: ...
     @abstractmethod
-    def _tally(self, cuts: Axis, value: str | None, centre: float) -> Tally: ...
+    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally: ...
     @abstractmethod
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows": ...
     @abstractmethod
@@ -183,6 +204,9 @@ class FrameRows(Rows):
         if len(axis) == 1:
             return self.remember(axis, lambda: axis[0].apply(self.column(axis[0].column)))
         return self.remember(axis, lambda: self._combine([(cut,) for cut in axis]))
+
+    def offsets(self, summed: Summed) -> np.ndarray:
+        return self.column(summed.column).numbers(summed.holds) - float(summed.centre)
 
     def take(self, rows: np.ndarray, count_column: str | None = None) -> "FrameRows":
         return FrameRows(self.names, len(rows), lambda name: self.column(name).take(rows), count_column)
@@ -242,12 +266,11 @@ class FrameRows(Rows):
     def _profile(self, name: str) -> Profile:
         return self.column(name).profile(self.weights)
 
-    def _tally(self, cuts: Axis, value: str | None, centre: float) -> Tally:
-        if value is None:
-            return self.add_up(cuts, [self.weights])
-        offset = self.column(value).numbers() - centre
-        weighted = offset if self.weights is None else offset * self.weights
-        return self.add_up(cuts, [self.weights, weighted, weighted * offset])
+    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally:
+        terms = powers(y and self.offsets(y), x and self.offsets(x))
+        if self.weights is not None:
+            terms = [term * self.weights for term in terms]
+        return self.add_up(cuts, [self.weights, *terms])
 
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "FrameRows":
         return self.take(np.flatnonzero(np.isin(self.codes(cut), levels)), self.count_column)

@@ -1,104 +1,125 @@
 """Estimates and comparisons of means, overall or within strata. Means answer the same calls as Shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import scipy
 
+from fairlib.stats.comparison import Columns, Comparison
 from fairlib.stats.intervals import divide
-from fairlib.stats.shares import Columns, agreement
+from fairlib.stats.moments import Moments, evident_skewness
+from fairlib.stats.trend import Trend
+from fairlib.stats.welch import Gap, widening
+
+_MOST_SKEW = 0.5  # past this skewness of a mean, no interval made from its own spread covers 95%
+_OUTLYING_SCATTER = 0.5  # the highest amounts are outliers if capping them takes away more of the scatter than this
 
 
 @dataclass(frozen=True)
 class Means:
-    """`sums` and `squares` are taken about `centre`."""
+    """Arrays are (groups,) or (groups, strata)."""
 
-    total: np.ndarray
-    sums: np.ndarray
-    squares: np.ndarray
-    centre: float
+    moments: Moments
+    """Of the amounts less `centre`."""
+    centre: float = 0
+    skewness: float = 0
+    """Of all the table's amounts about their cells' means. A small group cannot show its own."""
+    capped: "Means | None" = None
+    """The same people, with the table's few highest amounts lowered to the next."""
+    trend: Trend | None = None
+    """Where the strata are bands of a number."""
+    averaged: bool = False
+    """The amounts are averages of several people, whose own spread is unknown."""
+    is_log: bool = False
+    """The amounts are natural logarithms, so a ratio is of what they are the logarithms of."""
 
     def __getitem__(self, index: Any) -> "Means":
-        return Means(self.total[index], self.sums[index], self.squares[index], self.centre)
+        capped = None if self.capped is None else self.capped[index]
+        trend = None if self.trend is None else self.trend[index]
+        return replace(self, moments=self.moments[index], capped=capped, trend=trend)
+
+    def with_capped(self, capped: "Means") -> "Means":
+        """For a whole table: adds its capped amounts, and its skewness without any outliers."""
+        has_outliers = capped.moments.scatter.sum() < _OUTLYING_SCATTER * self.moments.scatter.sum()
+        usual = capped.moments if has_outliers else self.moments
+        skewness = evident_skewness(usual.total.sum(), usual.scatter.sum(), usual.cubes.sum())
+        return replace(self, capped=capped, skewness=float(skewness))
+
+    @property
+    def total(self) -> np.ndarray:
+        return self.moments.total
 
     @property
     def value(self) -> np.ndarray:
-        return divide(self.sums, self.total) + self.centre
-
-    @property
-    def scatter(self) -> np.ndarray:
-        """The sum of squares about the mean."""
-        scatter = self.squares - self.sums**2 / np.maximum(self.total, 1)
-        return np.where(scatter > 1e-13 * self.squares, scatter, 0)
-
-    @property
-    def freedom(self) -> np.ndarray:
-        return (self.total - 1).clip(min=0)
+        return np.where(self.total > 0, self.moments.mean + self.centre, np.nan)
 
     def describe(self) -> Columns:
-        variance = divide(self.scatter, self.freedom)
-        half = scipy.special.stdtrit(self.freedom, 0.975) * np.sqrt(divide(variance, self.total))
-        counts = {"events": np.full(self.total.shape, np.nan), "total": self.total.astype(np.int64)}
-        return counts | {"value": self.value, "low": self.value - half, "high": self.value + half}
-
-    def against(self, other: "Means") -> Columns:
-        """Welch's t test, which is the stratified comparison with one stratum."""
-        result = self[..., None].against_within(other[..., None])
-        del result["p_strata_agree"]
-        return result
-
-    def against_within(self, other: "Means") -> Columns:
-        """The strata's differences, weighted as Mantel and Haenszel weight them. Each side keeps its own variance."""
-        shared = (self.total > 0) & (other.total > 0)
-        strength = self.total * other.total / np.maximum(self.total + other.total, 1)
-        weight = divide(strength, strength.sum(-1, keepdims=True))
-        values = [np.where(shared, side.value, 0) for side in (self, other)]
-        mean, other_mean = ((weight * value).sum(-1) for value in values)
-        scatters = [(side.scatter * shared).sum(-1) for side in (self, other)]
-        freedoms = [(side.freedom * shared).sum(-1) for side in (self, other)]
-        # The variance of each stratum's mean; a cell of one person borrows from its group's other cells.
-        cell_errors = [
-            np.where(side.freedom > 0, divide(side.scatter, side.freedom), divide(scatter, freedom)[..., None])
-            / np.maximum(side.total, 1)
-            for side, scatter, freedom in zip((self, other), scatters, freedoms, strict=True)
-        ]
-        errors = [(weight**2 * np.where(shared, error, 0)).sum(-1) for error in cell_errors]
-        freedom = divide(sum(errors) ** 2, divide(errors[0] ** 2, freedoms[0]) + divide(errors[1] ** 2, freedoms[1]))
-        difference, error, gaps = mean - other_mean, np.sqrt(sum(errors)), values[0] - values[1]
-        deviation = np.sqrt(divide(sum(scatters), sum(freedoms)))
-        # Where a group is alone in every cell, as in matched pairs, the strata's gaps give the error instead.
-        paired = (np.minimum(*freedoms) == 0) & (shared.sum(-1) > 1)
-        residual = sum(scatters) + (strength * (gaps - difference[..., None]) ** 2).sum(-1)
-        freedom = np.where(paired, sum(freedoms) + shared.sum(-1) - 1, freedom)
-        error = np.where(paired, np.sqrt(divide(residual, freedom * strength.sum(-1))), error)
-        error = np.where(error > 1e-12 * abs(mean), error, np.nan)  # identical pay in every cell allows no t test
-        half = scipy.special.stdtrit(freedom, 0.975) * error
-        p_value = 2 * scipy.special.stdtr(freedom, -abs(difference / error))
-        # Welch's test is too eager on a small group with skewed pay; the pooled test errs the other way.
-        p_pooled = 2 * scipy.special.stdtr(
-            sum(freedoms), -abs(divide(difference, deviation) * np.sqrt(strength.sum(-1)))
-        )
+        """Student's interval, widened towards a long tail, and withheld where it would not cover 95%."""
+        cells = self.moments
+        own = evident_skewness(cells.total, cells.scatter, cells.cubes)
+        skewness = divide(np.where(abs(own) > abs(self.skewness), own, self.skewness), np.sqrt(cells.total))
+        half = scipy.special.stdtrit(cells.freedom, 0.975) * np.sqrt(cells.variance_of_mean)
+        withheld = (abs(skewness) > _MOST_SKEW) | (cells.scatter == 0) | self.averaged
+        half = np.where(withheld, np.nan, half)
         return {
-            "difference": difference,
-            "low": difference - half,
-            "high": difference + half,
-            "ratio": np.where((mean >= 0) & (other_mean > 0), divide(mean, other_mean), np.nan),
-            "odds_ratio": np.full(difference.shape, np.nan),
-            "standardised": divide(difference, deviation),
-            "p_value": p_value,
-            "p_cautious": np.where(paired, p_value, np.maximum(p_value, p_pooled)),
-            "p_strata_agree": self._strata_agree(other, gaps, strength),
+            "events": np.full(self.total.shape, np.nan),
+            "total": self.total.astype(np.int64),
+            "value": self.value,
+            "low": self.value - half * widening(-skewness),
+            "high": self.value + half * widening(skewness),
         }
 
-    def _strata_agree(self, other: "Means", gaps: np.ndarray, strength: np.ndarray) -> np.ndarray:
-        """Cochran's Q with each stratum's t turned into a z, since Q itself raises false alarms in small strata."""
-        informative = (self.freedom > 0) & (other.freedom > 0) & (self.scatter + other.scatter > 0)
-        freedom = np.maximum(self.freedom + other.freedom, 1)
-        precision = np.where(informative, divide(strength * freedom, self.scatter + other.scatter), 0)
-        statistics = []
-        for weight in (precision, strength * informative):  # two estimates of the common gap; the better one counts
-            common = divide((weight * gaps).sum(-1), weight.sum(-1))[..., None]
-            tail = scipy.special.stdtr(freedom, -abs(gaps - common) * np.sqrt(precision))
-            statistics.append((scipy.special.ndtri(tail.clip(min=1e-300)) ** 2).sum(-1))
-        return agreement(np.minimum(*statistics), informative)
+    def against(self, other: "Means") -> Comparison:
+        """The comparison within strata, with one stratum."""
+        return replace(self[..., None].against_within(other[..., None]), p_strata_agree=None)
+
+    def shared_with(self, other: "Means") -> np.ndarray:
+        """The strata in which the two groups can be compared."""
+        return self._gap(other).strength > 0
+
+    def against_within(self, other: "Means") -> Comparison:
+        """The strata's differences, weighted as Mantel and Haenszel weight them. Each side keeps its own variance."""
+        gap = self._gap(other)
+        mean, other_mean = ((gap.weight * side.mean).sum(-1) + self.centre for side in (gap.first, gap.second))
+        high, p_lower = self._upper_limit(other)
+        reversed_high, p_higher = other._upper_limit(self)
+        fewest = np.minimum(gap.first.total.sum(-1), gap.second.total.sum(-1))
+        too_skewed = divide(abs(self.skewness), np.sqrt(fewest)) > _MOST_SKEW
+        plain_ratio = np.where((mean >= 0) & (other_mean > 0), divide(mean, other_mean), np.nan)
+        needs_spread = {
+            "low": np.where(too_skewed, np.nan, -reversed_high),
+            "high": np.where(too_skewed, np.nan, high),
+            "p_value": (2 * np.minimum(p_lower, p_higher)).clip(max=1),
+            "standardised": divide(gap.difference, gap.pooled_deviation),
+            "p_strata_agree": gap.p_strata_agree(),
+        }
+        return Comparison(
+            difference=gap.difference,
+            ratio=np.exp(gap.difference) if self.is_log else plain_ratio,
+            odds_ratio=np.full(mean.shape, np.nan),
+            **{name: np.where(self.averaged, np.nan, values) for name, values in needs_spread.items()},
+        )
+
+    def _gap(self, other: "Means") -> Gap:
+        first, second, overlap = self.moments, other.moments, np.ones(self.total.shape)
+        if self.trend and other.trend:
+            first, second = self.trend.levelled(first, other.trend), other.trend.levelled(second, self.trend)
+            overlap = self.trend.overlap(other.trend)
+        shared = (self.total > 0) & (other.total > 0) & (overlap > 0)
+        return Gap(first.only(shared), second.only(shared), overlap)
+
+    def _upper_limit(self, other: "Means") -> tuple[np.ndarray, np.ndarray]:
+        """The upper limit of this mean minus the other, and the one-sided p-value for this one being lower.
+
+        Capping the other group's outliers can only lower its mean. So a limit found that way holds for the true
+        mean too, and one executive's pay cannot drown a gap that is there without it.
+        """
+        gap = self._gap(other)
+        limit, p_value = gap.upper_limit()
+        if other.capped is None:
+            return limit, p_value
+        capped = self._gap(other.capped)
+        has_outliers = capped.second.scatter.sum(-1) < _OUTLYING_SCATTER * gap.second.scatter.sum(-1)
+        capped_limit, capped_p_value = np.where(has_outliers, capped.upper_limit(), np.nan)
+        return np.fmin(limit, capped_limit), np.fmin(p_value, capped_p_value)

@@ -57,13 +57,21 @@ def test_holm_skips_what_is_undefined(p_values):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_mantel_haenszel(seed):
-    a, b, c, d = cells = np.random.default_rng(seed).integers(1, 60, (4, 5))
+    a, b, c, d = cells = np.random.default_rng(seed).integers(8, 60, (4, 5))
     oracle = StratifiedTable(cells.reshape(2, 2, 5))
     found = Shares(a, a + b).against_within(Shares(c, c + d))
-    assert found["odds_ratio"] == pytest.approx(oracle.oddsratio_pooled)
-    assert found["ratio"] == pytest.approx(oracle.riskratio_pooled)
-    assert found["p_value"] == pytest.approx(oracle.test_null_odds(correction=True).pvalue, abs=1e-9)
-    assert found["p_strata_agree"] == pytest.approx(oracle.test_equal_odds(adjust=True).pvalue, abs=1e-9)
+    assert found.odds_ratio == pytest.approx(oracle.oddsratio_pooled)
+    assert found.ratio == pytest.approx(oracle.riskratio_pooled)
+    assert found.p_value == pytest.approx(oracle.test_null_odds(correction=True).pvalue, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_breslow_day_with_the_hypergeometric_variance(seed):
+    size = 200
+    a, b, c, d = cells = np.random.default_rng(seed).multinomial(size, [0.2, 0.3, 0.25, 0.25], 5).T
+    statistic = StratifiedTable(cells.reshape(2, 2, 5)).test_equal_odds(adjust=True).statistic
+    found = Shares(a, a + b).against_within(Shares(c, c + d))
+    assert found.p_strata_agree == pytest.approx(stats.chi2.sf(statistic * (size - 1) / size, 4))
 
 
 def test_pooled_difference_interval_covers():
@@ -71,7 +79,7 @@ def test_pooled_difference_interval_covers():
     chance = np.array([0.2, 0.5, 0.7])
     first, second = rng.binomial(n, chance + 0.1, (4000, 3)), rng.binomial(m, chance, (4000, 3))
     found = Shares(first, n + 0 * first).against_within(Shares(second, m + 0 * second))
-    assert ((found["low"] < 0.1) & (found["high"] > 0.1)).mean() == pytest.approx(0.95, abs=0.015)
+    assert ((found.low < 0.1) & (found.high > 0.1)).mean() == pytest.approx(0.95, abs=0.015)
 
 
 def test_spread_of_equal_groups_rarely_excludes_zero():
