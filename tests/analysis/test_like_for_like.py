@@ -133,6 +133,8 @@ def test_one_persons_pay_is_in_no_stratum_on_show():
     frame.loc[0] = ["M", "Chief", 412_345]
     for section in fairlib.sections(within("job", **frame)[1], "strata"):
         assert "412345" not in f"{section.csv()} {section.figure} {section.sentence}".replace(",", "")
+    # With one more of the men's cells on show, their mean and the pooled gap could be solved for it.
+    assert section.table.query("group == 'M'")["value"].isna().sum() == 3
 
 
 def test_averages_get_no_interval_until_all_in_a_row_have_that_amount():

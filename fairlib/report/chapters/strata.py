@@ -14,7 +14,7 @@ from fairlib.data.people import People
 from fairlib.errors import InputError, quoted
 from fairlib.report import charts, words
 from fairlib.report.chapters.rates import chosen_rate, part, rate_series
-from fairlib.report.hiding import HIDDEN_VERDICT, hidden_notes, hide
+from fairlib.report.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
 from fairlib.report.notes import people_in
 from fairlib.report.section import Section
 from fairlib.report.tables import HIDDEN, Columns, Field, column, gap_columns, rate_columns
@@ -29,6 +29,7 @@ METHOD = (
     "strata."
 )
 _MOST_STRATA, _MOST_GROUPS, _MOST_DISAGREEING = 12, 4, 3
+_FEWEST_HIDDEN = 3  # one more cell than a group has sums on show
 _MOST = 0.5  # "most" of a gap, or of a group
 _MISLEADS = "Quoting the overall gap alone would mislead."
 _STILL_OPEN = "Why they are spread that way is a separate question."
@@ -220,6 +221,8 @@ def _stratum(data: Dataset) -> str:
 def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> Section:
     within = str(data.settings.within)
     rates = hide(data, part(strata_rates(data, within), attribute, rate), strata=strata_cut(data, within))
+    if rate == MEAN:
+        rates = _with_second_cover(data, rates)
     chartable = rates[rates["compared"] & rates["value"].notna()]
     strata, groups = _largest(chartable, "stratum", _MOST_STRATA), _largest(chartable, "group", _MOST_GROUPS)
     series = [
@@ -244,6 +247,16 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> S
         figure,
         notes,
     )
+
+
+def _with_second_cover(data: Dataset, rates: pd.DataFrame) -> pd.DataFrame:
+    """A pooled gap is a second sum of a group's cells, beside its mean. Together they give away two hidden cells."""
+    hidden = rates[HIDDEN].copy()
+    for _, cells in rates[rates["compared"]].groupby("group"):
+        lacking = _FEWEST_HIDDEN - cells[HIDDEN].sum()
+        if lacking > 0 and too_few(data, cells["total"]).any():
+            hidden[cells.loc[~cells[HIDDEN], "total"].nsmallest(lacking).index] = True
+    return blanked(rates, hidden)
 
 
 def _largest(rates: pd.DataFrame, name: str, most: int) -> list[str]:
