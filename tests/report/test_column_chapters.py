@@ -86,7 +86,14 @@ def test_each_figure_uses_those_who_have_its_columns():
         assert section.people.counted == section.table["people"].sum() == len(used)
     selected = fairlib.find_subgroups(data, "selection_rate").iloc[0]
     assert selected["total"] + selected["rest_total"] == len(frame)
-    assert fairlib.find_subgroups(data).equals(fairlib.find_subgroups(complete))
+
+
+def test_a_blank_outcome_is_no_negative_in_a_subgroup():
+    frame = from_cells(("F", "a", 20, 200), ("M", "a", 100, 200))
+    frame = pd.concat([frame, pd.DataFrame({"sex": ["F"] * 50, "job": "a"})])
+    section = subgroups.chapter(load(frame))[0]
+    assert section.table[["events", "total"]].to_numpy().tolist() == [[20, 200]]
+    assert section.people.counted == 400
 
 
 def test_a_close_up_shows_no_outcome_of_a_few():
