@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, rate_names
-from fairlib.analysis.verdicts import CLEAR, TOO_FEW, UNCLEAR, best_supported
+from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.data.dataset import Dataset
 from fairlib.errors import choose, quoted
 from fairlib.report import charts, words
@@ -18,7 +18,8 @@ from fairlib.stats.significance import ALPHA
 
 METHOD = (
     "Shares have Wilson's 95% interval, and their gaps Newcombe's, with Fisher's exact test. Means have Student's "
-    "interval and Welch's test. P-values are corrected by Holm's method for every gap in the audit; the intervals are "
+    "interval and Welch's test, both made more cautious where amounts are skewed; an interval that would not cover "
+    "95% is withheld. P-values are corrected by Holm's method for every gap in the audit; the intervals are "
     f"not. A gap that is not clear is called “too few to tell” where either group has fewer than {SMALL_GROUP} people."
 )
 NOTHING_TO_COMPARE = "There are no two groups to compare."
@@ -125,22 +126,27 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
         if rate == MEAN or values[0] in (0, 1):
             return f"{phrase} is {value} in every group compared, so no gap in it can show."
     write, unit = words.gap_format(rate)
-    judged = gaps[gaps["verdict"] == UNCLEAR].dropna(subset="low")
+    if (gaps["verdict"] == AVERAGED).any():
+        largest = gaps[gaps["verdict"] == AVERAGED].nlargest(1, "total").iloc[0]
+        means = "" if largest[HIDDEN] else f"{words.gap_sentence(data, largest)} "
+        return f"{means}Each row may be an average of several people, so no gap can be tested."
+    judged = gaps[(gaps["verdict"] == UNCLEAR) & ~gaps[HIDDEN]]
     if judged.empty:
-        cause = (
-            "The groups are too small"
-            if gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]).all()
-            else "There is too little variation"
-        )
+        cause = "There is too little variation"
+        if (gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]) | gaps[HIDDEN]).all():
+            cause = "The groups are too small"
         return f"{cause} to tell whether {words.rate_phrase(data, rate)} differs between them."
     closest = judged.sort_values("p_value").iloc[0]
     if closest["p_value"] < ALPHA:
         return f"No gap is clear. {words.gap_sentence(data, closest)} {words.only_alone(closest['p_adjusted'])}"
-    missed = np.maximum(-judged["low"], judged["high"]).max()
+    if judged["low"].isna().any():
+        missed = "the amounts are too uneven to say how large a gap could have been missed"
+    else:
+        widest = write(np.maximum(-judged["low"], judged["high"]).max())
+        missed = f"among groups of {SMALL_GROUP} or more, a gap of up to {widest}{unit} could have been missed"
     return (
         f"No group differs clearly from its reference in {words.rate_phrase(data, rate)}. That does not show equal "
-        f"treatment: among groups of {SMALL_GROUP} or more, "
-        f"a gap of up to {write(missed)}{unit} could have been missed."
+        f"treatment: {missed}."
     )
 
 
