@@ -271,9 +271,3 @@ def confusion_counts(data: Dataset) -> pd.DataFrame:
             for counts in count_groups(data)
         ]
     )
-
-
-def known(groups: Sequence[str]) -> np.ndarray:
-    from fairlib.data.labels import is_known
-
-    return np.fromiter(map(is_known, groups), bool)

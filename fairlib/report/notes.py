@@ -60,7 +60,3 @@ def trail_table(data: Dataset) -> pd.DataFrame:
     steps = [(step.step, words.count(step.rows), words.count(step.people)) for step in data.trail]
     table = pd.DataFrame(steps, columns=["Step", "Rows", "People"])
     return table if data.settings.count else table.drop(columns="People")
-
-
-def sample_notes(data: Dataset, used: int) -> list[str]:
-    return [f"This uses a seeded sample of {words.count(used)} people."] if used < data.people else []

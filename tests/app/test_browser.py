@@ -90,26 +90,26 @@ def test_the_whole_path(visit, server_folder):
 
     go(page, "Group rates", "Outcome rate by sex")
     assert Image.open(download(page, "Download PNG")).size == (1600, 900)
-    women = row(pd.read_csv(download(page, "Download CSV")), group="Female")
-    assert women["events"] == len(frame.query("sex == 'Female' and hired == 'yes'"))
+    women = row(pd.read_csv(download(page, "Download CSV")), Group="Female")
+    assert women["People"] == len(frame.query("sex == 'Female' and hired == 'yes'"))
 
     go(page, "Fair training", "narrows the selection rate gap")
     page.get_by_role("slider").press("Home")
     expect(page.get_by_text("With no fairness penalty")).to_be_visible()
     settle(page)
-    start = row(pd.read_csv(download(page, "Download CSV")), chosen=True)
+    start = row(pd.read_csv(download(page, "Download CSV")), Chosen="Yes")
     page.get_by_role("slider").press("End")
     expect(page.get_by_text("narrows the selection rate gap").first).to_be_visible()
     settle(page)
-    end = row(pd.read_csv(download(page, "Download CSV")), chosen=True)
-    assert start["lam"] == 0 and end["gap"] < start["gap"]
-    expect(page.get_by_text(f"to {100 * end['gap']:.1f} points").first).to_be_visible()
+    end = row(pd.read_csv(download(page, "Download CSV")), Chosen="Yes")
+    assert start["λ"] == 0 and end["Gap in points"] < start["Gap in points"]
+    expect(page.get_by_text(f"to {end['Gap in points']:.1f} points").first).to_be_visible()
 
     go(page, "Report", "Build the report")
     page.get_by_role("button", name="Build the report").click()
     expect(page.get_by_text("The report is ready")).to_be_visible()
     report = zipfile.ZipFile(download(page, "Download everything"))
-    assert f"λ = {end['lam']:g} narrows" in report.read("report.html").decode()
+    assert f"λ = {end['λ']:g} narrows" in report.read("report.html").decode()
     assert not [path for path in server_folder.rglob("*") if path.is_file()]
 
 

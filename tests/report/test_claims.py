@@ -8,7 +8,7 @@ from tables import from_counts, row
 import fairlib
 from fairlib.report import words
 
-CLAIMS = ("The main gap", "Impact ratios below", "The model's errors", "The strongest proxy", "The worst-off")
+CLAIMS = ("The main gap", "Impact ratios below", "The model's errors", "The strongest proxy", "A subgroup")
 
 
 def test_few_audits_of_a_table_with_no_effect_claim_one():
