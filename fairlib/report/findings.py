@@ -17,6 +17,9 @@ from fairlib.report.section import Finding
 from fairlib.report.tables import HIDDEN
 
 _MOST_FINDINGS = 5
+_STANDS_ALONE = (
+    0.005  # the gaps use up nearly all of an audit's 5% risk of a false alarm, and leave this to each search
+)
 
 
 def main_findings(data: Dataset) -> list[Finding]:
@@ -29,9 +32,19 @@ def main_findings(data: Dataset) -> list[Finding]:
         heading = f"Like for like, within {data.settings.within}"
         details.append(Finding(heading, " ".join(strata.summary(data, pooled)).strip(), "strata"))
     others = [*impact.findings(data), *proxies.findings(data), *subgroups.findings(data), *_not_judged(data, primary)]
+    if not (gaps["verdict"] == CLEAR).any():
+        others = list(map(_on_its_own, others))
     while 1 + len(details) + len(others) > _MOST_FINDINGS:  # keep them, as part of the gap they belong with
         main = replace(main, sentence=f"{main.sentence}\n{details.pop(0).sentence}")
     return [main, *details, *others]
+
+
+def _on_its_own(finding: Finding) -> Finding:
+    """Where no gap is clear, a further search needs stronger evidence to set a heading."""
+    if finding.p_adjusted is None or finding.p_adjusted < _STANDS_ALONE:
+        return finding
+    doubt = "No gap between groups is clear, though, and among all of this audit's tests one such result can be chance."
+    return replace(finding, heading="A lead to check on new data", sentence=f"{finding.sentence} {doubt}")
 
 
 def _gap(data: Dataset, gaps: pd.DataFrame) -> Finding:

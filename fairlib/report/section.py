@@ -23,6 +23,7 @@ class Finding:
     sentence: str
     chapter: str  # where to read more
     people: People | None = None
+    p_adjusted: float | None = None  # of the difference that the heading claims, within its own table
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,7 +69,7 @@ def test_what_needs_rows_uses_a_seeded_sample_and_says_so(in_engine, monkeypatch
     table = in_engine(applicants(2000))
     first, again = (fairlib.load(table, target="hired", protected="sex", measure="rdc") for _ in range(2))
     pd.testing.assert_frame_equal(fairlib.train(first, lambdas=[0.1]).table, fairlib.train(again, lambdas=[0.1]).table)
-    assert any("seeded sample" in note for note in fairlib.sections(first, "dependence")[0].notes)
+    assert "seeded sample" in str(fairlib.sections(first, "dependence")[0].people)
 
 
 def test_the_median_is_exact_when_values_are_too_many_to_list(monkeypatch):

@@ -178,9 +178,11 @@ def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
 def findings(data: Dataset) -> list[Finding]:
     table = pd.concat([full if among_large is None else among_large for full, among_large in _tables(data).values()])
     judged = _judged(table)
-    is_clear = (judged["below_four_fifths"] & (judged["verdict"] == CLEAR)).any()
-    heading = "Impact ratios below four fifths" if is_clear else "Impact ratios"
-    return [Finding(heading, _headline(data, table), "impact", _people(data, None))]
+    clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
+    sentence, people = _headline(data, table), _people(data, None)
+    if clear.empty:
+        return [Finding("Impact ratios", sentence, "impact", people)]
+    return [Finding("Impact ratios below four fifths", sentence, "impact", people, clear["p_adjusted"].min())]
 
 
 def _judged(table: pd.DataFrame) -> pd.DataFrame:
@@ -193,8 +195,10 @@ def _headline(data: Dataset, table: pd.DataFrame) -> str:
     judged, concealed = _judged(table), words.hidden_but_clear(table)
     if judged.empty:
         return "Too few people can be shown to give a ratio." + concealed if table[HIDDEN].any() else undefined(data)
-    among = f" among groups of {SMALL_GROUP} or more" if len(judged) < len(compared(table)) else ""
-    among += " that is shown" if (table[HIDDEN] & table["compared"]).any() else ""
+    has_small_groups = (table["compared"] & (table["total"] < SMALL_GROUP)).any()
+    among = f" among groups of {SMALL_GROUP} or more" if both_large(judged).all() and has_small_groups else ""
+    if (table[HIDDEN] & table["compared"] & (table["total"] >= SMALL_GROUP)).any():
+        among = " that is shown"
     below = judged[judged["below_four_fifths"].astype(bool)]
     if below.empty:
         return f"No impact ratio{among} is below 0.8. {_lowest(judged, 'The lowest')}{concealed}"

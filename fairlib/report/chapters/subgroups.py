@@ -71,7 +71,7 @@ def findings(data: Dataset) -> list[Finding]:
         return []
     first = narrower.iloc[0]
     heading = f"A subgroup that is worse off: {first['subgroup']}"
-    return [Finding(heading, finding_sentence(data, first), "subgroups", _people(data))]
+    return [Finding(heading, finding_sentence(data, first), "subgroups", _people(data), first["p_adjusted"])]
 
 
 def finding_sentence(data: Dataset, row: Any) -> str:
