@@ -25,7 +25,7 @@ test-wheel: $(VENV)/.dev
 	$(BIN)/python -m build --outdir "$$folder" .; \
 	$(PYTHON) -m venv "$$folder/env"; \
 	"$$folder/env/bin/pip" install --quiet --no-compile --constraint requirements.txt "$$folder"/*.whl; \
-	cp fairlib/data/tables/berkeley_counts.csv "$$folder"; \
+	cp fairlib/study/tables/berkeley_counts.csv "$$folder"; \
 	(cd "$$folder" && env/bin/fairlib report berkeley_counts.csv --target Admit --positive Admitted \
 		--protected Gender --count Freq --out report && grep -q "557 of 1,835" report/report.html); \
 	FAIRLIB_COMMAND="$$folder/env/bin/fairlib" $(BIN)/pytest tests/app/test_browser.py -k whole_path

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairlib.data.synthetic import synthetic_hiring
+from fairlib.study.synthetic import synthetic_hiring
 
 ROOT = Path(__file__).resolve().parents[1]
 ADULT = {"target": "income", "positive": ">50K"}
@@ -25,7 +25,7 @@ ROLE_OPTIONS = [
 
 def adult(rows: int | None = None) -> pd.DataFrame:
     """Adult, or a seeded resample of it."""
-    frame = pd.read_csv(ROOT / "fairlib/data/tables/adult.csv.gz")
+    frame = pd.read_csv(ROOT / "fairlib/study/tables/adult.csv.gz")
     return frame if rows is None else frame.sample(rows, replace=True, random_state=0, ignore_index=True)
 
 

@@ -10,11 +10,11 @@ __version__ = "0.1.0"
 
 _PUBLIC = {
     "errors": ["InputError"],
-    "data.settings": ["Settings"],
-    "data.reading.files": ["read_table"],
-    "data.loading": ["load"],
-    "data.dataset": ["Dataset"],
-    "data.examples": ["load_example"],
+    "study.settings": ["Settings"],
+    "io.files": ["read_table"],
+    "study.loading": ["load"],
+    "study.dataset": ["Dataset"],
+    "study.examples": ["load_example"],
     "stats.arrays": [
         "mi", "nmi", "nmi_multi", "dependency_multi", "total_correlation", "dual_total_correlation",
         "pearsonr", "pearsonr_abs", "rdc",
@@ -32,9 +32,9 @@ _PUBLIC = {
     "training.fit": ["train"],
     "training.sweep": ["Sweep"],
     "training.storage": ["load_sweep"],
-    "report.chapters": ["sections"],
-    "report.findings": ["main_findings"],
-    "report.bundle": ["write_report"],
+    "topics": ["sections"],
+    "topics.findings": ["main_findings"],
+    "topics.report": ["write_report"],
 }  # fmt: skip
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = list(_MODULE_OF)

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairlib.report.chapters import rates
+from fairlib.topics import rates
 from fairlib.ui import roles, shaping
 from fairlib.ui.frame import page
 from fairlib.ui.results import pick_attribute, show_all

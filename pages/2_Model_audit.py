@@ -1,7 +1,7 @@
 import streamlit as st
 
 from fairlib.analysis.scores import has_score
-from fairlib.report.chapters import model
+from fairlib.topics import model
 from fairlib.ui import roles
 from fairlib.ui.frame import PAGES, start, table_or_advice
 from fairlib.ui.results import pick_attribute, show_all

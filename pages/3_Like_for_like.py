@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairlib.report.chapters import strata
+from fairlib.topics import strata
 from fairlib.ui import roles
 from fairlib.ui.frame import page
 from fairlib.ui.results import pick_attribute, show_all

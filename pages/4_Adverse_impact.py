@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairlib.report.chapters import impact
+from fairlib.topics import impact
 from fairlib.ui import impact as widgets
 from fairlib.ui.frame import page
 from fairlib.ui.results import show_all

@@ -3,7 +3,7 @@ from typing import Any
 import streamlit as st
 
 from fairlib.analysis.dependence import MEASURES
-from fairlib.report.chapters import dependence
+from fairlib.topics import dependence
 from fairlib.ui import shaping
 from fairlib.ui.frame import page
 from fairlib.ui.results import show

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from fairlib.analysis.proxies import beyond_chance
-from fairlib.report.chapters import proxies
+from fairlib.topics import proxies
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.results import pick_attribute, show
 from fairlib.ui.text import explained

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairlib.report.chapters import subgroups
+from fairlib.topics import subgroups
 from fairlib.ui import roles
 from fairlib.ui.frame import page
 from fairlib.ui.results import show_all

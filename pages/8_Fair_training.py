@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairlib.report.chapters import training, training_words
+from fairlib.topics import training, training_words
 from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar, show_refusal
 from fairlib.ui.results import show, show_all

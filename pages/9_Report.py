@@ -2,9 +2,9 @@ from functools import partial
 
 import streamlit as st
 
-from fairlib.data.writing import zip_bytes
-from fairlib.report.bundle import REPORT, SETTINGS, chosen_chapters, report_files
-from fairlib.report.chapters import CHAPTERS
+from fairlib.io.writing import zip_bytes
+from fairlib.topics import CHAPTERS
+from fairlib.topics.report import REPORT, SETTINGS, chosen_chapters, report_files
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.results import download
 from fairlib.ui.state import bound, setting, workspace

@@ -9,7 +9,7 @@ from tables import from_counts
 import fairlib
 from fairlib.cli import main
 from fairlib.cli.options import build_parser, choices_from
-from fairlib.data.writing import csv_text
+from fairlib.io.writing import csv_text
 
 ROLES = ["--target", "hired", "--protected", "sex"]
 

@@ -7,7 +7,7 @@ import pytest
 from tables import ROOT, applicants
 
 from fairlib.cli import main
-from fairlib.data.synthetic import synthetic_hiring
+from fairlib.study.synthetic import synthetic_hiring
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from fairlib.analysis.conditions import Condition, membership
-from fairlib.data.cuts import Cut
-from fairlib.data.pairs import level_starts, pair_strips
-from fairlib.data.rows import FrameRows
 from fairlib.stats.intervals import divide
 from fairlib.stats.significance import z_statistic
+from fairlib.table.cuts import Cut
+from fairlib.table.pairs import level_starts, pair_strips
+from fairlib.table.rows import FrameRows
 
 _WORTH_A_LOOK = 2.5  # in standard errors
 _COST_OF_A_CONDITION = 14  # in deviance: more than the best of a few hundred idle conditions adds by chance

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairlib.data.columns import write_number
-from fairlib.data.cuts import OTHER, Cut
+from fairlib.table.columns import write_number
+from fairlib.table.cuts import OTHER, Cut
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from fairlib.data.dataset import Dataset
-from fairlib.data.pairs import level_starts, pair_strips
-from fairlib.data.roles import Outcome
-from fairlib.data.rows import FrameRows, Rows
 from fairlib.errors import choose
+from fairlib.io.declared import DECISION
 from fairlib.stats.correlation import canonical_correlations, copula, indicators, pearson_matrix, random_basis
 from fairlib.stats.information import COUNT_MEASURES, Association, associate
 from fairlib.stats.revealing import reveals
+from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
+from fairlib.study.roles import Outcome
+from fairlib.table.cache import cached
+from fairlib.table.cuts import Cut
+from fairlib.table.pairs import level_starts, pair_strips
+from fairlib.table.rows import FrameRows, Rows
 
 RDC_PEOPLE = 20_000
 _RDC_LABELS = 20
@@ -28,14 +32,15 @@ class Measure:
     signed: bool = False
 
 
+@result(ignoring=[DECISION])
 def dependence_matrix(data: Dataset, measure: str = "ami") -> pd.DataFrame:
     """A square table over all columns but ID and free-text ones, the target and protected columns first.
 
     A cell that the measure cannot serve is NaN. For `theils_u`, a cell is how much its column reveals its row.
     The cells of the target and the prediction use the people who have them, and other cells use everyone.
     """
-    measured = choose("measure", measure, MEASURES).matrix
-    matrix = np.array(measured(data, data.rows))
+    measured = cache(partial(choose("measure", measure, MEASURES).matrix, data))  # the rows are often the same
+    matrix = np.array(measured(data.rows))
     outcomes = outcomes_among(data, *data.roles)
     for outcome in outcomes:
         at, cells = data.columns.index(outcome.column), _among(data, measured, outcome)
@@ -53,11 +58,12 @@ def outcomes_among(data: Dataset, *columns: str) -> list[Outcome]:
     return [outcome for outcome in (data.target, data.prediction) if outcome and outcome.column in columns]
 
 
+@result(ignoring=[DECISION])
 def go_together(data: Dataset, protected: str, other: str) -> bool:
     """Whether a column tells more about a protected one than chance could."""
     rows = data.having(*outcomes_among(data, other))
     cuts = (data.cut(protected),), (data.cut(other),)
-    return reveals(rows.remember(("together", cuts), lambda: rows.count(*cuts))).is_clear
+    return reveals(rows.count(*cuts)).is_clear
 
 
 def unmeasurable(data: Dataset, measure: str) -> dict[str, str]:
@@ -93,20 +99,20 @@ def related_order(matrix: pd.DataFrame, first: list[str]) -> list[str]:
     return [*first, *(rest[leaf] for leaf in hierarchy.leaves_list(hierarchy.linkage(distance, "average")))]
 
 
-def _among(data: Dataset, measured: Callable[[Dataset, Rows], np.ndarray], *outcomes: Outcome) -> np.ndarray:
+def _among(data: Dataset, measured: Callable[[Rows], np.ndarray], *outcomes: Outcome) -> np.ndarray:
     rows = data.having(*outcomes)
-    return measured(data, rows) if rows.length else np.full((len(data.columns),) * 2, np.nan)
+    return measured(rows) if rows.length else np.full((len(data.columns),) * 2, np.nan)
 
 
 def _from_counts(measure: str, data: Dataset, rows: Rows) -> np.ndarray:
-    cuts = tuple(data.cut(name) for name in data.columns)
+    return COUNT_MEASURES[measure](_associations(rows, tuple(data.cut(name) for name in data.columns)))
 
-    def count() -> Association:
-        starts = level_starts(cuts)
-        strips = enumerate(pair_strips(rows, cuts))
-        return Association.square([associate(strip[0], starts[i:-1] - starts[i]) for i, strip in strips])
 
-    return COUNT_MEASURES[measure](rows.remember(("associations", cuts), count))
+@cached
+def _associations(rows: Rows, cuts: tuple[Cut, ...]) -> Association:
+    starts = level_starts(cuts)
+    strips = enumerate(pair_strips(rows, cuts))
+    return Association.square([associate(strip[0], starts[i:-1] - starts[i]) for i, strip in strips])
 
 
 def _is_ordered(data: Dataset, name: str) -> bool:
@@ -125,17 +131,9 @@ def _as_numbers(data: Dataset, rows: FrameRows, name: str) -> np.ndarray:
     return np.where(rows.codes(cut) == cut.blank, np.float32("nan"), rows.codes(cut))
 
 
-def _remembered(data: Dataset, rows: Rows, measure: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
-    key = (measure, data.target.cut, *data.groups.values(), *data.kinds.items())
-    return rows.remember(key, compute)
-
-
 def _pearson(data: Dataset, everyone: Rows) -> np.ndarray:
-    def correlate() -> np.ndarray:
-        rows = everyone.at_hand()
-        return pearson_matrix([_as_numbers(data, rows, name) for name in data.columns], rows.weights)
-
-    return _remembered(data, everyone, "pearson", correlate)
+    rows = everyone.at_hand()
+    return pearson_matrix([_as_numbers(data, rows, name) for name in data.columns], rows.weights)
 
 
 def _rdc(data: Dataset, everyone: Rows) -> np.ndarray:
@@ -148,7 +146,7 @@ def _rdc(data: Dataset, everyone: Rows) -> np.ndarray:
         blank = np.isnan(numbers)
         return random_basis(copula([numbers, blank] if blank.any() else [numbers]), (0, 0))
 
-    return _remembered(data, everyone, "rdc", lambda: canonical_correlations([basis(name) for name in data.columns]))
+    return canonical_correlations([basis(name) for name in data.columns])
 
 
 _COUNTED = {

@@ -8,9 +8,9 @@ from functools import cache, reduce
 import numpy as np
 
 from fairlib.analysis.candidates import Candidate, Search
-from fairlib.data.cuts import Cut
-from fairlib.data.rows import FrameRows
 from fairlib.stats.significance import ALPHA, fisher, z_statistic
+from fairlib.table.cuts import Cut
+from fairlib.table.rows import FrameRows
 
 MOST_FINDINGS = 10
 _SMALL_PART = 3  # a part is small up to one in this many

@@ -9,14 +9,15 @@ import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP, Estimate, GroupCounts, count_groups, rate_names, stack
 from fairlib.analysis.verdicts import AVERAGED, verdicts
-from fairlib.data.cuts import Cut, by_band, by_label, by_written_edges, quantile_edges
-from fairlib.data.dataset import Dataset
-from fairlib.data.kinds import FEW_NUMBERS, MOST_LABELS, has_repeating_values
-from fairlib.data.labels import UNKNOWN, find_name, is_known, to_label
-from fairlib.data.limits import MAX_GROUPS, check_limit
 from fairlib.errors import InputError, quoted
 from fairlib.stats.rates import MEAN, RATES
 from fairlib.stats.significance import ALPHA, fisher, holm, z_statistic
+from fairlib.study.dataset import Dataset
+from fairlib.study.kinds import MOST_LABELS, has_repeating_values
+from fairlib.study.results import result
+from fairlib.table.cuts import Cut, by_band, by_label, by_written_edges, quantile_edges
+from fairlib.table.labels import FEW_NUMBERS, UNKNOWN, find_name, is_known, to_label
+from fairlib.table.limits import MAX_GROUPS, check_limit
 
 # The summaries that people know by name: the rates they compare, and what that means.
 CRITERIA = {
@@ -41,13 +42,14 @@ def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within
         for name, group in (data.settings.reference if reference is None else reference).items()
     }
     strata = None if within is None else strata_cut(data, within)
-    return data.remember(("gaps", strata, *wanted.items()), lambda: _gaps(data, wanted, strata))
+    return _gaps(data, tuple(wanted.items()), strata)
 
 
-def _gaps(data: Dataset, wanted: dict[str, str], strata: Cut | None) -> pd.DataFrame:
+@result()
+def _gaps(data: Dataset, references: tuple[tuple[str, str], ...], strata: Cut | None) -> pd.DataFrame:
     parts = []
     for counts in count_groups(data, strata):
-        base = _reference(counts, wanted.get(counts.attribute))
+        base = _reference(counts, dict(references).get(counts.attribute))
         others = np.flatnonzero(counts.known & (np.arange(len(counts.groups)) != base))
         if strata and strata.column in [cut.column for cut in data.attributes[counts.attribute]]:
             others = others[:0]  # no stratum holds two of its groups
@@ -139,6 +141,7 @@ def reverses_somewhere(data: Dataset, within: str, gap: Any) -> bool:
     return bool((clear & (each.difference * gap["difference"] < 0)).any())
 
 
+@result()
 def parity_summary(data: Dataset) -> pd.DataFrame:
     """For each named criterion, the highest group against the lowest, corrected for all pairs.
 

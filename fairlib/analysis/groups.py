@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairlib.data.cuts import Cut, between
-from fairlib.data.dataset import Dataset
-from fairlib.data.labels import JOINER, UNKNOWN
-from fairlib.data.limits import MAX_GROUPS, check_limit
-from fairlib.data.roles import Outcome
-from fairlib.data.rows import Axis, Summed, Tally
 from fairlib.errors import InputError, quoted
 from fairlib.stats.means import Means
 from fairlib.stats.moments import Moments
 from fairlib.stats.rates import MEAN, RATES
 from fairlib.stats.shares import Shares
 from fairlib.stats.trend import Trend
+from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
+from fairlib.study.roles import Outcome
+from fairlib.table.cuts import Cut, between
+from fairlib.table.labels import JOINER, UNKNOWN
+from fairlib.table.limits import MAX_GROUPS, check_limit
+from fairlib.table.rows import Axis, Summed, Tally
 
 Estimate = Shares | Means
 SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
@@ -145,6 +146,7 @@ def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray,
     return ids, Groups(labels, known, parts)
 
 
+@result()
 def count_groups(
     data: Dataset, strata: Cut | None = None, target: Cut | None = None, value: str | None = None
 ) -> list[GroupCounts]:
@@ -169,7 +171,7 @@ def count_groups(
     capped = _capped(tally, level["capped"] == 1, cap - y.centre) if y else None
     of_target = value == data.target.column
 
-    result = []
+    found = []
     for attribute, cuts in data.attributes.items():
         ids, groups = number_groups(cuts, [tally.levels[:, protected.index(cut)] for cut in cuts])
         shape, index = [len(groups)], [ids]
@@ -189,8 +191,8 @@ def count_groups(
             averaged=of_target and data.averaged,
             is_log=of_target and data.target.is_log,
         )
-        result.append(counts)
-    return result
+        found.append(counts)
+    return found
 
 
 def _added_up(sums: np.ndarray, place: tuple[Any, ...], size: tuple[int, ...]) -> np.ndarray:
@@ -237,15 +239,12 @@ def stack(parts: Sequence[dict[str, Any]]) -> pd.DataFrame:
     )
 
 
+@result()
 def group_rates(data: Dataset) -> pd.DataFrame:
     """One row for each attribute, group and rate: `events` of `total` people, their share `value`, its 95% interval.
 
     For a numeric target the rate is `mean`, with no events. Its interval is withheld where it would not cover 95%.
     """
-    return data.remember("rates", lambda: _rates(data))
-
-
-def _rates(data: Dataset) -> pd.DataFrame:
     return stack(
         [
             {"attribute": counts.attribute, "group": counts.groups, "rate": rate, **counts.estimate(rate).describe()}

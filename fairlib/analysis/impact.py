@@ -11,14 +11,14 @@ import pandas as pd
 
 from fairlib.analysis.groups import GroupCounts, count_groups, stack
 from fairlib.analysis.verdicts import verdicts
-from fairlib.data.cuts import Cut, between
-from fairlib.data.dataset import Dataset
-from fairlib.data.labels import find_name, to_label
-from fairlib.data.roles import Outcome
 from fairlib.errors import InputError, quoted
 from fairlib.stats.intervals import divide, newcombe
 from fairlib.stats.shares import Shares
 from fairlib.stats.significance import fisher, holm, z_statistic
+from fairlib.study.dataset import Dataset
+from fairlib.study.roles import Outcome
+from fairlib.table.cuts import Cut, between
+from fairlib.table.labels import find_name, to_label
 
 HIGHEST, CHOSEN, EXCLUDED, NOT_COMPARED = "Highest rate", "Reference", "Excluded from ratios", "Not compared"
 FOUR_FIFTHS = 0.8

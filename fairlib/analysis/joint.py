@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fairlib.data.dataset import Dataset
 from fairlib.errors import choose
 from fairlib.stats.information import COUNT_MEASURES, associate, joint_codes, total_correlations
+from fairlib.study.dataset import Dataset
 
 _DRAWS = 20
 READINGS = {

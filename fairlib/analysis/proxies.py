@@ -3,13 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from fairlib.data.cuts import Cut, by_label, pooled
-from fairlib.data.dataset import Dataset
-from fairlib.data.kinds import has_repeating_values
-from fairlib.data.labels import JOINER
-from fairlib.data.pairs import level_starts, pair_strips
-from fairlib.data.rows import Axis, FrameRows, Rows
+from fairlib.io.declared import DECISION
 from fairlib.stats.revealing import Revealed, reveals
+from fairlib.study.dataset import Dataset
+from fairlib.study.kinds import has_repeating_values
+from fairlib.study.results import result
+from fairlib.table.cache import cached
+from fairlib.table.cuts import Cut, by_label, pooled
+from fairlib.table.labels import JOINER
+from fairlib.table.pairs import level_starts, pair_strips
+from fairlib.table.rows import Axis, FrameRows, Rows
 
 COLUMNS = [
     "attribute",
@@ -29,44 +32,41 @@ _SCREENING_WORK = 3e8  # rows times pairs
 _CLEARLY_MORE, _CLEARLY_TIMES = 0.05, 1.25
 
 
+@result(ignoring=[DECISION])
 def find_proxies(data: Dataset) -> pd.DataFrame:
     """For each protected column, the features that reveal it, strongest first.
 
     `score` is the share of the uncertainty about a person's group that the feature removes, beyond chance
     (Theil's U, corrected as AMI is); `target_score` is the same for the target, among those who have one.
-    Chance alone rarely gives a
-    score above `chance_range`. A pair, written "a × b", is listed when it reveals clearly more than either alone.
-    A number is `read_as_codes` when its single values reveal clearly more than its tenths.
+    Chance alone rarely gives a score above `chance_range`. A pair, written "a × b", is listed when it reveals clearly
+    more than either alone. A number is `read_as_codes` when its single values reveal clearly more than its
+    tenths.
     """
     singles = tuple(data.cut(name) for name in data.features)
     coarse = tuple(data.cut(name, _PAIR_LABELS) for name in data.features)
     target = data.cut(data.target.column, _MOST_GROUPS) if data.target.is_mean else data.target.cut
-
-    def search() -> pd.DataFrame:
-        found, as_codes = [], _as_codes(data, singles)
-        for name, groups in data.groups.items():
-            groups = groups.known_only()
-            groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
-            axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
-            scores = {columns: _reveals(data.rows, groups, axis) for columns, axis in axes.items()}
-            for axis in (*as_codes, *_promising_pairs(data.rows.at_hand(), groups, coarse)):
-                alone = max(0.0, *(scores[(cut.column,)][0] for cut in axis))
-                if _reveals(data.rows.at_hand(), groups, axis)[0] < alone + _CLEARLY_MORE / 2:
-                    continue  # spares an engine a pass over its rows
-                score, noise = _reveals(data.rows, groups, axis)
-                if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
-                    columns = tuple(cut.column for cut in axis)
-                    scores[columns], axes[columns] = Revealed(score, noise), axis
-                if len(scores) == len(singles) + _PAIRS_LISTED:
-                    break
-            for columns, (score, noise) in scores.items():
-                target_score, target_noise = _reveals(data.having(data.target), target, axes[columns])
-                by_value = len(columns) == 1 and axes[columns][0] not in singles
-                found.append((name, JOINER.join(columns), score, target_score, noise, columns, by_value, target_noise))
-        table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(_SCORES, float))
-        return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
-
-    return data.rows.remember(("proxies", singles, target, data.target, *data.groups.values()), search).copy()
+    found, as_codes = [], _as_codes(data, singles)
+    for name, groups in data.groups.items():
+        groups = groups.known_only()
+        groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
+        axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
+        scores = {columns: _reveals(data.rows, groups, axis) for columns, axis in axes.items()}
+        for axis in (*as_codes, *_promising_pairs(data.rows.at_hand(), groups, coarse)):
+            alone = max(0.0, *(scores[(cut.column,)][0] for cut in axis))
+            if _reveals(data.rows.at_hand(), groups, axis)[0] < alone + _CLEARLY_MORE / 2:
+                continue  # spares an engine a pass over its rows
+            score, noise = _reveals(data.rows, groups, axis)
+            if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
+                columns = tuple(cut.column for cut in axis)
+                scores[columns], axes[columns] = Revealed(score, noise), axis
+            if len(scores) == len(singles) + _PAIRS_LISTED:
+                break
+        for columns, (score, noise) in scores.items():
+            target_score, target_noise = _reveals(data.having(data.target), target, axes[columns])
+            by_value = len(columns) == 1 and axes[columns][0] not in singles
+            found.append((name, JOINER.join(columns), score, target_score, noise, columns, by_value, target_noise))
+    table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(_SCORES, float))
+    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
 
 def beyond_chance(proxies: pd.DataFrame) -> pd.DataFrame:
@@ -79,9 +79,10 @@ def _as_codes(data: Dataset, cuts: Axis) -> list[Axis]:
     return [(by_label(profile),) for profile in banded if profile.whole and has_repeating_values(profile)]
 
 
+@cached
 def _reveals(rows: Rows, secret: Cut, feature: Axis) -> Revealed:
     """People whose group is unknown take no part."""
-    return reveals(rows.remember(("count", secret, feature), lambda: rows.count((secret,), feature))[:-1])
+    return reveals(rows.count((secret,), feature)[:-1])
 
 
 def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:

@@ -1,16 +1,17 @@
 """Is dropping the protected column enough? How well the other columns recover it."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from fairlib.analysis.proxies import beyond_chance, find_proxies
-from fairlib.data.cuts import Cut, pooled
-from fairlib.data.dataset import Dataset
-from fairlib.data.labels import find_name
+from fairlib.io.declared import DECISION
 from fairlib.stats.auc import auc
+from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
+from fairlib.table.cuts import Cut, pooled
+from fairlib.table.labels import find_name
 
 COLUMNS = ["attribute", "removed", "last_removed", "auc", "low", "high", "total", "people", "chance_range"]
 _MOST_GROUPS, _MOST_REMOVED, _SMALLEST_GROUP = 5, 4, 10
@@ -37,9 +38,8 @@ def proxy_recovery(
         steps = min(len(order), len(real) + 1, _MOST_REMOVED + 1)
         for removed in range(steps):
             features = tuple(coded.cut(column, 250) for column in order[removed:])
-            key = ("recovery", data.groups[name], features, tuple(coded.kinds.items()))
-            result = data.rows.remember(key, partial(_recover, coded, data.groups[name], features))
-            found.append((name, removed, order[removed - 1] if removed else "", *result))
+            recovered = _recover(coded, data.groups[name], features)
+            found.append((name, removed, order[removed - 1] if removed else "", *recovered))
             if progress:
                 progress((wanted.index(name) + (removed + 1) / steps) / len(wanted))
     return pd.DataFrame(found, columns=COLUMNS)
@@ -54,6 +54,7 @@ def _columns_in(proxies: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(column for columns in proxies["columns"] for column in columns))
 
 
+@result(ignoring=[DECISION])
 def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[float, float, float, int, int, float]:
     from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
     from sklearn.model_selection import train_test_split

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.groups import count_groups, number_groups, stack
-from fairlib.data.cuts import Cut
-from fairlib.data.dataset import Dataset
 from fairlib.errors import InputError
 from fairlib.stats.auc import auc
 from fairlib.stats.intervals import divide
 from fairlib.stats.rates import RATES
 from fairlib.stats.shares import Shares
+from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
+from fairlib.table.cuts import Cut
 
 
 def has_score(data: Dataset) -> bool:
@@ -41,27 +42,24 @@ def score_bands(data: Dataset) -> pd.DataFrame:
     return stack(parts)
 
 
+@result()
 def score_auc(data: Dataset) -> pd.DataFrame:
     """Each group's AUC with DeLong's 95% interval. For a table that stays in an engine, it is of a sample."""
     score, rows = _score_column(data), data.having(data.target, data.decision).at_hand()
     direction = -1 if data.settings.low_is_positive else 1
-
-    def measure() -> pd.DataFrame:
-        scores, positive = direction * rows.column(score).numbers(), rows.codes(data.target.cut) == 1
-        weights = np.ones(rows.length) if rows.weights is None else rows.weights
-        found = []
-        for attribute, cuts in data.attributes.items() if rows.length else ():
-            ids, groups = number_groups(cuts, [rows.codes(cut) for cut in cuts])
-            members = np.split(np.argsort(ids.astype(np.int16), kind="stable"), np.bincount(ids).cumsum()[:-1])
-            for group, known, own in zip(groups.labels, groups.known, members, strict=True):
-                if people := int(weights[own].sum()):
-                    positives = int(weights[own] @ positive[own])
-                    area = auc(scores[own], positive[own], weights[own])
-                    found.append((attribute, group, positives, people, *area, known))
-        columns = ["attribute", "group", "positives", "total", "auc", "low", "high", "compared"]
-        return pd.DataFrame(found, columns=columns)
-
-    return rows.remember(("auc", score, direction, data.target.cut, *data.groups.values()), measure).copy()
+    scores, positive = direction * rows.column(score).numbers(), rows.codes(data.target.cut) == 1
+    weights = np.ones(rows.length) if rows.weights is None else rows.weights
+    found = []
+    for attribute, cuts in data.attributes.items() if rows.length else ():
+        ids, groups = number_groups(cuts, [rows.codes(cut) for cut in cuts])
+        members = np.split(np.argsort(ids.astype(np.int16), kind="stable"), np.bincount(ids).cumsum()[:-1])
+        for group, known, own in zip(groups.labels, groups.known, members, strict=True):
+            if people := int(weights[own].sum()):
+                positives = int(weights[own] @ positive[own])
+                area = auc(scores[own], positive[own], weights[own])
+                found.append((attribute, group, positives, people, *area, known))
+    columns = ["attribute", "group", "positives", "total", "auc", "low", "high", "compared"]
+    return pd.DataFrame(found, columns=columns)
 
 
 def _score_column(data: Dataset) -> str:

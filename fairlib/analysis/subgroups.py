@@ -8,15 +8,16 @@ from fairlib.analysis.conditions import Condition, conditions_of, describe
 from fairlib.analysis.distinct import RowSets, Subgroup, distinct, remainders
 from fairlib.analysis.groups import SMALL_GROUP, outcomes_of, rate_names
 from fairlib.analysis.impact import above_median
-from fairlib.data.columns import Column
-from fairlib.data.cuts import Cut, pooled
-from fairlib.data.dataset import Dataset
-from fairlib.data.labels import UNKNOWN
-from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError, choose
 from fairlib.stats.rates import CELLS, MEAN, RATES
 from fairlib.stats.shares import Shares
 from fairlib.stats.significance import fisher
+from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
+from fairlib.table.columns import Column
+from fairlib.table.cuts import Cut, pooled
+from fairlib.table.labels import UNKNOWN
+from fairlib.table.rows import FrameRows
 
 COLUMNS = [
     "subgroup", "features", "compared_with", "events", "total", "value", "low", "high",
@@ -34,6 +35,7 @@ def searchable_rates(data: Dataset) -> list[str]:
     return ["base_rate" if name == MEAN else name for name in rate_names(data)]
 
 
+@result()
 def find_subgroups(
     data: Dataset, rate: str = "base_rate", all_columns: bool = False, min_size: int = SMALL_GROUP, min_group: int = 1
 ) -> pd.DataFrame:
@@ -56,25 +58,20 @@ def find_subgroups(
     features = (data.cut(name, MOST_LABELS, readable=True) for name in data.features)
     groups = searched_groups(data, rate, min_group)
     cuts = (*groups, *features)
-
-    def run() -> pd.DataFrame:
-        rows = _with_events(everyone.at_hand(), rate, target, prediction)
-        conditions = {}
-        for cut in cuts:
-            cut = pooled(cut, rows.count((cut,)), MOST_LABELS)
-            ordered, is_feature = data.kinds[cut.column] != "category", cut.column not in data.groups
-            if usable := conditions_of(cut, rows.count((cut,)), min_size, ordered, blank=is_feature):
-                conditions[cut] = usable
-        better = RATES[rate].higher_is_better(data.adverse)
-        search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)
-        candidates, family = _explore(search, [cut for cut in conditions if all_columns or cut.column in data.groups])
-        sets = RowSets(rows)
-        found = distinct(search, sets, candidates, family)
-        table = _table(search, found, family).assign(remainder=remainders(sets, found, groups))
-        return table.sort_values("affected", ascending=False, kind="stable", ignore_index=True)
-
-    choices = (rate, all_columns, min_size, data.adverse, len(data.groups), tuple(data.kinds.items()))
-    return everyone.remember(("subgroups", target, prediction, cuts, choices), run).copy()
+    rows = _with_events(everyone.at_hand(), rate, target, prediction)
+    conditions = {}
+    for cut in cuts:
+        cut = pooled(cut, rows.count((cut,)), MOST_LABELS)
+        ordered, is_feature = data.kinds[cut.column] != "category", cut.column not in data.groups
+        if usable := conditions_of(cut, rows.count((cut,)), min_size, ordered, blank=is_feature):
+            conditions[cut] = usable
+    better = RATES[rate].higher_is_better(data.adverse)
+    search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)
+    candidates, family = _explore(search, [cut for cut in conditions if all_columns or cut.column in data.groups])
+    sets = RowSets(rows)
+    found = distinct(search, sets, candidates, family)
+    table = _table(search, found, family).assign(remainder=remainders(sets, found, groups))
+    return table.sort_values("affected", ascending=False, kind="stable", ignore_index=True)
 
 
 def cannot_search(data: Dataset, rate: str) -> str:

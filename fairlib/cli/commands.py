@@ -7,19 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 import fairlib
+from fairlib import topics as chapters
 from fairlib.analysis.impact import compared, ratios_below
 from fairlib.cli.launch import launch
 from fairlib.cli.options import choices_from, overlaid
 from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
-from fairlib.data.dataset import Dataset
-from fairlib.data.loading import open_source, stored_settings
-from fairlib.data.reading.files import AsWritten, parse_table, read_bytes
-from fairlib.data.settings import Settings
 from fairlib.errors import InputError, listed
-from fairlib.report import chapters
-from fairlib.report.chapters import training_words
-from fairlib.report.notes import people_in
-from fairlib.report.section import Section
+from fairlib.io.files import AsWritten, parse_table, read_bytes
+from fairlib.render.notes import people_in
+from fairlib.render.section import Section
+from fairlib.study.dataset import Dataset
+from fairlib.study.loading import open_source, stored_settings
+from fairlib.study.settings import Settings
+from fairlib.topics import training_words
 
 
 def app(arguments: Namespace) -> None:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from fairlib.data.settings import START_FILE, START_SETTINGS, Settings
+from fairlib.study.settings import START_FILE, START_SETTINGS, Settings
 
 
 def launch(file: str | None, settings: Settings, port: int | None) -> None:

@@ -7,9 +7,10 @@ from typing import Any, get_args, get_origin
 
 from fairlib import __version__
 from fairlib.cli.parser import Parser, Switch
-from fairlib.data.labels import fold
-from fairlib.data.settings import ReadOptions, Settings
 from fairlib.errors import InputError, quoted
+from fairlib.io.options import ReadOptions
+from fairlib.study.settings import Settings
+from fairlib.table.labels import fold
 
 _ROLES = (
     "target",

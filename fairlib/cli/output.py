@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairlib.report.section import Section
+    from fairlib.render.section import Section
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
@@ -28,7 +28,7 @@ def tell(text: str) -> None:
 
 
 def print_csv(table: "pd.DataFrame") -> None:
-    from fairlib.data.writing import csv_text
+    from fairlib.io.writing import csv_text
 
     sys.stdout.buffer.write(printable(csv_text(table)).encode())
     sys.stdout.flush()

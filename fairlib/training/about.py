@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from fairlib.data.settings import ReadOptions
+from fairlib.io.options import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from fairlib.data.labels import find_name
-from fairlib.data.rows import FrameRows
+from fairlib.table.labels import find_name
+from fairlib.table.rows import FrameRows
 from fairlib.training.features import Encoder, as_trained, mostly_unseen
 from fairlib.training.heads import margins
 from fairlib.training.network import Network

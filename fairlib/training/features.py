@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairlib.data.columns import Column
-from fairlib.data.cuts import OTHER, Cut, by_band, by_label, quantile_edges
-from fairlib.data.dataset import Dataset
-from fairlib.data.kinds import FEW_NUMBERS
-from fairlib.data.labels import fold
-from fairlib.data.roles import PAIRS
-from fairlib.data.rows import FrameRows
 from fairlib.errors import InputError, quoted
 from fairlib.stats.intervals import divide
+from fairlib.study.dataset import Dataset
+from fairlib.study.roles import PAIRS
+from fairlib.table.columns import Column
+from fairlib.table.cuts import OTHER, Cut, by_band, by_label, quantile_edges
+from fairlib.table.labels import FEW_NUMBERS, fold
+from fairlib.table.rows import FrameRows
 
 _FEATURE_BUDGET = 3000
 _RAREST_LABEL = 5

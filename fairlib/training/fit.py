@@ -7,10 +7,10 @@ import numpy as np
 from torch import Tensor
 
 from fairlib.analysis.groups import SMALL_GROUP, Groups, number_groups
-from fairlib.data.dataset import Dataset
-from fairlib.data.settings import ReadOptions
 from fairlib.errors import InputError, choose, quoted
+from fairlib.io.options import ReadOptions
 from fairlib.stats.rates import SCORES
+from fairlib.study.dataset import Dataset
 from fairlib.training.about import About
 from fairlib.training.decider import Decider
 from fairlib.training.features import feature_names, fit_encoder, giveaways

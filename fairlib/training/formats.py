@@ -10,9 +10,9 @@ import safetensors.torch
 import torch
 from pydantic import BaseModel
 
-from fairlib.data.cuts import Cut
-from fairlib.data.labels import is_known
 from fairlib.errors import InputError
+from fairlib.table.cuts import Cut
+from fairlib.table.labels import is_known
 from fairlib.training.about import About
 from fairlib.training.decider import Decider
 from fairlib.training.features import Encoder

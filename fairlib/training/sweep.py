@@ -12,10 +12,10 @@ import pandas as pd
 from torch import Tensor, cat
 
 from fairlib.analysis.groups import stack
-from fairlib.data.labels import distinct_names
-from fairlib.data.writing import write_files
 from fairlib.errors import InputError
+from fairlib.io.writing import write_files
 from fairlib.stats.rates import PREDICTION_RATES
+from fairlib.table.labels import distinct_names
 from fairlib.training.about import About
 from fairlib.training.decider import Decider
 from fairlib.training.formats import Stored, encode

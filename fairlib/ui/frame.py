@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from fairlib.data.settings import MIN_CELL
+from fairlib.study.settings import MIN_CELL
 from fairlib.ui.state import Workspace, bound, workspace
 from fairlib.ui.text import html, say
 
 if TYPE_CHECKING:
-    from fairlib.data.dataset import Dataset
+    from fairlib.study.dataset import Dataset
 
 # A page has the key of the report chapter that it shows.
 PAGES = {
@@ -77,7 +77,7 @@ def _small_groups_switch(space: Workspace) -> None:
 
 
 def _choices(data: "Dataset") -> str:
-    from fairlib.report.notes import choice_lines  # pandas loads with the first table
+    from fairlib.render.notes import choice_lines  # pandas loads with the first table
 
     return "".join(f"<dt>{name}</dt><dd>{escape(line)}</dd>" for name, line in choice_lines(data).items())
 

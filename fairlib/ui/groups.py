@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from fairlib.data.cuts import Cut
-from fairlib.data.dataset import Dataset
-from fairlib.data.grouping import unknown_codes
-from fairlib.data.labels import to_label
-from fairlib.report import words
+from fairlib.render import words
+from fairlib.study.dataset import Dataset
+from fairlib.study.grouping import unknown_codes
+from fairlib.table.cuts import Cut
+from fairlib.table.labels import to_label
 from fairlib.ui.state import bound, workspace
 from fairlib.ui.text import in_label, say
 

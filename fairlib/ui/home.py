@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from fairlib.data.dataset import Dataset
-from fairlib.report.findings import main_findings
-from fairlib.report.notes import trail_line
+from fairlib.render.notes import trail_line
+from fairlib.study.dataset import Dataset
+from fairlib.topics.findings import main_findings
 from fairlib.ui import groups, opening, roles, shaping
 from fairlib.ui.frame import PAGES, link
 from fairlib.ui.state import Workspace

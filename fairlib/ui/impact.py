@@ -4,9 +4,9 @@ import streamlit as st
 
 from fairlib.analysis.groups import group_rates
 from fairlib.analysis.impact import selection, selections
-from fairlib.data.dataset import Dataset
-from fairlib.data.grouping import RACE_WORDS, hispanic_labels
-from fairlib.data.labels import name_words
+from fairlib.study.dataset import Dataset
+from fairlib.study.grouping import RACE_WORDS, hispanic_labels
+from fairlib.table.labels import name_words
 from fairlib.ui.roles import profile_of, value_options
 from fairlib.ui.state import bound, entry, setting, workspace
 from fairlib.ui.text import in_label

@@ -5,21 +5,22 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
-from fairlib.data.examples import EXAMPLES
-from fairlib.data.settings import ENCODINGS, SEPARATORS, ReadOptions, Settings
 from fairlib.errors import quoted
+from fairlib.io.options import ENCODINGS, SEPARATORS, ReadOptions
+from fairlib.study.examples import EXAMPLES
+from fairlib.study.settings import Settings
 from fairlib.ui.state import Opener, Workspace, bound, optional_number
 from fairlib.ui.text import say
 
 if TYPE_CHECKING:
-    from fairlib.data.source import Source
+    from fairlib.study.source import Source
 
 MultiPartParser.spool_max_size = 1 << 40  # else an upload passes through a temporary file on disk
 
 
 def _opener(content: bytes, name: str) -> Opener:
     def open_bytes(options: ReadOptions) -> "Source":
-        from fairlib.data.loading import bytes_source  # pandas loads with the first table
+        from fairlib.study.loading import bytes_source  # pandas loads with the first table
 
         return bytes_source(content, name, options)
 

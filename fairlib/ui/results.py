@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from fairlib.data.dataset import Dataset
-from fairlib.report.section import Section, table_html
+from fairlib.render.section import Section, table_html
+from fairlib.study.dataset import Dataset
 from fairlib.ui.text import heading, html, paragraphs
 
 _CHART_OPTIONS = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}

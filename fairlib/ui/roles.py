@@ -7,15 +7,15 @@ import numpy as np
 import streamlit as st
 
 from fairlib.analysis.groups import group_rates, rate_names
-from fairlib.data.columns import Profile
-from fairlib.data.dataset import Dataset
-from fairlib.data.kinds import FEW_NUMBERS
-from fairlib.data.roles import known_pair
-from fairlib.data.settings import NO_PREDICTION
-from fairlib.data.suggest import suggest_adverse, suggest_outcome, suggest_prediction, suggest_strata
-from fairlib.report.chapters.rates import chosen_rate
-from fairlib.report.words import rate_label
+from fairlib.render.words import rate_label
 from fairlib.stats.rates import RATES
+from fairlib.study.dataset import Dataset
+from fairlib.study.roles import known_pair
+from fairlib.study.settings import NO_PREDICTION
+from fairlib.study.suggest import suggest_adverse, suggest_outcome, suggest_prediction, suggest_strata
+from fairlib.table.columns import Profile
+from fairlib.table.labels import FEW_NUMBERS
+from fairlib.topics.rates import chosen_rate
 from fairlib.ui.state import bound, entry, optional_number, setting, workspace
 
 MOST_OPTIONS = 1000

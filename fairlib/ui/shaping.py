@@ -5,15 +5,15 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
-from fairlib.data.columns import Profile, write_number
-from fairlib.data.dataset import Dataset
-from fairlib.data.grouping import MOST_NUMERIC_GROUPS, group_cut
-from fairlib.data.kinds import can_be
-from fairlib.data.labels import UNKNOWN
-from fairlib.data.settings import Filter, Kind
 from fairlib.errors import quoted
-from fairlib.report.notes import trail_table
-from fairlib.report.section import table_html
+from fairlib.render.notes import trail_table
+from fairlib.render.section import table_html
+from fairlib.study.dataset import Dataset
+from fairlib.study.grouping import MOST_NUMERIC_GROUPS, group_cut
+from fairlib.study.kinds import can_be
+from fairlib.study.settings import Filter, Kind
+from fairlib.table.columns import Profile, write_number
+from fairlib.table.labels import UNKNOWN
 from fairlib.ui.roles import column_names, profile_of, value_options
 from fairlib.ui.state import bound, entry, setting, workspace
 from fairlib.ui.text import explained, html, say

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from fairlib.data.settings import START_FILE, START_SETTINGS, VIEW_SETTINGS, ReadOptions, Settings
 from fairlib.errors import InputError
+from fairlib.io.declared import DECISION, READING, TABLE
+from fairlib.io.options import ReadOptions
+from fairlib.study.settings import START_FILE, START_SETTINGS, Settings
 
 if TYPE_CHECKING:
-    from fairlib.data.dataset import Dataset
-    from fairlib.data.source import Source
+    from fairlib.study.dataset import Dataset
+    from fairlib.study.source import Source
 
 Opener = Callable[[ReadOptions], "Source"]
 _KEEP_LAMBDA = {"features", "leave_out", "hidden", "seed"}  # other changes alter what λ weighs, and so its scale
@@ -47,7 +49,7 @@ class Workspace:
 
     def open(self, opener: Opener, options: ReadOptions, wanted: Settings | None = None) -> None:
         """Open a table. On failure, the table and choices already here stay as they are."""
-        from fairlib.data.choices import starting_settings  # pandas loads with the first table
+        from fairlib.study.choices import starting_settings  # pandas loads with the first table
 
         try:
             source = opener(options)
@@ -74,7 +76,7 @@ class Workspace:
             self.open(opener, options.replace(**changes), wanted)
 
     def choose(self, **changes: Any) -> None:
-        from fairlib.data.choices import without_stale
+        from fairlib.study.choices import without_stale
 
         assert self.source is not None
         try:
@@ -82,7 +84,7 @@ class Workspace:
         except InputError as error:
             self.refusal = error
             return
-        if changed := changes.keys() - VIEW_SETTINGS:
+        if changed := changes.keys() & set(Settings.owned_by(READING, TABLE, DECISION, "training")) - {"lam"}:
             self.suggested, self.notice = False, ""
             lam = settings.lam if changed <= _KEEP_LAMBDA else None
             settings = without_stale(self.source, settings.replace(lam=lam))
@@ -90,7 +92,7 @@ class Workspace:
 
     def load_settings(self, content: bytes) -> None:
         """Apply a settings file if it fits the table; else say why not, and keep the choices."""
-        from fairlib.data.dataset import Dataset
+        from fairlib.study.dataset import Dataset
 
         try:
             settings = Settings.from_toml(content)
@@ -106,7 +108,7 @@ class Workspace:
         self._apply(settings)
 
     def _apply(self, settings: Settings) -> None:
-        from fairlib.data.dataset import Dataset
+        from fairlib.study.dataset import Dataset
 
         assert self.source is not None
         self.settings, self.data, self.problem, self.report = settings, None, None, None
@@ -125,7 +127,7 @@ def workspace() -> Workspace:
     if "workspace" not in st.session_state:
         st.session_state.workspace = fresh = Workspace()
         if path := os.environ.get(START_FILE):  # named on the command line; the pages never take a path
-            from fairlib.data.loading import open_source
+            from fairlib.study.loading import open_source
 
             settings = Settings.from_toml(os.environ.get(START_SETTINGS, Settings().to_toml()).encode())
             fresh.open(lambda options: open_source(path, options), settings, settings)

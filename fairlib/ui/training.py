@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import streamlit as st
 
-from fairlib.data.dataset import Dataset
-from fairlib.data.reading.files import AsWritten
-from fairlib.data.writing import csv_bytes, zip_bytes
 from fairlib.errors import InputError
-from fairlib.report.chapters import training_words
-from fairlib.report.chapters.training_words import SCORE_LABELS
+from fairlib.io.files import AsWritten
+from fairlib.io.writing import csv_bytes, zip_bytes
+from fairlib.study.dataset import Dataset
+from fairlib.topics import training_words
+from fairlib.topics.training_words import SCORE_LABELS
 from fairlib.ui.results import download
 from fairlib.ui.state import Opener, bound, optional_number, setting, workspace
 from fairlib.ui.text import say

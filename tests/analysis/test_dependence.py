@@ -9,7 +9,7 @@ from tables import applicants, row
 
 import fairlib
 from fairlib.analysis.dependence import MEASURES, unmeasurable
-from fairlib.data.rows import FrameRows
+from fairlib.table.rows import FrameRows
 
 ORACLES = {
     "ami": metrics.adjusted_mutual_info_score,

@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from tables import HOSTILE, applicants, hostile, row
 
-from fairlib.data.synthetic import synthetic_hiring
+from fairlib.study.synthetic import synthetic_hiring
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="no Chromium or Chrome on PATH")
 expect.set_options(timeout=60_000)

@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 from tables import ROOT, applicants, awkward
 
 from fairlib import Settings
-from fairlib.report.chapters.training import trained
+from fairlib.topics.training import trained
 from fairlib.ui.frame import PAGES
 from fairlib.ui.training import decisions_file
 

@@ -8,7 +8,7 @@ import torch
 from tables import applicants
 
 import fairlib
-from fairlib.report.chapters import training, training_words
+from fairlib.topics import training, training_words
 from fairlib.training.sweep import Sweep
 
 

@@ -8,7 +8,7 @@ from tables import ROOT, applicants
 
 import fairlib
 from fairlib import InputError
-from fairlib.data.writing import zip_bytes
+from fairlib.io.writing import zip_bytes
 from fairlib.stats.rates import SCORES
 from fairlib.training import fit
 
@@ -25,7 +25,7 @@ def sweep():
 
 
 def test_adult_meets_the_stated_quality_on_rows_it_never_saw():
-    frame = fairlib.read_table(ROOT / "fairlib/data/tables/adult.csv.gz").sample(frac=1, random_state=0)
+    frame = fairlib.read_table(ROOT / "fairlib/study/tables/adult.csv.gz").sample(frac=1, random_state=0)
     seen, new = frame[:34_000], frame[34_000:]
     sweep = fairlib.train(fairlib.load(seen, target="income", positive=">50K", protected="sex", ignore="fnlwgt"))
     truth, points = new["income"] == ">50K", []

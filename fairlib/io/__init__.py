@@ -1,0 +1,1 @@
+"""Files to tables, in memory or on disk, and results to folders."""

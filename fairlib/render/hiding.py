@@ -1,0 +1,168 @@
+"""The one step between a result and its Sections: no outcome or amount of a few people gets past it.
+
+Sentences, charts and CSVs are all made from what `hide` returns, so none of them can say more than its table.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups
+from fairlib.io.declared import SECTIONS
+from fairlib.render.tables import HIDDEN
+from fairlib.stats.rates import MEAN
+from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
+from fairlib.table.cuts import Cut
+from fairlib.table.labels import UNKNOWN
+
+HIDDEN_VERDICT = "Hidden: too few people"
+Cell = frozenset[tuple[str, str]]  # the people who have all of these (column, label)
+Key = tuple[str, ...]  # a cell's attribute and group in a result, then any stratum
+_EVERYONE: Cell = frozenset()
+_HEADCOUNTS = ("total", "reference_total", "people", "strata")
+
+
+def blanked(table: pd.DataFrame, hidden: Iterable[bool], keep: Iterable[str] = _HEADCOUNTS) -> pd.DataFrame:
+    """The table with only labels and the columns in `keep` left in these rows, which a column `hidden` marks."""
+    rows = np.fromiter(hidden, bool, len(table))
+    table = table.assign(**{HIDDEN: rows})
+    if rows.any():
+        for name in table.select_dtypes(["number", "boolean"]).columns.difference([*keep, HIDDEN, "compared"]):
+            table[name] = table[name].astype("boolean" if table[name].dtype.kind == "b" else float).mask(rows)
+    return table
+
+
+def too_few(data: Dataset, people: pd.Series) -> pd.Series:
+    return (people > 0) & (people < data.settings.min_cell)
+
+
+def hide(data: Dataset, table: pd.DataFrame, rate: str | None = None, strata: Cut | None = None) -> pd.DataFrame:
+    """Hide the rows of a result about groups that are of too few people, or would give those away by subtraction.
+
+    The result has `attribute` and `group`; any `rate` (else the argument), `reference`, and with `strata`, `stratum`.
+    A large group that is hidden only to protect a small one keeps its verdict.
+    """
+    if table.empty or data.settings.min_cell == 1:
+        return table.assign(**{HIDDEN: False})
+    rates = table["rate"].tolist() if rate is None else [rate] * len(table)
+    hidden_by_rate = {name: hidden_cells(data, name, strata) for name in set(rates)}
+    few, covering = np.zeros(len(table), bool), np.zeros(len(table), bool)
+    for name in {"total", "reference_total"} & set(table):
+        few |= too_few(data, table[name]).to_numpy()
+    for side in {"group", "reference"} & set(table):
+        keys = zip(
+            *(table[name].tolist() for name in ["attribute", side, *(["stratum"] if strata else [])]), strict=True
+        )
+        people = np.array([hidden_by_rate[name].get(key, 0) for name, key in zip(rates, keys, strict=True)])
+        covering |= people > 0
+        few |= (people > 0) & (people < data.settings.min_cell)
+    table = blanked(table, few | covering)
+    if "verdict" in table:
+        table["verdict"] = table["verdict"].mask(few, HIDDEN_VERDICT)
+    # The number of actual positives in a group is an outcome, not a headcount.
+    among_some = np.array([name in ("tpr", "fpr", "tnr", "fnr", "ppv", "npv") for name in rates]) & (few | covering)
+    for name in {"total", "reference_total"} & set(table) if among_some.any() else ():
+        table[name] = table[name].mask(among_some)
+    return table
+
+
+def shows_everyone(data: Dataset, rate: str) -> bool:
+    """Whether the figure for all people together may stand beside those of the groups."""
+    return () not in hidden_cells(data, rate)
+
+
+def hidden_notes(data: Dataset, table: pd.DataFrame) -> list[str]:
+    if HIDDEN not in table or not table[HIDDEN].any():
+        return []
+    return [
+        f"Figures for fewer than {data.settings.min_cell} people are hidden, and so are any that would give them away "
+        "by subtraction from a total."
+    ]
+
+
+@dataclass(frozen=True)
+class _Cells:
+    people: dict[Cell, float]
+    keys: dict[Cell, Key]
+    compared: set[Cell]
+    min_cell: int
+    is_amount: bool
+
+    def add(self, data: Dataset, counts: GroupCounts, rate: str, strata: Cut | None) -> None:
+        columns = [cut.column for cut in data.attributes[counts.attribute]]
+        people = counts.counted(rate)
+        for place in zip(*np.nonzero(people), strict=True):
+            group = place[0]
+            parts = list(zip(columns, counts.members.parts[group], strict=False)) or [(counts.attribute, UNKNOWN)]
+            key: Key = (counts.attribute, counts.groups[group])
+            if strata:
+                parts.append((f"in {strata.column}", strata.level_names[place[1]]))
+                key += (strata.level_names[place[1]],)
+            cell = frozenset(parts)
+            self.people[cell], self.keys[cell] = people[place], key
+            if counts.known[group]:
+                self.compared.add(cell)
+
+    def sums(self) -> list[tuple[Cell, list[Cell]]]:
+        """Each cell, with the cells that one more column divides it into."""
+        divided = defaultdict[tuple[Cell, str], list[Cell]](list)
+        for cell in self.people:
+            for part in cell:
+                if (whole := cell - {part}) in self.people:
+                    divided[whole, part[0]].append(cell)
+        return [(whole, parts) for (whole, _), parts in divided.items()]
+
+    def gives_away(self, whole: Cell, parts: list[Cell], hidden: set[Cell]) -> bool:
+        """Whether this sum can be solved for one hidden cell, or for hidden cells of too few people together."""
+        unlisted = self.people[whole] - sum(self.people[part] for part in parts)
+        missing = [self.people[part] for part in parts if part in hidden]
+        if whole in hidden:
+            return not missing and not unlisted
+        if not missing:  # no label points to the unlisted people, yet one person's pay may
+            return self.is_amount and 0 < unlisted < self.min_cell and whole != _EVERYONE
+        return sum(missing) + unlisted < self.min_cell or (len(missing) == 1 and not unlisted)
+
+    def covered(self, hidden: set[Cell], spared: set[Cell]) -> set[Cell]:
+        """Hide the least needed further cells, but none of those spared, until no sum gives any away."""
+        hidden, sums, before = set(hidden), self.sums(), -1
+        while len(hidden) > before:
+            before = len(hidden)
+            for whole, parts in sums:
+                if self.gives_away(whole, parts, hidden):
+                    shown = [part for part in parts if part not in hidden and part not in spared]
+                    if shown:
+                        hidden.add(min(shown, key=lambda cell: (cell in self.compared, self.people[cell])))
+        return hidden
+
+
+@result(SECTIONS)
+def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None) -> Mapping[Key, float]:
+    """The people in each cell that is hidden. The empty key stands for everyone together."""
+    cells = _Cells({}, {}, set(), data.settings.min_cell, rate == MEAN)
+    all_counts = count_groups(data)
+    cells.people[_EVERYONE], cells.keys[_EVERYONE] = all_counts[0].counted(rate).sum(), ()
+    for counts in all_counts:
+        cells.add(data, counts, rate, None)
+    hidden = {cell for cell, people in cells.people.items() if people < cells.min_cell}
+
+    # The main groups are the answer, so the total goes before one of them does.
+    main = {cell for cell in cells.compared if len(cell) == 1 and cells.people[cell] >= SMALL_GROUP}
+    totals = [parts for whole, parts in cells.sums() if whole == _EVERYONE and len(cells.keys[parts[0]]) == 2]
+    exposed = [parts for parts in totals if cells.gives_away(_EVERYONE, parts, hidden)]
+    if exposed:
+        hidden.add(_EVERYONE)
+    # Adding up another column's groups gives the total too. A named person's amount is worth a main group.
+    named_amount = cells.is_amount and any(cells.compared & hidden & set(parts) for parts in exposed)
+    hidden = cells.covered(hidden, set() if named_amount else main)
+
+    if strata:
+        settled = set(cells.people)
+        for counts in count_groups(data, strata):
+            cells.add(data, counts, rate, strata)
+        hidden |= {cell for cell in cells.people.keys() - settled if cells.people[cell] < cells.min_cell}
+        hidden = cells.covered(hidden, settled)
+    return {cells.keys[cell]: cells.people[cell] for cell in hidden}

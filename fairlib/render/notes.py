@@ -1,0 +1,62 @@
+"""What results rest on, in words: the choices, the row trail, samples and columns left out."""
+
+import pandas as pd
+
+from fairlib.analysis.groups import count_groups, outcomes_of
+from fairlib.errors import listed, quoted
+from fairlib.render import words
+from fairlib.study.dataset import Dataset
+from fairlib.study.kinds import UNANALYSED
+from fairlib.study.people import People
+from fairlib.table.labels import UNKNOWN
+
+
+def people_in(data: Dataset, attribute: str, rate: str) -> People:
+    """Who is behind one rate of an attribute's groups, and which of them are not compared."""
+    counts = count_groups(data)[list(data.attributes).index(attribute)]
+    people, counted = data.people_with(*outcomes_of(data, rate)), counts.counted(rate)
+    blank = counts.groups == UNKNOWN
+    columns = " or ".join(cut.column for cut in data.attributes[attribute])
+    people = people.apart(counted[blank].sum(), f"of unknown {columns}")
+    labels = [label for cut in data.attributes[attribute] for label in cut.uncompared]
+    return people.apart(counted[~counts.known & ~blank].sum(), f"in {listed(dict.fromkeys(labels), 4)}")
+
+
+def left_out_notes(data: Dataset) -> list[str]:
+    unanalysed = [name for name, kind in data.kinds.items() if kind in UNANALYSED]
+    return [
+        f"Left out {reason}: {listed(names)}."
+        for reason, names in (("as IDs or free text", unanalysed), ("as you chose", data.settings.ignore))
+        if names
+    ]
+
+
+def reading_notes(data: Dataset) -> list[str]:
+    """For a report, which must quote no value of an ID, free-text or ignored column."""
+    private = [quoted(name) for name in data.rows.names if name not in data.columns]
+    return [note for note in data.notes if not note.removeprefix("In ").startswith(tuple(private))]
+
+
+def choice_lines(data: Dataset) -> dict[str, str]:
+    """The choices that every result rests on."""
+    effect = "harms" if data.adverse else "helps"
+    lines = {
+        "Table": f"{data.source.name}: {words.people(data.people)}",
+        "Outcome": f"the mean of {data.target.rule}; more {effect}"
+        if data.target.is_mean
+        else f"{data.target.rule}, which {effect} the person",
+        "Groups": listed(data.groups),
+    }
+    if data.people < data.trail[0].people:
+        lines["Table"] += f" of {words.count(data.trail[0].people)}"
+    return lines | ({"Prediction": data.prediction.rule} if data.prediction else {})
+
+
+def trail_line(data: Dataset) -> str:
+    return " → ".join(f"{step.step}: {words.people(step.people)}" for step in data.trail)
+
+
+def trail_table(data: Dataset) -> pd.DataFrame:
+    steps = [(step.step, words.count(step.rows), words.count(step.people)) for step in data.trail]
+    table = pd.DataFrame(steps, columns=["Step", "Rows", "People"])
+    return table if data.settings.count else table.drop(columns="People")

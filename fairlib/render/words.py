@@ -1,0 +1,160 @@
+"""Numbers and rates in words."""
+
+import math
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+import pandas as pd
+
+from fairlib.analysis.verdicts import CLEAR
+from fairlib.errors import listed, quoted
+from fairlib.stats.rates import MEAN, RATES
+from fairlib.study.dataset import Dataset
+
+BLANK = "–"
+Format = Callable[[float], str]
+
+
+def _defined(write: Format) -> Format:
+    return lambda value: BLANK if math.isnan(value) else write(value).replace("-", "−")
+
+
+def _hundredths(share: float) -> str:
+    """One decimal, or more for a rare event, and where one would pass off a share as exactly none or all."""
+    size = 100 * abs(share)
+    digits = next(
+        (d for d in (1, 2, 3, 4) if size >= 5 * 10.0**-d and round(size, d) != 100), 4 if 5e-5 < size < 1 else 1
+    )
+    return _rounded(100 * share, digits)
+
+
+def _rounded(value: float, digits: int, separator: str = "") -> str:
+    """Halves go up, as people and spreadsheets round them: 9 of 16 is 56.3%."""
+    if not math.isfinite(value) or abs(value) > 1e14:
+        return f"{value:{separator}.{digits}f}"
+    exact = Decimal(f"{value:.15g}").quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)
+    return f"{exact:z{separator}f}"
+
+
+def _amount(value: float) -> str:
+    digits = 2 if value == 0 else max(0, 3 - math.floor(math.log10(abs(value))))
+    return _rounded(value, digits, ",") if digits < 9 else f"{value:.3g}"
+
+
+def _ratio(value: float) -> str:
+    """Never rounds a ratio that is below four fifths up to 0.80."""
+    digits = next((d for d in range(2, 8) if (float(_rounded(value, d)) < 0.8) == (value < 0.8 - 1e-15)), 2)
+    return _rounded(value, digits)
+
+
+percent = _defined(lambda share: f"{_hundredths(share)}%")
+points = _defined(_hundredths)
+amount = _defined(_amount)
+ratio = _defined(_ratio)
+count = _defined(lambda people: f"{people:,.0f}")
+tenths = _defined(lambda value: _rounded(value, 1, ","))
+decimal = _defined(lambda value: _rounded(value, 2))
+fine = _defined(lambda value: _rounded(value, 3))
+p_value = _defined(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}" if round(p, 3) != 0.05 else f"{p:.5f}")
+
+
+def p_is(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def only_alone(p_adjusted: float) -> str:
+    return (
+        "One plain test calls that unlikely by chance, but it could be chance once this audit's other comparisons "
+        f"and any extreme values are allowed for (corrected {p_is(p_adjusted)})."
+    )
+
+
+def hidden_but_clear(table: pd.DataFrame) -> str:
+    """Hiding a large group to protect a small one must not hide that it differs."""
+    groups = table.loc[table["hidden"] & (table["verdict"] == CLEAR), "group"]
+    if groups.empty:
+        return ""
+    return f" There is a clear difference for {listed(groups, 4)}, whose figures are hidden to protect a smaller group."
+
+
+def yes_or_no(answer: bool | None) -> str:
+    return BLANK if pd.isna(answer) else "Yes" if answer else "No"
+
+
+def span(low: float, high: float, write: Format = percent) -> str:
+    return BLANK if math.isnan(low) else f"{write(low)} to {write(high)}"
+
+
+def of(events: float, total: float) -> str:
+    if math.isnan(total):
+        return BLANK
+    return people(total) if math.isnan(events) else f"{count(events)} of {count(total)}"
+
+
+def people(number: float) -> str:
+    return "1 person" if round(number) == 1 else f"{count(number)} people"
+
+
+def value_format(rate: str) -> Format:
+    return amount if rate == MEAN else percent
+
+
+def gap_format(rate: str) -> tuple[Format, str]:
+    """How to write a difference, and its unit."""
+    return (amount, "") if rate == MEAN else (points, " points")
+
+
+def rate_label(rate: str) -> str:
+    return "Mean" if rate == MEAN else RATES[rate].label
+
+
+def rate_phrase(data: Dataset, rate: str) -> str:
+    """What a rate is, for this table: the share for whom “income” is “>50K”."""
+    if rate == MEAN:
+        return f"the mean of {data.target.rule}"
+    if rate == "base_rate":
+        return f"the share for whom {data.target.rule}{' is above the median' if data.target.is_mean else ''}"
+    if rate == "selection_rate":
+        return f"the share for whom {data.decision.rule}"
+    return f"the {RATES[rate].label.lower()}"
+
+
+def gap_size(gap: Any) -> str:
+    """A gap row's size and direction: 19.5 points lower (95% interval 18.7 to 20.2)."""
+    write, unit = gap_format(gap["rate"])
+    lower = gap["difference"] < 0
+    low, high = (-gap["high"], -gap["low"]) if lower else (gap["low"], gap["high"])
+    details = [] if math.isnan(low) else [f"95% interval {span(low, high, write)}"]
+    if gap["rate"] == MEAN and not math.isnan(gap["ratio"]):
+        details.append(f"{percent(abs(gap['ratio'] - 1))} {'less' if lower else 'more'}")
+    size = f"{write(abs(gap['difference']))}{unit} {'lower' if lower else 'higher'}"
+    return f"{size} ({'; '.join(details)})" if details else size
+
+
+def gap_headline(data: Dataset, gap: Any) -> str:
+    """For the rate under audit, told from the side that is worse off."""
+    write, unit = gap_format(gap["rate"])
+    worse, better = gap["group"], gap["reference"]
+    if (gap["difference"] > 0) != data.adverse:
+        worse, better = better, worse
+    size = f"{write(abs(gap['difference']))}{unit} {'above' if data.adverse else 'below'}"
+    return f"{gap['attribute']} {quoted(worse)} is {size} {quoted(better)}"
+
+
+def gap_sentence(data: Dataset, gap: Any) -> str:
+    write = value_format(gap["rate"])
+    return (
+        f"{capitalised(rate_phrase(data, gap['rate']))} is {write(gap['value'])} for {group_name(gap)} "
+        f"({of(gap['events'], gap['total'])}) against {write(gap['reference_value'])} for {quoted(gap['reference'])} "
+        f"({of(gap['reference_events'], gap['reference_total'])}): {gap_size(gap)}."
+    )
+
+
+def group_name(row: Any) -> str:
+    """With its attribute, since labels such as “1” and “under 30” do not speak for themselves."""
+    return f"{row['attribute']} {quoted(row['group'])}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,1 +1,0 @@
-"""From result tables to sentences and charts, and on to HTML, CSV and PNG."""

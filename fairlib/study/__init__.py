@@ -1,0 +1,1 @@
+"""A table with the choices that give its columns their meaning: Settings, roles and the Dataset."""

@@ -1,0 +1,80 @@
+"""Keeping a user's choices in step with their table, as they open files and change their mind."""
+
+from dataclasses import dataclass
+
+from fairlib.errors import InputError, listed
+from fairlib.io.options import ReadOptions
+from fairlib.stats.rates import MEAN
+from fairlib.study.dataset import Dataset
+from fairlib.study.kinds import can_be
+from fairlib.study.settings import NO_PREDICTION, Settings
+from fairlib.study.source import Source
+from fairlib.study.suggest import suggest_roles
+from fairlib.table.labels import JOINER, absent
+
+
+@dataclass(frozen=True)
+class Start:
+    settings: Settings
+    guessed: bool = False
+    notice: str = ""  # what became of the earlier choices
+
+
+def starting_settings(source: Source, options: ReadOptions, wanted: Settings | None, earlier: Settings) -> Start:
+    """The wanted choices; else as many of the earlier ones as fit this table; else suggested ones."""
+    reading, notice = {name: getattr(options, name) for name in ReadOptions.model_fields}, ""
+    if wanted is not None and wanted.target is not None:
+        return Start(wanted.replace(**reading))
+    if earlier.target is not None and not absent([earlier.target], source.rows.names):
+        try:
+            return _carried_over(source, earlier.replace(**reading, allow_absent=True))
+        except InputError as error:
+            notice = f"Your earlier choices do not fit this table, so these are a new guess. {error.problem}"
+    given = {} if wanted is None else wanted.model_dump(exclude_defaults=True)
+    fresh = Settings(title=earlier.title, notes=earlier.notes)
+    return Start(fresh.replace(**suggest_roles(source) | given | reading), True, notice)
+
+
+def _carried_over(source: Source, earlier: Settings) -> Start:
+    named = (name for columns in earlier.columns_named().values() for name in columns)
+    gone = list(dict.fromkeys(absent(named, source.rows.names)))
+    kept = earlier.with_columns(dict.fromkeys(gone))
+    settings = Dataset(source, kept.replace(**NO_PREDICTION) if earlier.prediction in gone else kept).settings
+    kinds = {name: kind for name, kind in settings.kinds.items() if can_be(source.rows.profile(name), kind)}
+    notice = f"This table has no {listed(gone)}, so your choices about that are dropped." if gone else ""
+    return Start(without_stale(source, settings.replace(kinds=kinds)), notice=notice)
+
+
+def without_stale(source: Source, settings: Settings) -> Settings:
+    """Drop the view choices that other choices have left with nothing to point at."""
+    try:
+        data = Dataset(source, settings)
+    except InputError:
+        return settings
+    present = {}
+    for attribute in {*settings.reference, *settings.impact_reference} & data.attributes.keys():
+        cuts = data.attributes[attribute]
+        combinations = data.rows.tally(cuts).levels
+        present[attribute] = {
+            JOINER.join(cut.level_names[i] for cut, i in zip(cuts, levels, strict=True))
+            for levels in combinations
+            if all(cut.compared[i] for cut, i in zip(cuts, levels, strict=True))
+        }
+    outcomes = (settings.target, settings.prediction)
+    has_rate = settings.prediction is not None and (settings.rate == MEAN) == data.target.is_mean
+    return settings.replace(
+        reference={name: group for name, group in settings.reference.items() if group in present.get(name, ())},
+        within=settings.within
+        if settings.within and settings.within not in outcomes and settings.within in data.columns
+        else None,
+        across=settings.across if settings.across in data.groups else None,
+        impact_reference={
+            name: group for name, group in settings.impact_reference.items() if group in present.get(name, ())
+        },
+        compare={name: switches for name, switches in settings.compare.items() if name in data.groups},
+        impact_of=settings.impact_of if settings.prediction or settings.cutoff is not None else None,
+        rate=settings.rate if has_rate else None,
+        features=[
+            name for name in settings.features if name not in (settings.target, settings.count, *settings.ignore)
+        ],
+    )

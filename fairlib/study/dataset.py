@@ -1,0 +1,259 @@
+"""A table together with the user's choices about it. Cheap to rebuild: all counting is cached on its Rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from fairlib.errors import InputError, listed, quoted
+from fairlib.study.features import withheld
+from fairlib.study.filters import filter_steps
+from fairlib.study.grouping import group_cut, with_hispanic
+from fairlib.study.kinds import MOST_LABELS, UNANALYSED, analysis_cut, check_kind
+from fairlib.study.people import People
+from fairlib.study.role_notes import backwards, role_notes
+from fairlib.study.roles import Outcome, predicted_outcome, reads_as_harm, target_outcome
+from fairlib.study.settings import Kind, Settings
+from fairlib.study.source import Source
+from fairlib.table.cache import cached
+from fairlib.table.columns import write_number
+from fairlib.table.cuts import Cut
+from fairlib.table.labels import JOINER, find_name, merge_note
+from fairlib.table.rows import Axis, Rows
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of the trail from rows read to rows used."""
+
+    step: str
+    rows: int
+    people: int
+
+
+class Dataset:
+    """What `fairlib.load` returns, and every analysis takes.
+
+    `trail` accounts for every row, `notes` says what was merged or assumed, and `kinds` gives each column's kind.
+    `rows` are all that pass the filters. A figure that needs an outcome uses the rows `having` it.
+    """
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self.source = source
+        self.settings = settings = _with_real_names(settings, source.rows.names)
+        target = _checked_roles(settings)
+        whole = source.rows if settings.count is None else source.rows.counted_by(settings.count)
+        if not whole.people:
+            raise InputError("The table has no rows of data. Check the file, its header row and any count column.")
+        self.rows = self._whole = whole = with_hispanic(whole, settings)
+        self._filtered: list[Step] = []
+
+        outcomes = whole.profiles([name for name in (target, settings.prediction, *settings.protected) if name])
+        self.target: Outcome = target_outcome(outcomes[0], settings)
+        self.prediction: Outcome | None = None
+        if settings.prediction:
+            self.prediction = predicted_outcome(outcomes[1], settings, self.target, outcomes[0])
+        for name, wanted in settings.filters.items():
+            for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
+                self._keep(reason, cut, levels)
+        if not self.people:
+            raise InputError(f"No rows are left once those with no {quoted(self.decision.column)} are left out.")
+
+        # From the whole table, so that a filter neither moves a band nor hides a merged group.
+        self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.people:,} people; target {self.target.rule}; protected {listed(self.groups)}>"
+
+    def replace(self, **changes: object) -> "Dataset":
+        """The same table under other choices. Nothing already counted is counted again."""
+        return Dataset(self.source, self.settings.replace(**changes))
+
+    def settings_toml(self) -> str:
+        """With automatic bands written out, so that a later file gets the same groups."""
+        bands = {
+            name: [write_number(edge, cut.holds) for edge in cut.edges]
+            for name, cut in self.groups.items()
+            if cut.edges
+        }
+        return self.settings.replace(bands=bands | self.settings.bands).to_toml()
+
+    @property
+    def people(self) -> int:
+        """How many people have the decision under audit."""
+        return self.having(self.decision).people
+
+    @cached_property
+    def trail(self) -> list[Step]:
+        """From the rows read to those that have the decision under audit."""
+        used, steps = self.having(self.decision), list(self._filtered)
+        if used.length < self.rows.length:
+            reason = f"{quoted(self.decision.column)} is blank"
+            steps.append(Step(reason, self.rows.length - used.length, self.rows.people - used.people))
+        return [
+            Step("Read", self._whole.length, self._whole.people),
+            *(Step(f"Left out: {step.step}", step.rows, step.people) for step in steps),
+            Step("Used", used.length, used.people),
+        ]
+
+    def having(self, *outcomes: Outcome) -> Rows:
+        """The rows in which none of these outcomes is blank."""
+        rows = self.rows
+        for outcome in outcomes:
+            if _can_be_blank(outcome.cut, self._whole) and outcome.cut.blank in rows.tally((outcome.cut,)).levels:
+                rows = rows.where(outcome.cut, (0, 1))
+        return rows
+
+    def people_with(self, *outcomes: Outcome) -> People:
+        """Who is behind a figure that needs these outcomes."""
+        people = People(self._whole.people)
+        for step in self._filtered:
+            people = people.without(step.people, f"where {step.step}")
+        for needed, outcome in enumerate(outcomes, 1):
+            lacking = people.counted - self.having(*outcomes[:needed]).people
+            people = people.without(lacking, f"with no {quoted(outcome.column)}")
+        if self.prediction in outcomes:
+            people = people.under(f"A prediction is positive when {self.decision.rule}.", self.decision.rule)
+        return people.named(self._filter_name)
+
+    @property
+    def _filter_name(self) -> str:
+        parts = []
+        for name, wanted in self.settings.filters.items():
+            limits = [
+                f"{side} {limit}" for side, limit in (("from", wanted.min), ("to", wanted.max)) if limit is not None
+            ]
+            chosen = [*wanted.keep, *(f"not {value}" for value in wanted.drop), *limits]
+            if chosen:
+                parts.append(" ".join([name, *chosen]))
+        return " ".join(parts)
+
+    @property
+    def averaged(self) -> bool:
+        """Whether each row's amount may be the average of several people, whose spread is then unknown."""
+        counted = self.settings.count is not None and self.source.rows.profile(self.settings.count).values[-1] > 1
+        return self.target.is_mean and counted and not self.settings.same_amount
+
+    @property
+    def decision(self) -> Outcome:
+        """What is under audit: the prediction where there is one, else the target."""
+        return self.prediction or self.target
+
+    @property
+    def adverse(self) -> bool:
+        """Whether a positive harms the person."""
+        if self.settings.adverse is not None:
+            return self.settings.adverse
+        return bool(self.target.positive) and all(map(reads_as_harm, self.target.positive))
+
+    @cached_property
+    def backwards(self) -> str:
+        """A warning, if the prediction is positive mostly where the target is not."""
+        if self.prediction is None or self.target.is_mean:
+            return ""
+        return backwards(self.rows, self.target, self.prediction)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        about_roles = role_notes(self._whole, self.having(self.target), self.settings, self.target, self.groups)
+        merged = [merge_note(p.name, p.merged) for p in self._whole.profiles(self.roles) if p.merged]
+        return list(dict.fromkeys(filter(None, [self.backwards, *about_roles, *self.source.notes, *merged])))
+
+    @cached_property
+    def attributes(self) -> dict[str, Axis]:
+        """Each protected column, each pair of them, and then all together."""
+        sizes = sorted({1, 2, len(self.groups)})
+        axes = (cuts for size in sizes for cuts in combinations(self.groups.values(), size))
+        return {JOINER.join(cut.column for cut in cuts): cuts for cuts in axes}
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """The target, prediction and protected columns."""
+        return [name for name in (self.target.column, self.settings.prediction, *self.groups) if name]
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        """The kind of each column that is not ignored, the target and protected columns first."""
+        skipped = {*self.settings.ignore, self.settings.count, *self.roles}
+        names = [*self.roles, *(name for name in self.rows.names if name not in skipped)]
+        kinds = self.source.detected_kinds(names, self._whole)
+        for name in names:
+            if name in self.settings.kinds:
+                kinds[name] = self.settings.kinds[name]
+                check_kind(self._whole.at_hand().profile(name), kinds[name])
+            if kinds[name] in UNANALYSED and name in self.roles:
+                kinds[name] = "category" if self._whole.profile(name).holds == "text" else "number"
+        return kinds
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns that analyses use: all but ID and free-text ones."""
+        return [name for name, kind in self.kinds.items() if kind not in UNANALYSED]
+
+    @cached_property
+    def features(self) -> list[str]:
+        return [name for name in self.columns if name not in self.roles]
+
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """The columns that are no features of a model unless the user adds them, each with the reason."""
+        return withheld(self.rows, self.kinds, self.groups, self.features, self.settings)
+
+    @property
+    def training_features(self) -> list[str]:
+        chosen = self.settings.features or [name for name in self.features if name not in self.withheld]
+        return [name for name in chosen if name not in self.settings.leave_out]
+
+    def cut(self, name: str, most_labels: int = MOST_LABELS, readable: bool = False) -> Cut:
+        """How a column is cut for analysis; a protected column is cut into its groups."""
+        if name in self.groups:
+            return self.groups[name]
+        return _analysis_cut(self.rows, name, self.kinds[name], most_labels, readable)
+
+    def _keep(self, reason: str, cut: Cut, levels: tuple[int, ...]) -> None:
+        before = self.rows
+        if set(before.tally((cut,)).levels[:, 0]) <= set(levels):
+            return
+        self.rows = before.where(cut, levels)
+        if not self.rows.people:
+            raise InputError(f"No rows are left once those where {reason} are left out. Change that choice.")
+        self._filtered.append(Step(reason, before.length - self.rows.length, before.people - self.rows.people))
+
+
+@cached
+def _analysis_cut(rows: Rows, name: str, kind: Kind, most_labels: int, readable: bool) -> Cut:
+    return analysis_cut(rows.profile(name), kind, most_labels, readable)
+
+
+def _can_be_blank(cut: Cut, rows: Rows) -> bool:
+    """Spares a count of the rows where the column's values already show that none is."""
+    return bool(rows.profile(cut.column).blanks) or cut.edges is not None or cut.blank in cut.levels[:-1]
+
+
+def _with_real_names(settings: Settings, names: list[str]) -> Settings:
+    """Spell each chosen column as the table does, or say which is missing."""
+    named = (name for columns in settings.columns_named().values() for name in columns)
+    return settings.with_columns({name: find_name(name, names) for name in named})
+
+
+def _checked_roles(settings: Settings) -> str:
+    """Return the target, once no role is missing or doubled."""
+    if settings.target is None:
+        raise InputError("Choose a target column: the outcome, or the decision under audit.")
+    if not settings.protected:
+        raise InputError("Choose at least one protected column, such as sex, race or age.")
+    if settings.threshold is not None and settings.prediction is None:
+        raise InputError("A threshold needs a prediction column. Choose one, or set a cutoff on the target instead.")
+    role_of: dict[str, str] = {}
+    roles: dict[str, Sequence[str | None]] = {
+        "the target": [settings.target],
+        "the prediction": [settings.prediction],
+        "the count": [settings.count],
+        "protected": settings.protected,
+        "ignored": settings.ignore,
+    }
+    for role, columns in roles.items():
+        for name in filter(None, columns):
+            if role_of.setdefault(name, role) != role:
+                raise InputError(f"{quoted(name)} cannot be both {role_of[name]} and {role}. Give it one role.")
+    return settings.target

@@ -1,0 +1,65 @@
+"""The one cache. Each opened table has its own, so no result can reach another table or another visitor."""
+
+import sys
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+import pandas as pd
+from cachetools import LRUCache
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_LEAST_BYTES, _BYTES_FOR_A_CELL = 256_000_000, 16
+_LONG, _BYTES_FOR_AN_ITEM = 200, 100  # the items of a long collection are not measured one by one
+_MISSING = object()
+
+
+class Cache:
+    """Keeps what was used last, up to a number of bytes that grows with the table's `cells`."""
+
+    def __init__(self, cells: int) -> None:
+        self._kept = LRUCache[Hashable, Any](_LEAST_BYTES + _BYTES_FOR_A_CELL * cells, getsizeof=size_of)
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._lock:
+            found = self._kept.get(key, _MISSING)
+        if found is _MISSING:
+            found = compute()
+            if size_of(found) <= self._kept.maxsize:
+                with self._lock:
+                    self._kept[key] = found
+        return found.copy() if isinstance(found, pd.DataFrame) else found  # type: ignore[return-value]
+
+
+class Keyed(Protocol):
+    cache: Cache
+    key: Hashable
+
+
+K = TypeVar("K", bound=Keyed)
+
+
+def cached(function: Callable[Concatenate[K, P], T]) -> Callable[Concatenate[K, P], T]:
+    """For a pure function of some Rows and of arguments that compare by value."""
+
+    @wraps(function)
+    def remembered(rows: K, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return rows.cache.get((function, rows.key, args, *kwargs.items()), lambda: function(rows, *args, **kwargs))
+
+    return remembered
+
+
+def size_of(value: Any) -> int:
+    """About how many bytes a result holds."""
+    if isinstance(value, pd.DataFrame):
+        return value.size * _BYTES_FOR_A_CELL + _BYTES_FOR_AN_ITEM
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes) + _BYTES_FOR_AN_ITEM
+    if isinstance(value, Mapping | list | tuple | set):
+        if len(value) > _LONG:
+            return len(value) * _BYTES_FOR_AN_ITEM
+        return sys.getsizeof(value) + sum(map(size_of, value.values() if isinstance(value, Mapping) else value))
+    return size_of(vars(value)) if hasattr(value, "__dict__") and not callable(value) else sys.getsizeof(value)

@@ -1,0 +1,191 @@
+"""The dependence heatmap, one pair of columns close up, and the joint summaries."""
+
+import pandas as pd
+
+from fairlib.analysis.dependence import (
+    MEASURES,
+    RDC_PEOPLE,
+    cross_counts,
+    dependence_matrix,
+    go_together,
+    outcomes_among,
+    related_order,
+    unmeasurable,
+)
+from fairlib.analysis.joint import joint_dependence
+from fairlib.errors import listed, quoted
+from fairlib.render import charts, words
+from fairlib.render.notes import left_out_notes
+from fairlib.render.section import Section
+from fairlib.render.tables import Columns, column
+from fairlib.stats.information import COUNT_MEASURES
+from fairlib.stats.revealing import reveals
+from fairlib.study.dataset import Dataset
+from fairlib.study.people import People
+from fairlib.table.cuts import OTHER
+from fairlib.table.labels import distinct_names
+
+METHOD = (
+    "Count-based measures cut numbers with over 20 values into tenths, treat blanks as a level, and use a protected "
+    "column's groups. Adjusted mutual information subtracts what chance alone gives. Dependence is not causation."
+)
+WIDE = 30
+_MOST_ROWS, _MOST_NAMED = 35, 150
+_MOST_TESTED = 10  # of the strongest cells, against chance
+
+
+def chapter(data: Dataset) -> list[Section]:
+    return [heatmap(data, focused=len(data.columns) > WIDE)[0], joint(data)]
+
+
+def strongest_pairs(data: Dataset) -> list[tuple[str, str]]:
+    """A protected column and another column, for those that go together most."""
+    matrix = dependence_matrix(data, data.settings.measure)
+    cells = matrix.loc[list(data.groups)].drop(columns=list(data.groups)).abs().stack().dropna()
+    return list(cells.sort_values(ascending=False, kind="stable").index[:_MOST_TESTED])
+
+
+def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
+    """The Section and the cells it charts. `focused` shows only the target and protected columns against the rest."""
+    name = data.settings.measure
+    matrix = dependence_matrix(data, name)
+    measure, notes = MEASURES[name], left_out_notes(data)
+    strength = matrix.loc[data.roles, data.features].abs().max().sort_values(ascending=False, kind="stable")
+    most = _MOST_ROWS if focused else _MOST_NAMED
+    if len(strength) > most:
+        notes.append(
+            f"The chart shows the {most} of {len(strength):,} other columns that go most with the target or a "
+            f"protected one{'; the table has all' if focused else ''}."
+        )
+    chosen = [*data.roles, *strength.index[:most]]
+    if focused:
+        cells, rows = matrix.loc[data.roles, chosen], matrix.loc[data.roles, [*data.roles, *strength.index]]
+        if name != "theils_u":  # the one measure that differs when turned round
+            cells, rows = cells.T, rows.T
+    else:
+        order = related_order(matrix.loc[chosen, chosen], data.roles)
+        cells = rows = matrix.loc[order, order]
+    reasons = unmeasurable(data, name)
+    for reason in dict.fromkeys(reasons.values()):
+        notes.append(f"Blank where {reason}: {listed(column for column in reasons if reasons[column] == reason)}.")
+    if measure.signed:
+        notes.append("A category with two values counts as 0 and 1 in alphabetical order, and a positive target as 1.")
+    sentence = f"{_headline(data, matrix)} {measure.label}: {measure.meaning}."
+    table = pd.concat([pd.Series(matrix.index, matrix.index, name="column"), matrix], axis=1)
+    figure = charts.heatmap(cells, measure.label, measure.signed, top=None if name == "mi" else 1)
+    layout, columns = _as_table(rows)
+    title = "Dependence between columns"
+    return Section(title, sentence, table, columns, _people(data), figure, notes, layout=layout), cells
+
+
+def _headline(data: Dataset, matrix: pd.DataFrame) -> str:
+    pairs = strongest_pairs(data)
+    if not pairs:
+        return "No column can be measured against a protected one."
+    pair = next((pair for pair in pairs if go_together(data, *pair)), None)
+    if pair is None:
+        return "The columns that go most with a protected one do so no more than chance could."
+    which = "The column that goes" if pair == pairs[0] else "Of the columns clearly beyond chance, the one that goes"
+    value = words.decimal(matrix.loc[pair])
+    return f"{which} most with a protected one is {quoted(pair[1])}, with {quoted(pair[0])} ({value})."
+
+
+def _as_table(cells: pd.DataFrame) -> tuple[pd.DataFrame, Columns]:
+    """Keyed by position, since the user's columns can have any name."""
+    keys = [str(position) for position in range(cells.shape[1])]
+    *headings, first = distinct_names([*cells.columns, "Column"])
+    numbers = {heading: column(key, words.fine) for heading, key in zip(headings, keys, strict=True)}
+    return cells.set_axis(keys, axis=1).assign(name=cells.index), {first: "name", **numbers}
+
+
+def _people(data: Dataset) -> People:
+    name, people = data.settings.measure, data.people_with()
+    if name not in COUNT_MEASURES:
+        people = people.sampled((data.rows.sample(RDC_PEOPLE) if name == "rdc" else data.rows.at_hand()).people)
+    for outcome in outcomes_among(data, *data.roles):
+        if lacking := data.rows.people - data.having(outcome).people:
+            people = people.under(f"The cells of {quoted(outcome.column)} leave out {words.people(lacking)} with none.")
+    if name.startswith("pearson"):
+        people = people.under("Each cell uses those who have both of its columns.")
+    return people
+
+
+def close_up(data: Dataset, row: str, other: str) -> Section:
+    title, everyone = f"{row} against {other}", cross_counts(data, row, other)
+    counts = _without_small_cells(data, everyone, row, other)
+    people = data.people_with(*outcomes_among(data, row, other))
+    hidden = everyone.to_numpy().sum() - counts.to_numpy().sum()
+    people = people.without(hidden, f"with a value that fewer than {data.settings.min_cell} people share")
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    table = (
+        pd.DataFrame({"people": counts.stack(), "share": shares.stack()}).rename_axis(["row", "column"]).reset_index()
+    )
+    if counts.empty:
+        return Section(
+            title, "Too few people share a value of these columns to show how they go together.", table, {}, people
+        )
+    columns: Columns = {
+        "Row": "row",
+        "Column": "column",
+        "People": column("people", words.count),
+        "Share of row": column("share", words.percent),
+    }
+    shares.index = [f"{label} ({words.count(size)})" for label, size in counts.sum(axis=1).items()]
+    sentence = (
+        f"Each row is a value of {quoted(row)}, and shows how its people are spread over {quoted(other)}. "
+        f"{_rows_differ(counts)}"
+    )
+    return Section(title, sentence, table, columns, people, charts.heatmap(shares, "Share of the row", percent=True))
+
+
+def _rows_differ(counts: pd.DataFrame) -> str:
+    if min(counts.shape) < 2:
+        return "One of the two has a single value here, so there is nothing to compare."
+    if reveals(counts.to_numpy()).is_clear:
+        return "The rows differ by more than chance would make them."
+    return "Rows also differ by chance, above all small ones."
+
+
+def _without_small_cells(data: Dataset, counts: pd.DataFrame, row: str, other: str) -> pd.DataFrame:
+    """Headcounts stay. Beside an outcome or an amount, every row and column is of `min_cell` people or more."""
+    amounts = [name for name in (row, other) if data.kinds[name] == "number" and name not in data.groups]
+    if not amounts and not outcomes_among(data, row, other):
+        return counts
+    fewest = data.settings.min_cell
+    if row not in data.roles:
+        counts = _pooled_rows(counts, fewest)
+    if other not in data.roles:
+        counts = _pooled_rows(counts.T, fewest).T
+    while True:  # leaving out a small row can make a column small
+        kept = counts.loc[counts.sum(axis=1) >= fewest, counts.sum(axis=0) >= fewest]
+        if kept.shape == counts.shape:
+            return counts
+        counts = kept
+
+
+def _pooled_rows(counts: pd.DataFrame, fewest: int) -> pd.DataFrame:
+    """Small rows become one, with the next smallest if need be, so that no total can give one of them away."""
+    sizes = counts.sum(axis=1)
+    if (sizes >= fewest).all():
+        return counts
+    pool = (sizes < fewest) | (sizes.index == OTHER)
+    if sizes[pool].sum() < fewest and not pool.all():
+        pool[sizes[~pool].idxmin()] = True
+    return pd.concat([counts[~pool], counts[pool].sum().to_frame(OTHER).T])
+
+
+def joint(data: Dataset) -> Section:
+    name = data.settings.measure if data.settings.measure in COUNT_MEASURES else "nmi"
+    table = joint_dependence(data, name)
+    columns: Columns = {
+        "Summary": "summary",
+        "Value": column("value", words.fine),
+        "By chance alone": column("chance", words.fine),
+        "How to read it": "reading",
+    }
+    sentence = (
+        f"{quoted(data.target.column)} together with {listed(data.groups)}. "
+        f"The first three rows are in {MEASURES[name].label}. Only a value well above the average by chance is a sign "
+        "of dependence."
+    )
+    return Section("Target and protected columns together", sentence, table, columns, data.people_with(data.target))

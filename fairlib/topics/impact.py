@@ -1,0 +1,238 @@
+"""Adverse impact tables, in the form that New York City's Local Law 144 asks for."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from fairlib.analysis.gaps import group_gaps
+from fairlib.analysis.groups import SMALL_GROUP, rate_names
+from fairlib.analysis.impact import CHOSEN, EXCLUDED, FOUR_FIFTHS, HIGHEST, compared, ratio_table, selection
+from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
+from fairlib.errors import listed, quoted
+from fairlib.render import charts, words
+from fairlib.render.hiding import hidden_cells, hidden_notes, hide
+from fairlib.render.notes import people_in
+from fairlib.render.section import Finding, Section
+from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, worded
+from fairlib.stats.significance import ALPHA
+from fairlib.study.dataset import Dataset
+from fairlib.study.people import People
+from fairlib.topics.rates import fold_small, part, rate_series
+
+CAVEAT = (
+    "The four-fifths line is a rule of thumb from US employment guidelines, and small groups often fall below it by "
+    "chance. These tables help to prepare an audit. They are not an independent audit, nor legal advice."
+)
+METHOD = (
+    "An impact ratio is a group's rate of favourable outcomes over the highest group's, or over a chosen group's, "
+    "compared with 0.8 in exact fractions. Fisher's exact test is corrected for every pair of groups that could have "
+    "been compared. The shortfall is how many people short a group is of the rate that it and the reference have "
+    "together. " + CAVEAT
+)
+_PUBLISH = (
+    "Ratios are to the highest group that is shown. Local Law 144 wants every group's count and rate published: "
+    "for that audit, show small groups' figures."
+)
+_MUCH_SMALLER = 4  # times, than the largest group
+
+
+def chapter(data: Dataset) -> list[Section]:
+    sections = []
+    for attribute, (full, among_large) in _tables(data).items():
+        title = f"Impact ratios by {attribute}"
+        every_group = _ratios(data, title, full)
+        if among_large is None:
+            sections.append(every_group)
+            continue
+        highest = full[full["verdict"] == HIGHEST].iloc[0]
+        sentence = (
+            f"The highest rate belongs to {quoted(highest['group'])}, a group of only {words.count(highest['total'])}. "
+            "These ratios are against it, as Local Law 144 has them, so they say little. The next table leaves small "
+            "groups out."
+        )
+        sections += [
+            replace(every_group, sentence=sentence, figure=None, warning=""),
+            _ratios(data, f"{title}, among groups of {SMALL_GROUP} or more", among_large),
+        ]
+    settings = data.settings
+    if settings.data_source or settings.audit_date or settings.first_used or settings.exclusion_reason:
+        sections.append(audit_summary(data))
+    return sections
+
+
+def _rate(data: Dataset) -> str:
+    """The rate that needs the same people as the ratios do."""
+    return "selection_rate" if selection(data).outcome is data.prediction else rate_names(data)[-1]
+
+
+def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame | None]]:
+    """For each attribute, the table of every group; and where a small group is highest, that of the large ones."""
+    rate = _rate(data)
+
+    def ratios(min_people: int) -> pd.DataFrame:
+        return hide(data, ratio_table(data, min_people, hidden_cells(data, rate)), rate)
+
+    tables = {}
+    for attribute, full in ratios(data.settings.min_cell).groupby("attribute", sort=False):
+        among_large = None
+        if ((full["verdict"] == HIGHEST) & (full["total"] < SMALL_GROUP)).any():
+            among_large = ratios(SMALL_GROUP).loc[full.index]
+        tables[attribute] = (full, among_large if among_large is not None and len(compared(among_large)) else None)
+    return tables
+
+
+def favourable(data: Dataset) -> str:
+    counted = selection(data)
+    return f"An outcome is favourable {'unless' if counted.yes_harms else 'when'} {counted.rule}."
+
+
+def _people(data: Dataset, attribute: str | None) -> People:
+    counted = selection(data)
+    people = people_in(data, attribute, _rate(data)) if attribute else data.people_with(counted.outcome)
+    name = "scoring rate" if counted.is_scoring_rate else counted.rule if data.prediction else ""
+    return replace(people, rules=(), name=data.people_with().name).under(favourable(data), name)
+
+
+def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
+    attribute, counted = table["attribute"].iloc[0], selection(data)
+    label = "Favourable rate" if counted.yes_harms else "Scoring rate" if counted.is_scoring_rate else "Selection rate"
+    excluded = table[table["verdict"] == EXCLUDED]
+    people = _people(data, attribute).apart(
+        excluded["total"].sum(), f"in the small groups {listed(excluded['group'], 4)}"
+    )
+    notes = hidden_notes(data, table)
+    if (table[HIDDEN] & table["compared"]).any():
+        notes.append(_PUBLISH)
+    if len(excluded) and data.settings.exclude_under:
+        reason = data.settings.exclusion_reason or "Local Law 144 asks for a reason; none is given."
+        notes.append(f"Groups under {100 * data.settings.exclude_under:g}% of the people have no ratio. {reason}")
+
+    charted, folded = fold_small(table.assign(events=table["selected"]))
+    reference = table[table["verdict"].isin([HIGHEST, CHOSEN])]
+    line = FOUR_FIFTHS * reference["value"].max()
+    whose = "the reference" if (table["verdict"] == CHOSEN).any() else "the highest"
+    series = rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()))
+    starts = ["" if pd.isna(ratio) else f"Ratio {words.ratio(ratio)}: " for ratio in charted["impact_ratio"]]
+    series = replace(series, notes=[start + note for start, note in zip(starts, series.notes, strict=True)])
+    figure = charts.bars(
+        charted["group"].tolist(), [series], label, line=(line, f"Four fifths of {whose}: {words.percent(line)}")
+    )
+    columns: Columns = {
+        "Group": "group",
+        "Impact ratio": column("impact_ratio", words.ratio),
+        "Below 0.8": worded(lambda row: words.yes_or_no(row["below_four_fifths"])),
+        "Favourable": counts("selected"),
+        label: column("value", words.percent),
+        "95% interval": interval(),
+        "Shortfall": column("shortfall", words.tenths),
+        "z": column("z", words.decimal),
+        "Fisher's p": column("p_value", words.p_value),
+        "p, corrected": column("p_adjusted", words.p_value),
+        "Evidence": "verdict",
+    }
+    ordered = table.assign(
+        below_four_fifths=table["below_four_fifths"].astype("boolean").mask(table["impact_ratio"].isna())
+    ).sort_values(["impact_ratio", "value"], ascending=False, kind="stable")
+    sentence, warning = _headline(data, table), _small_reference(data, table)
+    return Section(title, sentence, ordered, columns, people, figure, notes + folded, warning, table_first=True)
+
+
+def audit_summary(data: Dataset) -> Section:
+    """What Local Law 144 wants published beside the tables."""
+    settings, people, table = data.settings, _people(data, None), ratio_table(data)
+    unknown = table[~table["compared"]].groupby("attribute")["total"].sum()
+    excluded = table.loc[table["verdict"] == EXCLUDED, "group"]
+    items = {
+        "Date of the audit": settings.audit_date,
+        "Date the tool was first used": settings.first_used,
+        "Source and explanation of the data": settings.data_source,
+        "People assessed": words.count(people.counted),
+        **{f"Of unknown {name}": words.count(unknown.get(name, 0)) for name in data.attributes},
+        "Groups excluded from ratios": listed(excluded, 30) or "None",
+    }
+    if len(excluded):
+        items["Reason for excluding them"] = settings.exclusion_reason
+    rows = pd.DataFrame({"item": list(items), "entry": [entry or "Not given" for entry in items.values()]})
+    sentence = "What Local Law 144 asks to be published with the tables."
+    return Section("Audit summary", sentence, rows, {"Item": "item", "Entry": "entry"}, people)
+
+
+def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
+    """Tests against a small highest group are weak, and must not hide a clear gap between large ones."""
+    highest = table[table["verdict"] == HIGHEST]
+    if highest.empty or (table["verdict"] == CLEAR).any() or selection(data).is_scoring_rate:
+        return ""
+    group, size = highest["group"].iloc[0], highest["total"].iloc[0]
+    if size >= table["total"].max() / _MUCH_SMALLER:
+        return ""
+    gaps = hide(data, part(group_gaps(data), highest["attribute"].iloc[0], _rate(data)))
+    if (gap := best_supported(gaps[~gaps[HIDDEN]])) is None:
+        return ""
+    return (
+        f"The highest rate belongs to {quoted(group)}, a group of only {words.count(size)}, so tests "
+        f"against it are weak. Another gap is clear. {words.gap_sentence(data, gap)}"
+    )
+
+
+def findings(data: Dataset) -> list[Finding]:
+    table = pd.concat([full if among_large is None else among_large for full, among_large in _tables(data).values()])
+    judged = _judged(table)
+    clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
+    sentence, people = _headline(data, table), _people(data, None)
+    if clear.empty:
+        return [Finding("Impact ratios", sentence, "impact", people)]
+    return [Finding("Impact ratios below four fifths", sentence, "impact", people, clear["p_adjusted"].min())]
+
+
+def _judged(table: pd.DataFrame) -> pd.DataFrame:
+    """Small groups set a headline only where there are no two large ones."""
+    table = compared(table)
+    return table[both_large(table)] if both_large(table).any() else table
+
+
+def _headline(data: Dataset, table: pd.DataFrame) -> str:
+    judged, concealed = _judged(table), words.hidden_but_clear(table)
+    if judged.empty:
+        return "Too few people can be shown to give a ratio." + concealed if table[HIDDEN].any() else undefined(data)
+    has_small_groups = (table["compared"] & (table["total"] < SMALL_GROUP)).any()
+    among = f" among groups of {SMALL_GROUP} or more" if both_large(judged).all() and has_small_groups else ""
+    if (table[HIDDEN] & table["compared"] & (table["total"] >= SMALL_GROUP)).any():
+        among = " that is shown"
+    below = judged[judged["below_four_fifths"].astype(bool)]
+    if below.empty:
+        return f"No impact ratio{among} is below 0.8. {_lowest(judged, 'The lowest')}{concealed}"
+    clear = below[below["verdict"] == CLEAR]
+    if clear.empty:
+        lowest = _lowest(below, "The lowest")
+        return f"No impact ratio{among} is both below 0.8 and beyond chance. {lowest}{concealed}"
+    count = "1 impact ratio is" if len(clear) == 1 else f"{len(clear):,} impact ratios are"
+    others = f" Chance could explain {len(below) - len(clear):,} more." if len(below) > len(clear) else ""
+    subject = "The lowest of them" if len(clear) > 1 else "It"
+    return f"{count} below 0.8 with a clear difference. {_lowest(clear, subject)}{others}{concealed}"
+
+
+def undefined(data: Dataset) -> str:
+    reason = selection(data).undefined or "that takes two compared groups, and a reference with a favourable outcome."
+    return f"No impact ratio is defined: {reason}"
+
+
+def _lowest(table: pd.DataFrame, subject: str) -> str:
+    row: Any = table.loc[table["impact_ratio"].idxmin()]
+    best, best_total = row["reference_selected"], row["reference_total"]
+    return (
+        f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
+        f"favourable ({words.of(row['selected'], row['total'])}; 95% interval {words.span(row['low'], row['high'])}) "
+        f"against {words.percent(best / best_total)} for {quoted(row['reference'])} ({words.of(best, best_total)}). "
+        f"{_evidence(row)}"
+    )
+
+
+def _evidence(row: Any) -> str:
+    if row["verdict"] == CLEAR:
+        return "That difference is more than chance explains."
+    if row["p_value"] < ALPHA:
+        return words.only_alone(row["p_adjusted"])
+    if row["verdict"] == TOO_FEW:
+        return "There are too few people to tell it from chance."
+    return "That does not show equal treatment: chance could explain it, or could hide more."

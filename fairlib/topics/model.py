@@ -1,0 +1,142 @@
+"""The audit of a prediction: named criteria, errors, and for a score its spread, calibration and AUC."""
+
+import pandas as pd
+
+from fairlib.analysis.gaps import parity_summary
+from fairlib.analysis.groups import SMALL_GROUP, confusion_counts, group_rates
+from fairlib.analysis.scores import has_score
+from fairlib.analysis.verdicts import CLEAR, UNCLEAR
+from fairlib.render import words
+from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
+from fairlib.render.notes import people_in
+from fairlib.render.section import Section
+from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, interval, stacked, worded
+from fairlib.stats.rates import PREDICTION_RATES
+from fairlib.stats.significance import ALPHA
+from fairlib.study.dataset import Dataset
+from fairlib.study.people import People
+from fairlib.topics.rates import NOTHING_TO_COMPARE, rate_and_gaps
+from fairlib.topics.score import score
+
+METHOD = (
+    f"Each criterion compares the highest group with the lowest, among groups of {SMALL_GROUP} or more; its p-value is "
+    "corrected for every pair of groups (Bonferroni). AUC has DeLong's interval. When outcome rates differ between "
+    "groups, no imperfect model can meet all the criteria at once."
+)
+_CELL_NAMES = {"tn": "True negatives", "fp": "False positives", "fn": "False negatives", "tp": "True positives"}
+
+
+def applies(data: Dataset) -> bool:
+    return data.prediction is not None and not data.target.is_mean
+
+
+def chapter(data: Dataset) -> list[Section]:
+    sections = []
+    for attribute in data.attributes:
+        sections += [criteria(data, attribute), all_rates(data, attribute), confusion(data, attribute)]
+        if attribute in data.groups:
+            sections += errors(data, attribute) + (score(data, attribute) if has_score(data) else [])
+    return sections
+
+
+def _people(data: Dataset, attribute: str) -> People:
+    """For a table that has the selection rate beside rates that need the target too."""
+    predicted, judged = (people_in(data, attribute, rate) for rate in ("selection_rate", "accuracy"))
+    if judged.counted == predicted.counted:
+        return predicted
+    return predicted.under(
+        f"Rates other than the selection rate use only the {words.people(judged.counted)} with a known outcome."
+    )
+
+
+def criteria(data: Dataset, attribute: str) -> Section:
+    summary = parity_summary(data)
+    summary = hide(data, summary[summary["attribute"] == attribute])
+    if len(summary):  # to be named as highest or lowest is an outcome too
+        summary.loc[summary["verdict"] == HIDDEN_VERDICT, ["group", "reference", "surest"]] = None
+    shown: Columns = {
+        "Criterion": stacked({"": "criterion", "question": "question"}),
+        "Rate": worded(lambda row: words.rate_label(row["rate"])),
+        "Highest": _side("group", ""),
+        "Lowest": _side("reference", "reference_"),
+        "Gap in points": column("difference", words.points),
+        "95% interval": interval(words.points),
+        "p, corrected": column("p_adjusted", words.p_value),
+        "Evidence": worded(_evidence),
+    }
+    note = (
+        f"Groups with fewer than {SMALL_GROUP} people behind a rate are left out here, "
+        "unless that leaves fewer than two."
+    )
+    title, notes = f"Fairness criteria by {attribute}", [note, *hidden_notes(data, summary)]
+    people = _people(data, attribute)
+    return Section(title, _criteria_sentence(summary), summary, shown, people, None, notes, data.backwards)
+
+
+def _criteria_sentence(summary: pd.DataFrame) -> str:
+    if summary.empty:
+        return NOTHING_TO_COMPARE
+    clear = summary.loc[(summary["verdict"] == CLEAR) | (summary["p_surest"] < ALPHA), "criterion"].str.lower()
+    if len(clear):
+        return f"The groups differ clearly on {len(clear)} of {len(summary)} criteria: {', '.join(clear)}."
+    if (summary["verdict"] != UNCLEAR).all():
+        return "The groups are too small to tell whether they differ on any criterion."
+    return "No criterion shows a clear difference. The intervals say how large a gap the data could have missed."
+
+
+def _evidence(row: Row) -> str:
+    if row["verdict"] == CLEAR or not row["p_surest"] < ALPHA:
+        return row["verdict"]
+    return f"Not clear for these two, but clear for {row['surest']} ({words.p_is(row['p_surest'])})"
+
+
+def _side(name: str, prefix: str) -> Field:
+    people = counts(f"{prefix}events", f"{prefix}total")
+    return stacked({"": name, "rate": column(f"{prefix}value", words.percent), "people": people})
+
+
+def errors(data: Dataset, attribute: str) -> list[Section]:
+    return [section for rate in ("fpr", "fnr") for section in rate_and_gaps(data, attribute, rate)]
+
+
+def all_rates(data: Dataset, attribute: str) -> Section:
+    rates = group_rates(data)
+    rates = hide(data, rates[rates["attribute"] == attribute])
+    by_group = rates.pivot(index="group", columns="rate", values=["value", "events", "total", "low", "high", HIDDEN])
+    side_by_side = by_group.set_axis([f"{rate}_{name}" for name, rate in by_group.columns], axis=1).astype(float)
+    side_by_side[HIDDEN] = by_group[HIDDEN].any(axis=1)
+    side_by_side = side_by_side.sort_values("selection_rate_total", ascending=False, kind="stable").reset_index()
+    columns: dict[str, str | Field] = {"Group": "group"}
+    for name, rate in PREDICTION_RATES.items():
+        columns[rate.label] = stacked(
+            {
+                "": column(f"{name}_value", words.percent),
+                "people": counts(f"{name}_events", f"{name}_total"),
+                "95% interval": interval(prefix=f"{name}_"),
+            }
+        )
+    sentence = (
+        f"A prediction is right when it matches whether {data.target.rule}. "
+        "Each cell gives the rate, its counts and its 95% interval."
+    )
+    title, people, notes = f"All rates by {attribute}", _people(data, attribute), hidden_notes(data, rates)
+    return Section(title, sentence, rates, columns, people, None, notes, data.backwards, layout=side_by_side)
+
+
+def confusion(data: Dataset, attribute: str) -> Section:
+    exact = confusion_counts(data)
+    exact = exact[exact["attribute"] == attribute]
+    hidden = hide(data, exact, "accuracy")[HIDDEN]
+    for one, other in (("tp", "fn"), ("tn", "fp"), ("tp", "fp"), ("tn", "fn")):  # the rates among a few
+        hidden |= too_few(data, exact[one] + exact[other])
+    table = blanked(exact, hidden)
+    columns: Columns = {
+        "Group": "group",
+        "People": column("total", words.count),
+        **{label: column(name, words.count) for name, label in _CELL_NAMES.items()},
+    }
+    sentence = (
+        "A false positive was predicted positive but was not; a false negative was predicted negative but was positive."
+    )
+    people, notes = people_in(data, attribute, "accuracy"), hidden_notes(data, table)
+    return Section(f"Confusion counts by {attribute}", sentence, table, columns, people, notes=notes)

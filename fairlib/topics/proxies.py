@@ -1,0 +1,174 @@
+"""Features that reveal a protected column, and whether dropping that column is enough."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from fairlib.analysis.proxies import beyond_chance, find_proxies
+from fairlib.analysis.recovery import proxy_recovery, recovery_people
+from fairlib.errors import listed, quoted
+from fairlib.render import charts, words
+from fairlib.render.notes import left_out_notes
+from fairlib.render.section import Finding, Section
+from fairlib.render.tables import Columns, column, interval, worded
+from fairlib.study.dataset import Dataset
+from fairlib.study.people import People
+
+METHOD = (
+    "A proxy's score is the share of the uncertainty about a person's group that it removes, beyond chance (Theil's U, "
+    "corrected). Recovery is the held-out AUC of gradient boosting; with several groups, "
+    "the mean of each against the rest."
+)
+_MOST_LABELLED = 8
+_WORTH_NAMING = 0.02  # a proxy's score
+_WELL_RECOVERED = 0.6  # an AUC
+
+
+def chapter(data: Dataset) -> list[Section]:
+    return [section for name in data.groups for section in (ranking(data, name), recovery(data, name))]
+
+
+def findings(data: Dataset) -> list[Finding]:
+    """The strongest proxy, or that none was seen; nothing where none could have been."""
+    table = find_proxies(data).dropna(subset="score")
+    if table.empty:
+        return []
+    real = beyond_chance(table)
+    if len(real) and (best := real.iloc[0])["score"] >= _WORTH_NAMING:
+        heading = f"The strongest proxy: {best['feature']}, for {best['attribute']}"
+        return [Finding(heading, proxy_sentence(data, best), "proxies", _people(data, best["attribute"]))]
+    searched = listed(table["attribute"].unique())
+    sentence = (
+        f"No column or pair of columns is seen to reveal much of {searched}. Many together still might, and with few "
+        "people even a strong proxy can be missed."
+    )
+    return [Finding("No strong proxy found", sentence, "proxies")]
+
+
+def proxy_sentence(data: Dataset, proxy: pd.Series) -> str:
+    feature, target = quoted(proxy["feature"]), quoted(data.target.column)
+    amount = "most" if proxy["score"] >= _WORTH_NAMING else "most, though only slightly"
+    sentence = (
+        f"{feature} gives away {quoted(proxy['attribute'])} {amount}: knowing it removes "
+        f"{words.percent(proxy['score'])} of the uncertainty about a person's group"
+    )
+    if proxy["target_score"] > proxy["target_chance_range"]:
+        sentence += f", and {words.percent(proxy['target_score'])} of the uncertainty about {target}"
+    if proxy["feature"] in data.withheld:
+        sentence += f". It {data.withheld[proxy['feature']]}, so training leaves it out unless you add it"
+    return f"{sentence}."
+
+
+def ranking(data: Dataset, attribute: str) -> Section:
+    table = find_proxies(data)
+    table = table[table["attribute"] == attribute]
+    title, people = f"Proxies for {attribute}", _people(data, attribute)
+    if table["score"].isna().all():
+        lacking = "There are no two groups to tell apart" if data.features else "The table has no other columns"
+        return Section(title, f"{lacking}, so there is no proxy to look for.", table.iloc[:0], {}, people)
+    real = beyond_chance(table)
+    sentence = f"No column is seen to reveal {quoted(attribute)} more than chance could."
+    if len(real):
+        sentence = proxy_sentence(data, real.iloc[0])
+    columns: Columns = {
+        "Feature": "feature",
+        "Reveals of the group": column("score", words.percent),
+        "Tells about the target": column("target_score", words.percent),
+        "Beyond chance": worded(lambda row: "Yes" if row["score"] > row["chance_range"] else "No"),
+    }
+    figure = _scatter(data, attribute, table.dropna(subset=["score", "target_score"]))
+    notes = [*_withheld_notes(data), *left_out_notes(data)]
+    if figure is not None and len(real):
+        notes.insert(0, "Points far to the right reveal the group. A model is most likely to use those also high up.")
+    if (with_target := data.having(data.target).people) < data.rows.people:
+        target = quoted(data.target.column)
+        people = people.under(f"What a column tells about {target} is among the {words.people(with_target)} with one.")
+    return Section(title, sentence, table, columns, people, figure, notes)
+
+
+def _people(data: Dataset, attribute: str) -> People:
+    groups = data.groups[attribute].known_only()
+    tally = data.rows.tally((groups,))
+    unknown = tally.people[tally.levels[:, 0] == groups.blank].sum()
+    return data.people_with().without(unknown, f"whose {attribute} is unknown or switched out")
+
+
+def _withheld_notes(data: Dataset) -> list[str]:
+    return [
+        f"{quoted(name)} {reason}, so training leaves it out unless you add it."
+        for name, reason in data.withheld.items()
+        if name in data.features
+    ]
+
+
+def _scatter(data: Dataset, attribute: str, points: pd.DataFrame) -> "go.Figure | None":
+    if points.empty:
+        return None
+    x, y = points["score"].clip(lower=0), points["target_score"].clip(lower=0)
+    notes = [
+        f"{row.feature}: {words.percent(row.score)} of {attribute}, {words.percent(row.target_score)} of the target"
+        for row in points.itertuples()
+    ]
+    series = charts.Series("", y, charts.PALETTE[0], notes=notes)
+    trace = charts.dots("Features", x, series, size=10, labels=_uncrowded(points["feature"], x, y))
+    return charts.scatter([trace], f"How much it reveals {attribute}", f"How much it tells about {data.target.column}")
+
+
+def _uncrowded(names: pd.Series, x: pd.Series, y: pd.Series) -> list[str]:
+    """Label the strongest points that have room."""
+    places = np.column_stack([x / max(x.max(), 1e-9) / 0.22, y / max(y.max(), 1e-9) / 0.11])
+    labelled: list[int] = []
+    for i, place in enumerate(places):
+        across, up = (places - place).T
+        covers_a_point = i > 0 and ((abs(across) < 0.4) & (up > 0.08) & (up < 0.7)).any()
+        apart = (abs(places[labelled] - place).max(axis=1) > 1).all()
+        if len(labelled) < _MOST_LABELLED and apart and not covers_a_point:
+            labelled.append(i)
+    return [name if i in labelled else "" for i, name in enumerate(names)]
+
+
+def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | None = None) -> Section:
+    table = proxy_recovery(data, attribute, progress).dropna(subset="auc")
+    title, people = f"Is dropping {attribute} enough?", _people(data, attribute)
+    if table.empty:
+        sentence = "This cannot be judged: it takes a feature, and two groups of 10 people or more."
+        return Section(title, sentence, table, {}, people)
+    sampled = data.rows.people > recovery_people(data)
+    reason = "outside a seeded sample" if sampled else "in groups of under 10"
+    people = people.without(people.counted - table["people"].iloc[0], reason)
+    removed = table["last_removed"].tolist()[1:]
+    steps = ["All features", *(f"{'also without' if i else 'without'} {name}" for i, name in enumerate(removed))]
+    columns: Columns = {
+        "Features": "step",
+        "AUC": column("auc", words.fine),
+        "95% interval": interval(words.fine),
+        "Held-out people": column("total", words.count),
+    }
+    series = charts.Series(
+        "AUC", table["auc"], charts.NEUTRAL, table["low"], table["high"], table["auc"].map(words.decimal).tolist()
+    )
+    figure = charts.bars(steps, [series], "Held-out AUC", percent=False, line=(0.5, "Coin toss"))
+    sentence = _recovery_sentence(attribute, table)
+    return Section(title, sentence, table, columns, people, figure, layout=table.assign(step=steps))
+
+
+def _recovery_sentence(attribute: str, table: pd.DataFrame) -> str:
+    first, last = table.iloc[0], table.iloc[-1]
+    result = (
+        f"{quoted(attribute)} with an AUC of {words.decimal(first['auc'])} "
+        f"(95% interval {words.span(first['low'], first['high'], words.decimal)}), "
+        "where 0.5 is a coin toss and 1 is certainty."
+    )
+    if first["auc"] <= first["chance_range"]:
+        answer = "This is not clear" if first["high"] > _WELL_RECOVERED else "Perhaps"
+        return f"{answer}. This test recovers {result} That could be chance, but a better model might find more."
+    answer = "No" if first["low"] > _WELL_RECOVERED else "Not entirely"
+    sentence = f"{answer}. The other columns recover {result}"
+    if len(table) > 1:
+        second = table.iloc[1]
+        sentence += f" Without {quoted(second['last_removed'])} it is {words.decimal(second['auc'])}."
+    if len(table) > 2:
+        sentence += f" Without the top {last['removed']} proxies it is {words.decimal(last['auc'])}."
+    return sentence

@@ -1,0 +1,162 @@
+"""Each group's rate, and its gap to the reference group."""
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.gaps import group_gaps
+from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, rate_names
+from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported
+from fairlib.errors import choose, quoted
+from fairlib.render import charts, words
+from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone
+from fairlib.render.notes import people_in
+from fairlib.render.section import Section
+from fairlib.render.tables import HIDDEN, gap_columns, rate_columns
+from fairlib.stats.rates import MEAN, RATES
+from fairlib.stats.significance import ALPHA
+from fairlib.study.dataset import Dataset
+
+METHOD = (
+    "Shares have Wilson's 95% interval, and their gaps Newcombe's, with Fisher's exact test. Means have Student's "
+    "interval and Welch's test, both made more cautious where amounts are skewed; an interval that would not cover "
+    "95% is withheld. P-values are corrected by Holm's method for every gap in the audit; the intervals are "
+    f"not. A gap that is not clear is called “too few to tell” where either group has fewer than {SMALL_GROUP} people."
+)
+NOTHING_TO_COMPARE = "There are no two groups to compare."
+_ALL_BARS_UP_TO = 12
+
+
+def chosen_rate(data: Dataset) -> str:
+    """The rate in view: the user's, else the one under audit."""
+    rate, names = data.settings.rate, rate_names(data)
+    if rate is None or (rate == "base_rate" and MEAN in names):
+        return MEAN if rate else names[0]
+    return choose("rate here", rate, {name: name for name in names})
+
+
+def chapter(data: Dataset) -> list[Section]:
+    rates = dict.fromkeys([chosen_rate(data), rate_names(data)[-1]])
+    return [
+        section for rate in rates for attribute in data.attributes for section in rate_and_gaps(data, attribute, rate)
+    ]
+
+
+def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
+    rates, gaps = (hide(data, part(table, attribute, rate)) for table in (group_rates(data), group_gaps(data)))
+    people, label, write = people_in(data, attribute, rate), words.rate_label(rate), words.value_format(rate)
+    overall = count_groups(data)[0].overall().estimate(rate)
+    everyone = (overall.value[0], f"Everyone: {write(overall.value[0])}")
+    may_show_everyone = shows_everyone(data, rate) and not _hidden_few(data, attribute, rate, rates)
+    charted, notes = fold_small(rates)
+    figure = charts.bars(
+        charted["group"].tolist(),
+        [rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()), write)],
+        words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
+        percent=rate != MEAN,
+        line=everyone if may_show_everyone else None,
+    )
+    if rate not in (MEAN, "base_rate", "selection_rate"):
+        notes.append(f"{label}: {RATES[rate].meaning}. Actual positive: {data.target.rule}.")
+    sections = [
+        Section(
+            f"{label} by {attribute}",
+            headline(data, gaps),
+            rates,
+            {"Group": "group", **rate_columns(rate)},
+            people,
+            figure,
+            notes + hidden_notes(data, rates),
+        )
+    ]
+    if len(gaps):
+        meaning = (
+            f"Each group against {quoted(gaps['reference'].iloc[0])}. "
+            "A gap is clear when its corrected p-value is under 0.05."
+        )
+        columns = {"Group": "group", **gap_columns(rate)}
+        title = f"{label} gaps by {attribute}"
+        sections.append(Section(title, meaning, gaps, columns, people, notes=hidden_notes(data, gaps)))
+    return sections
+
+
+def _hidden_few(data: Dataset, attribute: str, rate: str, shown: pd.DataFrame) -> bool:
+    """A rate among a few actual positives is hidden even in a large group, and the total would give it away."""
+    totals = part(group_rates(data), attribute, rate)["total"]
+    return 0 < totals[shown[HIDDEN]].sum() < data.settings.min_cell
+
+
+def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:
+    return table[(table["attribute"] == attribute) & (table["rate"] == rate)]
+
+
+def rate_series(
+    name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent
+) -> charts.Series:
+    notes = [
+        f"{HIDDEN if row.get(HIDDEN) is True else write(row['value'])} · {words.of(row['events'], row['total'])}"
+        for row in rates.to_dict("records")
+    ]
+    return charts.Series(name, rates["value"], colour, rates["low"], rates["high"], notes)
+
+
+def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows to chart, highest first and the unknown last, and a note on those folded away."""
+    charted = rates
+    if len(rates) > _ALL_BARS_UP_TO:
+        charted = rates.nlargest(int(np.clip((rates["total"] >= SMALL_GROUP).sum(), 5, charts.MOST_BARS)), "total")
+    charted = charted.sort_values("value", ascending=False, kind="stable")
+    charted = charted.sort_values("compared", ascending=False, kind="stable")
+    folded = len(rates) - len(charted)
+    note = f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."
+    return charted, [note] if folded else []
+
+
+def headline(data: Dataset, gaps: pd.DataFrame) -> str:
+    """The largest gap that the evidence supports, else how large a gap the data could have missed."""
+    if gaps.empty:
+        return NOTHING_TO_COMPARE
+    if (gap := best_supported(gaps[~gaps[HIDDEN]])) is not None:
+        return words.gap_sentence(data, gap) + _context(gaps[~gaps[HIDDEN]], gap) + words.hidden_but_clear(gaps)
+    if concealed := words.hidden_but_clear(gaps):
+        return concealed.strip()
+    rate = gaps["rate"].iloc[0]
+    values = gaps[["value", "reference_value"]].stack().dropna().unique()
+    if len(values) == 1 and not gaps[HIDDEN].any():
+        phrase, value = words.capitalised(words.rate_phrase(data, rate)), words.value_format(rate)(values[0])
+        if rate == MEAN or values[0] in (0, 1):
+            return f"{phrase} is {value} in every group compared, so no gap in it can show."
+    write, unit = words.gap_format(rate)
+    if (gaps["verdict"] == AVERAGED).any():
+        largest = gaps[gaps["verdict"] == AVERAGED].nlargest(1, "total").iloc[0]
+        means = "" if largest[HIDDEN] else f"{words.gap_sentence(data, largest)} "
+        return f"{means}Each row may be an average of several people, so no gap can be tested."
+    judged = gaps[(gaps["verdict"] == UNCLEAR) & ~gaps[HIDDEN]]
+    if judged.empty:
+        cause = "There is too little variation"
+        if (gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]) | gaps[HIDDEN]).all():
+            cause = "The groups are too small"
+        return f"{cause} to tell whether {words.rate_phrase(data, rate)} differs between them."
+    closest = judged.sort_values("p_value").iloc[0]
+    if closest["p_value"] < ALPHA:
+        return f"No gap is clear. {words.gap_sentence(data, closest)} {words.only_alone(closest['p_adjusted'])}"
+    if judged["low"].isna().any():
+        missed = "the amounts are too uneven to say how large a gap could have been missed"
+    else:
+        widest = write(np.maximum(-judged["low"], judged["high"]).max())
+        missed = f"among groups of {SMALL_GROUP} or more, a gap of up to {widest}{unit} could have been missed"
+    return (
+        f"No group differs clearly from its reference in {words.rate_phrase(data, rate)}. That does not show equal "
+        f"treatment: {missed}."
+    )
+
+
+def _context(gaps: pd.DataFrame, gap: pd.Series) -> str:
+    """The widest gap is often a smaller group's, and readers also want the one between the two largest."""
+    if min(gap["total"], gap["reference_total"]) < SMALL_GROUP:
+        return f" A group this small (under {SMALL_GROUP}) gives only a rough figure."
+    larger = gaps[(gaps["attribute"] == gap["attribute"]) & (gaps["total"] > gap["total"]) & (gaps["verdict"] == CLEAR)]
+    if larger.empty:
+        return ""
+    other = larger.loc[larger["total"].idxmax()]
+    value = words.value_format(other["rate"])(other["value"])
+    return f" For {quoted(other['group'])} it is {value} ({words.of(other['events'], other['total'])})."

@@ -1,0 +1,265 @@
+"""Like-for-like gaps, within the strata of a column such as job or department."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.gaps import group_gaps, reverses_somewhere, strata_cut, strata_rates
+from fairlib.analysis.groups import count_groups
+from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported, both_large
+from fairlib.errors import InputError, quoted
+from fairlib.render import charts, words
+from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
+from fairlib.render.notes import people_in
+from fairlib.render.section import Section
+from fairlib.render.tables import HIDDEN, Columns, Field, column, gap_columns, rate_columns
+from fairlib.stats.rates import MEAN
+from fairlib.stats.significance import ALPHA
+from fairlib.study.dataset import Dataset
+from fairlib.study.people import People
+from fairlib.topics.rates import chosen_rate, part, rate_series
+
+METHOD = (
+    "Gaps are pooled over the strata that hold both groups, with Mantel and Haenszel's weights: shares get their "
+    "test, and means Welch's. People with no value are in no stratum. Inside a band of a number, that number's own "
+    "slope is taken out. The Breslow–Day test asks whether the larger strata agree; for means, a test on each "
+    "stratum's t statistic does. A gap that a column explains may still come from how people were sorted into its "
+    "strata."
+)
+_MOST_STRATA, _MOST_GROUPS, _MOST_DISAGREEING = 12, 4, 3
+_FEWEST_HIDDEN = 3  # one more cell than a group has sums on show
+_MOST = 0.5  # "most" of a gap, or of a group
+_MISLEADS = "Quoting the overall gap alone would mislead."
+_STILL_OPEN = "Why they are spread that way is a separate question."
+_OVERALL = ("difference", "low", "high", "ratio", "verdict")
+
+
+def chapter(data: Dataset) -> list[Section]:
+    return [section for attribute in data.attributes for section in like_for_like(data, attribute)]
+
+
+def pooled_gaps(data: Dataset) -> pd.DataFrame:
+    """The pooled gaps in the rate in view, with the overall gaps beside them and small cells hidden.
+
+    `people` is everyone in the two groups. `speaks_for_most` says whether most of each could be compared.
+    """
+    if data.settings.within is None:
+        raise InputError("Choose a column to compare within, such as job or department.")
+    keys, rate = ["attribute", "group", "reference", "rate"], chosen_rate(data)
+    pooled, overall = (group_gaps(data, within=within) for within in (data.settings.within, None))
+    overall = overall.set_index(keys)[[*_OVERALL, "total", "reference_total"]].add_prefix("overall_")
+    gaps = pooled[pooled["rate"] == rate].join(overall, on=keys)
+    group, reference = gaps.pop("overall_total"), gaps.pop("overall_reference_total")
+    speaks_for_most = (gaps["total"] > _MOST * group) & (gaps["reference_total"] > _MOST * reference)
+    gaps = hide(data, gaps)
+    return gaps.assign(
+        overall_verdict=gaps["overall_verdict"].mask(gaps["verdict"] == HIDDEN_VERDICT, HIDDEN_VERDICT),
+        people=(group + reference).where(gaps["total"].notna()),
+        speaks_for_most=speaks_for_most,
+    )
+
+
+def like_for_like(data: Dataset, attribute: str) -> list[Section]:
+    within, rate = str(data.settings.within), chosen_rate(data)
+    gaps = part(pooled_gaps(data), attribute, rate)
+    if gaps.empty:
+        return []
+    write, unit = words.gap_format(rate)
+    group, reference = (column(name, words.count) for name in ("total", "reference_total"))
+    columns: Columns = {
+        "Group": "group",
+        "Against": "reference",
+        "People compared": Field(
+            lambda row: f"{group.text(row)} and {reference.text(row)}",
+            {": group": group.plain[""], ": against": reference.plain[""]},
+        ),
+        f"Overall gap{' in points' if unit else ''}": column("overall_difference", write),
+        **{name.replace("Gap", "Pooled gap"): how for name, how in gap_columns(rate).items()},
+        "p that strata agree": column("p_strata_agree", words.p_value),
+    }
+    sentence, warning = summary(data, gaps)
+    in_a_stratum, in_a_gap = _people(data, attribute, rate, gaps["reference"].iloc[0])
+    notes = _disagreements(data, gaps) + hidden_notes(data, gaps)
+    title = f"Gaps by {attribute} within {within}"
+    pooled = Section(title, sentence, gaps, columns, in_a_gap, notes=notes, warning=warning)
+    return [pooled, _each_stratum(data, attribute, rate, in_a_stratum)]
+
+
+def _people(data: Dataset, attribute: str, rate: str, reference: str) -> tuple[People, People]:
+    """Who is behind the figures of each stratum, and who is behind the pooled gaps."""
+    within = str(data.settings.within)
+    strata = strata_cut(data, within)
+    counts = next(counts for counts in count_groups(data, strata) if counts.attribute == attribute)
+    counted = counts.counted(rate)
+    placed = counted[:, : strata.blank]
+    people = people_in(data, attribute, rate).without(counted[:, strata.blank].sum(), f"with no known {quoted(within)}")
+    people = replace(people, not_compared=())
+    people = people.apart(placed[~counts.known].sum(), f"whose {attribute} is unknown or set aside")
+    is_reference = counts.groups == reference
+    of_reference, of_others = placed[is_reference].sum(axis=0), placed[counts.known & ~is_reference].sum(axis=0)
+    unmatched = of_reference[of_others == 0].sum() + of_others[of_reference == 0].sum()
+    return people, people.apart(unmatched, f"with nobody to compare with in the same {_stratum(data)}")
+
+
+def _disagreements(data: Dataset, gaps: pd.DataFrame) -> list[str]:
+    """Corrected for every gap in the chapter. For shares the test is of odds, which can differ where points do not."""
+    tests = max(pooled_gaps(data)["p_strata_agree"].count(), 1)
+    disagreeing = gaps[gaps["p_strata_agree"] < ALPHA / tests].head(_MOST_DISAGREEING)
+    return [
+        f"The strata do not show the same {'gap' if row.rate == MEAN else 'odds ratio'} for {quoted(row.group)} "
+        f"({words.p_is(row.p_strata_agree)}), so read each one."
+        for row in disagreeing.itertuples()
+    ]
+
+
+def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
+    """A sentence on some `pooled_gaps`, and a warning where the evidence shows that pooled and overall gaps differ."""
+    shown = gaps[~gaps[HIDDEN]].dropna(subset="difference")
+    if shown.empty:
+        return _nothing_shown(data, gaps), ""
+    single = shown[shown["attribute"].isin(list(data.groups))]  # plainer than an intersection, so these lead
+    if len(single) and ((single["verdict"] == CLEAR).any() or not (shown["verdict"] == CLEAR).any()):
+        shown = single
+    by_size = shown.sort_values("total", ascending=False, kind="stable")
+    clear = best_supported(shown)
+    for _, gap in by_size.iterrows():
+        if warning := _warning(data, gap):
+            also = "" if clear is None or gap["verdict"] == CLEAR else f" {_sentence(data, clear)}"
+            return _sentence(data, gap) + also, warning
+    return _sentence(data, by_size.iloc[0] if clear is None else clear), ""
+
+
+def _nothing_shown(data: Dataset, gaps: pd.DataFrame) -> str:
+    stratum = _stratum(data)
+    if (gaps["total"] == 0).all():
+        return f"No {stratum} holds both a group and its reference, so like cannot be compared with like."
+    gap = gaps.sort_values("total", ascending=False, kind="stable").iloc[0]
+    if gap["verdict"] != HIDDEN_VERDICT:
+        return f"The gaps within the same {stratum} are hidden, as they would give away the figures of a few people."
+    return (
+        f"There are too few to tell whether {words.group_name(gap)} differs from {quoted(gap['reference'])} "
+        f"within the same {stratum}.{_coverage(gap)}"
+    )
+
+
+def _warning(data: Dataset, gap: Any) -> str:
+    """Each claim is made only if the whole of an interval supports it, and most of both groups were compared."""
+    if not (gap["speaks_for_most"] and both_large(gap)):
+        return ""
+    within = quoted(data.settings.within)
+    overall, pooled = gap["overall_difference"], gap["difference"]
+    if gap["overall_verdict"] == CLEAR:
+        if gap["verdict"] == CLEAR and overall * pooled < 0:
+            return f"The gap turns around within {within} (Simpson's paradox). {_MISLEADS}"
+        if _farthest(gap["low"], gap["high"], overall) < _MOST * abs(overall):
+            explained = f"Most of the overall gap comes from how the groups are spread over {within}. {_STILL_OPEN}"
+            if gap["verdict"] == CLEAR:
+                return explained
+            return f"No clear gap remains within {within}{_reversal(data, gap)}. {explained}"
+    overall_at_most = _farthest(gap["overall_low"], gap["overall_high"], pooled)
+    if gap["verdict"] == CLEAR and overall_at_most < abs(pooled) and overall / pooled < _MOST:
+        return f"The overall figures hide a gap that shows within {within}."
+    return ""
+
+
+def _farthest(low: float, high: float, direction: float) -> float:
+    """How far an interval reaches on the side of zero that `direction` is on."""
+    return high if direction > 0 else -low
+
+
+def _reversal(data: Dataset, gap: Any) -> str:
+    within = str(data.settings.within)
+    if gap["difference"] * gap["overall_difference"] >= 0 or strata_cut(data, within).edges is not None:
+        return ""
+    if not reverses_somewhere(data, within, _overall(gap)):
+        return ""
+    return ", and in at least one it clearly points the other way (Simpson's paradox)"
+
+
+def _overall(gap: Any) -> dict[str, Any]:
+    return dict(gap) | {name: gap[f"overall_{name}"] for name in _OVERALL}
+
+
+def _sentence(data: Dataset, gap: Any) -> str:
+    overall = _overall(gap)
+    than = "as" if overall["difference"] == 0 else "than"
+    doubt = f": {overall['verdict'].lower()}" if overall["verdict"] in (UNCLEAR, TOO_FEW) else ""
+    verdict = f": {gap['verdict'].lower()}."
+    if gap["verdict"] == AVERAGED:
+        verdict = ". Each row is an average of several people, so neither gap can be tested."
+    elif gap["verdict"] != CLEAR and gap["p_value"] < ALPHA:
+        verdict += f" {words.only_alone(gap['p_adjusted'])}"
+    return (
+        f"Overall, {words.rate_phrase(data, gap['rate'])} is {_size(overall)} for {words.group_name(gap)} "
+        f"{than} for {quoted(gap['reference'])}{doubt}. Within the same {_stratum(data)} it is "
+        f"{_size(gap)}{verdict}{_coverage(gap)}"
+    )
+
+
+def _size(gap: Any) -> str:
+    return "the same" if gap["difference"] == 0 else words.gap_size(gap)
+
+
+def _coverage(gap: Any) -> str:
+    compared = gap["total"] + gap["reference_total"]
+    if np.isnan(compared) or compared == gap["people"]:
+        return ""
+    return (
+        f" That rests on {'' if gap['speaks_for_most'] else 'only '}{words.count(compared)} of the "
+        f"{words.count(gap['people'])} people in the two groups; {words.count(gap['people'] - compared)} could not "
+        "be compared."
+    )
+
+
+def _stratum(data: Dataset) -> str:
+    within = str(data.settings.within)
+    return quoted(within) if strata_cut(data, within).edges is None else f"band of {quoted(within)}"
+
+
+def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> Section:
+    within = str(data.settings.within)
+    rates = hide(data, part(strata_rates(data, within), attribute, rate), strata=strata_cut(data, within))
+    if rate == MEAN:
+        rates = _with_second_cover(data, rates)
+    chartable = rates[rates["compared"] & rates["value"].notna()]
+    strata, groups = _largest(chartable, "stratum", _MOST_STRATA), _largest(chartable, "group", _MOST_GROUPS)
+    series = [
+        rate_series(
+            group,
+            rates[rates["group"] == group].set_index("stratum").reindex(strata),
+            colour,
+            words.value_format(rate),
+        )
+        for group, colour in zip(groups, charts.group_colours(data, attribute, groups, distinct=True), strict=True)
+    ]
+    figure = charts.bars(strata, series, words.rate_label(rate), percent=rate != MEAN) if series else None
+    notes = hidden_notes(data, rates)
+    if figure and not (rates["stratum"].isin(strata) & rates["group"].isin(groups)).all():
+        notes.append("The chart shows the largest known groups and strata; the table has all.")
+    return Section(
+        f"{words.rate_label(rate)} by {attribute} in each {within}",
+        f"{words.capitalised(words.rate_phrase(data, rate))}, for each group in each {_stratum(data)}.",
+        rates,
+        {"Stratum": "stratum", "Group": "group", **rate_columns(rate)},
+        people,
+        figure,
+        notes,
+    )
+
+
+def _with_second_cover(data: Dataset, rates: pd.DataFrame) -> pd.DataFrame:
+    """A pooled gap is a second sum of a group's cells, beside its mean. Together they give away two hidden cells."""
+    hidden = rates[HIDDEN].copy()
+    for _, cells in rates[rates["compared"]].groupby("group"):
+        lacking = _FEWEST_HIDDEN - cells[HIDDEN].sum()
+        if lacking > 0 and too_few(data, cells["total"]).any():
+            hidden[cells.loc[~cells[HIDDEN], "total"].nsmallest(lacking).index] = True
+    return blanked(rates, hidden)
+
+
+def _largest(rates: pd.DataFrame, name: str, most: int) -> list[str]:
+    """In the table's order."""
+    sizes = rates.groupby(name, sort=False)["total"].sum()
+    return sizes.index[sizes.index.isin(sizes.nlargest(most).index)].tolist()

@@ -1,0 +1,207 @@
+"""What a λ buys and what it costs. Each Section is about the chosen λ of the sweep that it is given."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from fairlib.analysis.groups import SMALL_GROUP
+from fairlib.errors import listed
+from fairlib.io.declared import DECISION
+from fairlib.render import charts, words
+from fairlib.render.hiding import hidden_notes
+from fairlib.render.section import Section
+from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
+from fairlib.stats.rates import RATES, SCORES
+from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
+from fairlib.topics import training_figures as figures
+from fairlib.topics import training_words as say
+from fairlib.topics.rates import rate_series
+
+if TYPE_CHECKING:
+    from fairlib.training.sweep import Sweep
+
+METHOD = (
+    "A small network is trained on three quarters of the people, and a head for each λ on top of it with FairLoss. All "
+    "figures are from the other quarter. The gap is the highest group's rate minus the lowest's, among the groups "
+    f"whose rate at λ = 0 is of {SMALL_GROUP} or more held-out people, or smaller ones where there are not two such; "
+    "its interval holds for all pairs at once. Changes from λ = 0 are judged by a bootstrap of the same people. "
+    "A λ picked from these figures flatters them a little."
+)
+_MOST_GROUPS = 8
+_LAMBDA = column("lam", "{:g}".format)
+
+
+def trained(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
+    """The sweep for exactly these choices. It is trained once, and what is returned is a copy at the chosen λ."""
+    return _sweep(data, progress=progress).at(data.settings.lam)
+
+
+@result("training", ignoring=["lam", DECISION])
+def _sweep(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
+    if progress:
+        progress(0)
+    from fairlib.training.fit import train  # torch loads only for training
+
+    return train(data, progress=progress)
+
+
+def chapter(data: Dataset) -> list[Section]:
+    sweep = trained(data)
+    return [
+        curve(data, sweep),
+        *group_rates(data, sweep),
+        changes(data, sweep),
+        other_gaps(data, sweep),
+        *paths(data, sweep),
+    ]
+
+
+def _yes_or_no(name: str) -> Field:
+    return worded(lambda row: "Yes" if row[name] else "No")
+
+
+def curve(data: Dataset, sweep: "Sweep") -> Section:
+    table, about = figures.curve(data, sweep), sweep.about
+    now = table[table["chosen"]]
+    hover = [
+        f"λ = {row.lam:g}: accuracy {words.percent(row.accuracy)}, gap {words.points(row.gap)} points"
+        for row in table.itertuples()
+    ]
+    every = charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover)
+    marked = charts.Series("", now["accuracy"], charts.PALETTE[5], now["accuracy_low"], now["accuracy_high"])
+    figure = charts.scatter(
+        [
+            charts.dots("One model for each λ", table["gap"], every, joined=True, size=6),
+            charts.dots(f"λ = {sweep.chosen:g}", now["gap"], marked, size=14),
+        ],
+        f"{say.SCORE_LABELS[about.score]} gap by {about.attribute}",
+        "Held-out accuracy",
+        line=(sweep.trivial_accuracy, f"Always the commonest answer: {words.percent(sweep.trivial_accuracy)}"),
+    )
+    columns: Columns = {
+        "λ": _LAMBDA,
+        "Correct": counts("correct"),
+        "Accuracy": column("accuracy", words.percent),
+        "Accuracy's interval": interval(prefix="accuracy_"),
+        "Gap in points": column("gap", words.points),
+        "Gap's interval": interval(words.points, "gap_"),
+        **({"Nearly all get one decision": _yes_or_no("decides_alike")} if table["decides_alike"].any() else {}),
+        "Chosen": _yes_or_no("chosen"),
+    }
+    notes = [f"Trained with the {about.penalty} penalty.", *say.features(data, sweep)]
+    if about.unconstrained:
+        notes.append(f"Too small to learn from, so not in the penalty: {listed(about.unconstrained, 5)}.")
+    notes = [" ".join(notes), *say.others_with_one_answer(sweep), *hidden_notes(data, table)]
+    warning = " ".join([*say.outside_the_gap(data, sweep), *say.cautions(sweep)])
+    people = figures.people(data, sweep).named(f"λ {sweep.chosen:g}")
+    return Section(
+        "Accuracy against the gap", say.summary(sweep, table), table, columns, people, figure, notes, warning
+    )
+
+
+def _chart_notes(charted: list[int], sweep: "Sweep") -> list[str]:
+    note = "The chart shows the highest, lowest and largest of the groups that set the gap; the table has all."
+    return [note] if len(charted) < len(sweep.about.groups) else []
+
+
+def _group_columns(rate: str) -> Columns:
+    return {"Group": "group", "λ": _LAMBDA, **rate_columns(rate), "In the gap": _yes_or_no(figures.IN_GAP)}
+
+
+def group_rates(data: Dataset, sweep: "Sweep") -> list[Section]:
+    sections = []
+    for rate in SCORES[sweep.about.score]:
+        label, colours = RATES[rate].label, {0: charts.MUTED, sweep.position: charts.PALETTE[5]}
+        tables = {position: figures.rates(data, sweep, rate, position) for position in colours}
+        rows = sorted(say.foremost(tables[0], figures.extremes(*tables.values()), _MOST_GROUPS))
+        series = [rate_series(f"λ = {sweep.lambdas[at]:g}", tables[at].loc[rows], colours[at]) for at in tables]
+        table = pd.concat(tables.values(), ignore_index=True)
+        beside = " and with no penalty" if sweep.position else ""
+        sections.append(
+            Section(
+                f"{label} of each group at λ = {sweep.chosen:g}",
+                f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {sweep.chosen:g}{beside}. "
+                f"Positive means that {sweep.about.target}.",
+                table,
+                _group_columns(rate),
+                figures.people(data, sweep),
+                charts.bars([sweep.about.groups[row] for row in rows], series, label) if rows else None,
+                _chart_notes(rows, sweep) + hidden_notes(data, table),
+                say.one_answer(sweep),
+            )
+        )
+    return sections
+
+
+def changes(data: Dataset, sweep: "Sweep") -> Section:
+    table = figures.changes(data, sweep)
+    gaining, losing = ("worse", "better") if sweep.about.adverse else ("better", "worse")
+    columns: Columns = {
+        "Group": "group",
+        "Held-out people": column("total", words.count),
+        f"Gain a positive: {gaining} off": column("gain", words.count),
+        f"Lose a positive: {losing} off": column("lose", words.count),
+    }
+    among = ", in the groups shown" if table[HIDDEN].any() else ""
+    sentence = (
+        f"Against λ = 0{among}, a positive decision is gained by {words.people(table['gain'].sum())} and lost by "
+        f"{words.count(table['lose'].sum())}. A positive is taken to {'harm' if sweep.about.adverse else 'help'} "
+        "the person."
+    )
+    title = f"Who gains and who loses at λ = {sweep.chosen:g}"
+    return Section(title, sentence, table, columns, figures.people(data, sweep), notes=hidden_notes(data, table))
+
+
+def other_gaps(data: Dataset, sweep: "Sweep") -> Section:
+    table = figures.gaps(data, sweep)
+    verdicts = {1: "Grows", -1: "Narrows", 0: "No clear change"}
+
+    def gap(prefix: str) -> Field:
+        return stacked({"": column(f"{prefix}gap", words.points), "95% interval": interval(words.points, prefix)})
+
+    columns: Columns = {
+        "Gap in": worded(lambda row: say.SCORE_LABELS[row["score"]]),
+        "Points at λ = 0": gap("start_"),
+        "Points at this λ": gap(""),
+        "Evidence": worded(lambda row: words.BLANK if pd.isna(row["gap"]) else verdicts[row["direction"]]),
+    }
+    return Section(
+        f"What happens to the other gaps at λ = {sweep.chosen:g}",
+        say.other_gaps(sweep, table),
+        table,
+        columns,
+        figures.people(data, sweep),
+        notes=say.outside_other_gaps(sweep) + hidden_notes(data, table),
+        warning=say.one_answer(sweep),
+    )
+
+
+def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
+    sections = []
+    for rate in SCORES[sweep.about.score]:
+        label = RATES[rate].label
+        tables = [figures.rates(data, sweep, rate, position) for position in range(len(sweep.lambdas))]
+        table = pd.concat(tables, ignore_index=True)
+        ends = figures.extremes(tables[sweep.position], tables[0], tables[-1])
+        rows = sorted(say.foremost(tables[0], ends, _MOST_GROUPS))
+        groups = [sweep.about.groups[row] for row in rows]
+        colours = charts.group_colours(data, sweep.about.attribute, groups, distinct=True)
+        series = [
+            replace(rate_series(group, table[table["group"] == group], colour), low=None)
+            for group, colour in zip(groups, colours, strict=True)
+        ]
+        sections.append(
+            Section(
+                f"{label} of each group along the slider",
+                "A gap can close by raising one group or by lowering another. Small moves may be chance.",
+                table,
+                _group_columns(rate),
+                figures.people(data, sweep),
+                charts.lines([f"{lam:g}" for lam in sweep.lambdas], series, "λ", label) if rows else None,
+                _chart_notes(rows, sweep) + hidden_notes(data, table),
+            )
+        )
+    return sections

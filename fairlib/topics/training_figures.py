@@ -1,0 +1,92 @@
+"""A sweep's held-out figures with small cells hidden. The training chapter says and draws only what is here."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fairlib.errors import listed
+from fairlib.render.hiding import blanked
+from fairlib.render.tables import HIDDEN
+from fairlib.stats.rates import CELLS, RATES, SCORES
+from fairlib.study.dataset import Dataset
+from fairlib.study.people import People
+from fairlib.table.labels import UNKNOWN
+
+if TYPE_CHECKING:
+    from fairlib.training.sweep import Sweep
+
+IN_GAP = "in_gap"
+_ADD_UP_TO_ACCURACY = ("accuracy", "equalized_odds")
+
+
+def people(data: Dataset, sweep: "Sweep") -> People:
+    about, held_out = sweep.about, sweep.scorecard.moved(0)["total"]
+    result = data.people_with(data.target).sampled(about.trained_on + held_out.sum())
+    result = result.without(about.trained_on, "that the model was trained on")
+    groups = np.array(about.groups, object)
+    unknown = groups == UNKNOWN
+    switched_out = ~sweep.scorecard.compared & ~unknown & (held_out > 0)
+    result = result.apart(held_out[unknown].sum(), f"of unknown {about.attribute}")
+    return result.apart(held_out[switched_out].sum(), f"in {listed(groups[switched_out], 4)}")
+
+
+def rates(data: Dataset, sweep: "Sweep", rate: str, position: int) -> pd.DataFrame:
+    """Each group's rate at one λ, and whether it is among those that set the gap."""
+    card = sweep.scorecard
+    table = pd.DataFrame({"group": sweep.about.groups, "rate": rate, **card.shares(position, rate).describe()})
+    table[IN_GAP] = table.index.isin(card.judged(rate))
+    table = table.assign(compared=card.compared, lam=sweep.lambdas[position])
+    # The number of actual or predicted positives in a group is an outcome, not a headcount.
+    headcount = ["total"] if RATES[rate].among == CELLS else []
+    return blanked(table, _hidden(data, sweep, rate, position), [*headcount, "lam", IN_GAP])
+
+
+def hides_gap(data: Dataset, sweep: "Sweep", score: str, position: int) -> bool:
+    """A gap and one group's rate would give away the other's."""
+    return any(_hidden(data, sweep, rate, position)[sweep.scorecard.judged(rate)].any() for rate in SCORES[score])
+
+
+def curve(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
+    table = sweep.table.drop(columns="selected")  # a total, from which a hidden group's decisions could be had
+    table = table.assign(chosen=table.index == sweep.position, decides_alike=sweep.scorecard.decides_alike)
+    hidden = [hides_gap(data, sweep, sweep.about.score, position) for position in table.index]
+    return blanked(table, hidden, [name for name in table.columns if not name.startswith("gap")])
+
+
+def changes(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
+    table = sweep.changes()
+    return blanked(table, _few(data, table["total"].to_numpy()))
+
+
+def gaps(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
+    """Every gap at λ = 0 and at the chosen λ. `direction` is 1 or −1 where it changes beyond chance."""
+    card, position = sweep.scorecard, sweep.position
+    scores = [name for name in SCORES if name not in RATES or not RATES[name].mirror_of]
+    table = pd.DataFrame(
+        [
+            (name, *card.gap(0, name), *card.gap(position, name), card.gap_direction(position, name, len(scores)))
+            for name in scores
+        ],
+        columns=["score", "start_gap", "start_low", "start_high", "gap", "low", "high", "direction"],
+    )
+    return blanked(table, [any(hides_gap(data, sweep, name, at) for at in (0, position)) for name in scores])
+
+
+def extremes(*tables: pd.DataFrame) -> list[int]:
+    """The groups that are highest or lowest in any of these tables of rates, and so set its gap."""
+    values = [table.loc[table[IN_GAP] & ~table[HIDDEN], "value"].dropna() for table in tables]
+    return list(dict.fromkeys(int(end) for some in values if len(some) for end in (some.idxmax(), some.idxmin())))
+
+
+def _few(data: Dataset, total: np.ndarray) -> np.ndarray:
+    return (total > 0) & (total < data.settings.min_cell)
+
+
+def _hidden(data: Dataset, sweep: "Sweep", rate: str, position: int) -> np.ndarray:
+    total = sweep.scorecard.shares(position, rate).total
+    hidden = _few(data, total)
+    if sweep.about.score in _ADD_UP_TO_ACCURACY and _few(data, total[hidden].sum()):
+        spare = np.setdiff1d(np.flatnonzero(~hidden & (total > 0)), sweep.scorecard.judged(rate))
+        hidden[spare[np.argsort(total[spare], kind="stable")[:1]]] = True
+    return hidden

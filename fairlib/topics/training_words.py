@@ -1,0 +1,215 @@
+"""What can be said of the chosen λ. A change is named as one only where it is beyond chance."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fairlib.errors import listed, quoted
+from fairlib.render import words
+from fairlib.render.tables import HIDDEN
+from fairlib.stats.rates import RATES, SCORES
+from fairlib.study.dataset import Dataset
+from fairlib.topics import training_figures as figures
+
+if TYPE_CHECKING:
+    from fairlib.training.sweep import Sweep
+
+SCORE_LABELS = {name: RATES[name].label if name in RATES else "Equalized odds" for name in SCORES}
+_NOTICEABLE = 0.005
+_GROUPS_IN_A_LINE, _MOST_NAMED = 4, 6
+
+
+def summary(sweep: "Sweep", curve: pd.DataFrame) -> str:
+    start, now = curve.iloc[0], curve.iloc[sweep.position]
+    name = f"the {SCORE_LABELS[sweep.about.score].lower()} gap by {sweep.about.attribute}"
+    accuracy = f"{words.percent(now['accuracy'])} ({words.of(now['correct'], now['total'])})"
+    if alike := one_answer(sweep):
+        return f"{alike} Accuracy is {accuracy}."
+    if pd.isna(now["gap"]):
+        cause = "hidden, as it rests on too few people" if now[HIDDEN] else "undefined, as a group has no such rate"
+        return f"At λ = {sweep.chosen:g} accuracy is {accuracy}; {name} is {cause}."
+    if not sweep.position or pd.isna(start["gap"]):
+        at = f"At λ = {sweep.chosen:g}" if sweep.position else "With no fairness penalty (λ = 0),"
+        chance = "" if now["gap_low"] > 0 else ", which could be chance"
+        return f"{at} accuracy is {accuracy} and {name} is {_gap(now)}{chance}."
+    return f"{_change_of_gap(sweep, name, start, now)} {_change_of_accuracy(sweep, start, now)}"
+
+
+def _gap(row: pd.Series) -> str:
+    return (
+        f"{words.points(row['gap'])} points (95% interval {words.span(row['gap_low'], row['gap_high'], words.points)})"
+    )
+
+
+def _change_of_gap(sweep: "Sweep", name: str, start: pd.Series, now: pd.Series) -> str:
+    lam, way = f"λ = {sweep.chosen:g}", f"from {words.points(start['gap'])} to {_gap(now)}"
+    direction = sweep.scorecard.gap_direction(sweep.position, sweep.about.score)
+    if direction > 0:
+        return f"{lam} widens {name} {way}."
+    if direction < 0:
+        levelled = " It narrows only by making a group worse off." if _only_levels_down(sweep) else ""
+        return f"{lam} narrows {name} {way}.{levelled}"
+    if start["gap_low"] <= 0:
+        return f"{words.capitalised(name)} could be chance even at λ = 0. At {lam} it goes {way}."
+    return f"At {lam} {name} goes {way}, which is no clear change."
+
+
+def _change_of_accuracy(sweep: "Sweep", start: pd.Series, now: pd.Series) -> str:
+    way = f"from {words.percent(start['accuracy'])} to {words.percent(now['accuracy'])}"
+    way += f" ({words.of(now['correct'], now['total'])})"
+    if direction := sweep.scorecard.accuracy_direction(sweep.position):
+        size = words.points(abs(now["accuracy"] - start["accuracy"]))
+        return f"It {'gains' if direction > 0 else 'costs'} {size} points of accuracy, {way}."
+    return f"Accuracy goes {way}, which is no clear change."
+
+
+def _only_levels_down(sweep: "Sweep") -> bool:
+    """Whether a group loses beyond chance, while none gains to speak of."""
+    card, rates = sweep.scorecard, SCORES[sweep.about.score]
+    any_loses = False
+    for rate in rates:
+        better = 1 if RATES[rate].higher_is_better(sweep.about.adverse) else -1
+        change = (card.shares(sweep.position, rate).value - card.shares(0, rate).value)[card.judged(rate)]
+        if (better * change >= _NOTICEABLE).any():
+            return False
+        any_loses |= bool((card.rate_directions(sweep.position, rate, len(rates)) == -better).any())
+    return any_loses
+
+
+def one_answer(sweep: "Sweep") -> str:
+    """Says so if the chosen λ gives all or nearly all people the same decision."""
+    if not sweep.scorecard.decides_alike[sweep.position]:
+        return ""
+    share, total = sweep.table.loc[sweep.position, ["selected", "total"]]
+    approved, refused = ("flags", "clears") if sweep.about.adverse else ("approves", "refuses")
+    whom, whole = ("everyone", "all") if share in (0, 1) else ("nearly everyone", "almost all")
+    verb, decision = (approved, "positive") if share > 0.5 else (refused, "negative")
+    return (
+        f"At λ = {sweep.chosen:g} the model {verb} {whom}: {whole} {words.count(total)} held-out people get a "
+        f"{decision} decision, so its gap says nothing of how it treats groups."
+    )
+
+
+def others_with_one_answer(sweep: "Sweep") -> list[str]:
+    others = [f"{lam:g}" for lam in np.array(sweep.lambdas)[sweep.scorecard.decides_alike] if lam != sweep.chosen]
+    if not others:
+        return []
+    which = ", ".join(others) if len(others) <= _MOST_NAMED else f"{others[0]} and {len(others) - 1} larger values"
+    return [f"Everyone, or nearly everyone, gets the same decision at λ = {which}."]
+
+
+def none_under(data: Dataset, sweep: "Sweep", points: float) -> str:
+    curve = figures.curve(data, sweep)
+    gaps = curve.loc[~curve["decides_alike"], "gap"].dropna()
+    smallest = f" The smallest gap on the slider is {words.points(gaps.min())} points." if len(gaps) else ""
+    return (
+        f"No λ that was tried gives a gap under {points:g} point{'' if points == 1 else 's'} and still tells people "
+        f"apart. The slider ends at λ = {sweep.lambdas[-1]:g}, and the "
+        f"search went on to {sweep.search_limit:g}.{smallest}"
+    )
+
+
+def moves(data: Dataset, sweep: "Sweep") -> list[str]:
+    """A line for each rate: the highest and lowest groups at this λ and at 0, and then the largest."""
+    lines = []
+    for rate in SCORES[sweep.about.score]:
+        before, after = (figures.rates(data, sweep, rate, position) for position in (0, sweep.position))
+        shown = after.loc[foremost(after, figures.extremes(after, before), _GROUPS_IN_A_LINE)].dropna(subset="value")
+        groups = []
+        for place, row in shown.sort_values("value", ascending=False).iterrows():
+            start = before["value"].loc[place]
+            way = f" from {words.percent(start)} to" if sweep.position and pd.notna(start) else ""
+            groups.append(f"{quoted(row['group'])}{way} {_rate(row)}")
+        between = int(after[figures.IN_GAP].sum()) - len(groups)
+        more = f"; and {between} more under “Each group”" if between else ""
+        if groups:
+            lines.append(f"{RATES[rate].label}, highest first: {'; '.join(groups)}{more}.")
+    return [*lines, f"A positive decision is a prediction that {sweep.about.target}."]
+
+
+def foremost(rates: pd.DataFrame, first: list[int], most: int) -> list[int]:
+    """These groups, and then the largest others that set the gap, up to `most` in all."""
+    largest = rates[rates[figures.IN_GAP]].sort_values("total", ascending=False, kind="stable").index
+    return list(dict.fromkeys([*first, *largest]))[: max(most, len(first))]
+
+
+def _rate(row: pd.Series) -> str:
+    if row[HIDDEN]:
+        return f"({HIDDEN})"
+    if pd.isna(row["value"]):
+        return "(no such rate)"
+    return f"{words.percent(row['value'])} ({words.of(row['events'], row['total'])})"
+
+
+def outside_the_gap(data: Dataset, sweep: "Sweep") -> list[str]:
+    """The groups that are too small to set the gap, with their rates, the furthest from the others first."""
+    lines = []
+    for rate in SCORES[sweep.about.score]:
+        table = figures.rates(data, sweep, rate, sweep.position)
+        distance = (table["value"] - table.loc[table[figures.IN_GAP], "value"].mean()).abs()
+        table = table.loc[distance.sort_values(ascending=False, kind="stable").index]
+        small = table[table["compared"] & ~table[figures.IN_GAP]]
+        named = [f"{quoted(row['group'])} {_rate(row)}" for _, row in small.head(_MOST_NAMED).iterrows()]
+        more = f"; and {len(small) - len(named)} more in the table of each group" if len(small) > len(named) else ""
+        if named:
+            label = RATES[rate].label.lower()
+            lines.append(f"Not in the gap, as their {label} is among too few people: {'; '.join(named)}{more}.")
+    return lines
+
+
+def cautions(sweep: "Sweep") -> list[str]:
+    found = []
+    if giveaways := sweep.about.giveaways:
+        subject = listed(giveaways) if len(giveaways) == 1 else f"Each of {listed(giveaways)}"
+        found.append(f"{subject} all but gives away the target. If it is only known afterwards, leave it out.")
+    if sweep.table["accuracy_low"].iloc[0] <= sweep.trivial_accuracy:
+        found.append("Even at λ = 0 the model is not clearly better than always giving the commonest answer.")
+    elif sweep.table["accuracy"].iloc[sweep.position] <= sweep.trivial_accuracy:
+        found.append("At this λ the model is no better than always giving the commonest answer.")
+    return found
+
+
+def features(data: Dataset, sweep: "Sweep") -> list[str]:
+    """What the model reads, and what it does not and why."""
+    reasons = {name: f"since it {reason}" for name, reason in data.withheld.items()}
+    by_reason = defaultdict[str, list[str]](list)
+    for name in dict.fromkeys([*reasons, *data.features]):
+        if name not in sweep.features:
+            by_reason[reasons.get(name, "as you chose")].append(name)
+    left_out = "; ".join(
+        f"{'each of ' if len(names) > 1 else ''}{listed(names, 12)}, {reason}" for reason, names in by_reason.items()
+    )
+    return [
+        f"Features: {listed(sweep.features, 12)}.",
+        *([f"Left out of the features: {left_out}."] if left_out else []),
+    ]
+
+
+def other_gaps(sweep: "Sweep", gaps: pd.DataFrame) -> str:
+    if not sweep.position:
+        return "These are the gaps with no fairness penalty. Choose a larger λ to see how they change."
+    grown = gaps[gaps["direction"] > 0]
+    if grown.empty:
+        return "No gap grows by more than chance could explain. The intervals show how much could have been missed."
+    worst = grown.iloc[int((grown["gap"] - grown["start_gap"]).argmax())]
+    among = "Of those that grow beyond chance, the" if len(grown) > 1 else "The"
+    return (
+        f"{among} {SCORE_LABELS[worst['score']].lower()} gap grows {'most' if len(grown) > 1 else 'beyond chance'}: "
+        f"from {words.points(worst['start_gap'])} to {words.points(worst['gap'])} points."
+    )
+
+
+def outside_other_gaps(sweep: "Sweep") -> list[str]:
+    """Each rate is among other people, so each gap may leave out other groups."""
+    card, rates_without = sweep.scorecard, defaultdict[tuple[str, ...], list[str]](list)
+    for name in SCORES:
+        if name in RATES and not RATES[name].mirror_of:
+            small = np.setdiff1d(np.flatnonzero(card.compared), card.judged(name))
+            rates_without[tuple(sweep.about.groups[group] for group in small)].append(RATES[name].label.lower())
+    return [
+        f"Too few people to be in the gap in {', '.join(rates)}: {listed(groups, _MOST_NAMED)}."
+        for groups, rates in rates_without.items()
+        if groups
+    ]

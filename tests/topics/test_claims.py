@@ -1,0 +1,89 @@
+"""A sentence is a claim, and chance sets no headline."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables import from_counts, row
+
+import fairlib
+from fairlib.render import words
+
+CLAIMS = ("The main gap", "Impact ratios below", "The model's errors", "The strongest proxy", "A subgroup")
+
+
+def test_few_audits_of_a_table_with_no_effect_claim_one():
+    def claims(seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(
+            {
+                "sex": rng.choice(["F", "M"], 900),
+                "race": rng.choice(list("abcd"), 900, p=[0.6, 0.2, 0.12, 0.08]),
+                "job": rng.choice(list("xyz"), 900),
+                "y": rng.random(900) < 0.25,
+            }
+        )
+        findings = fairlib.main_findings(fairlib.load(frame, target="y", protected=["sex", "race"]))
+        return any(finding.heading.startswith(CLAIMS) for finding in findings)
+
+    assert np.mean([claims(seed) for seed in range(80)]) <= 0.08  # 5%, and the noise of so few runs
+
+
+@pytest.mark.parametrize(
+    ("groups", "heading", "sentence"),
+    [
+        ({"a": (20, 60)}, "Nothing to compare", "no two groups"),
+        ({"a": (3, 8), "b": (4, 9)}, "Too few to tell", "too small"),
+        ({"a": (0, 60), "b": (0, 60)}, "No clear gap", "0.0% in every group"),
+        ({"a": (60, 60), "b": (60, 60)}, "No clear gap", "100.0% in every group"),
+    ],
+)
+def test_a_degenerate_table_says_what_it_is(groups, heading, sentence):
+    finding = fairlib.main_findings(fairlib.load(from_counts(**groups), target="y", protected="g"))[0]
+    assert finding.heading == heading and sentence in finding.sentence
+
+
+def test_criteria_with_one_group_compare_nothing():
+    data = fairlib.load(from_counts(a=(20, 60)).assign(p=[0, 1] * 30), target="y", protected="g", prediction="p")
+    assert fairlib.sections(data, "model")[0].sentence == "There are no two groups to compare."
+
+
+def test_calibration_is_told_against_each_groups_mean_score():
+    rng = np.random.default_rng(0)
+    group = rng.choice(["a", "b"], 20_000)
+    chance = rng.beta(np.where(group == "a", 6, 2), 0.8)
+    frame = pd.DataFrame({"g": group, "p": chance, "y": rng.random(20_000) < chance})
+    bands = fairlib.score_bands(fairlib.load(frame, target="y", protected="g", prediction="p", threshold=0.5))
+    lowest = bands[bands["band"] == bands["band"].iloc[0]]
+    assert np.ptp(lowest["value"]) > 0.05
+    assert (lowest["low"] < lowest["mean_score"]).all() and (lowest["mean_score"] < lowest["high"]).all()
+
+
+def test_halves_round_up():
+    assert (words.percent(9 / 16), words.decimal(0.125), words.amount(1234.5)) == ("56.3%", "0.13", "1,235")
+
+
+def test_ratios_can_be_to_a_chosen_group():
+    data = fairlib.load(from_counts(a=(90, 100), b=(80, 100), c=(60, 100)), target="y", protected="g")
+    table = fairlib.impact_ratios(data, reference={"g": "b"})
+    assert table["impact_ratio"].tolist() == pytest.approx([1.125, 1, 0.75])
+    assert row(fairlib.impact_ratios(data.replace(reference={"g": "b"})), group="c")["impact_ratio"] == 60 / 90
+
+
+def test_the_user_chooses_what_the_ratios_count(frame, audit):
+    women = frame[frame["sex"] == "Female"]
+    expected = {
+        "target": (women["hired"] == "yes").sum(),
+        "prediction": (women["score"] >= 0.5).sum(),
+        "scoring_rate": (women["score"] > frame["score"].median()).sum(),
+    }
+    for name, selected in expected.items():
+        assert row(fairlib.impact_ratios(audit.replace(impact_of=name)), group="Female")["selected"] == selected
+
+
+def test_the_audit_summary_has_the_rules_fields():
+    frame = from_counts(a=(200, 400), b=(150, 400), c=(3, 9), Unknown=(5, 20))
+    choices = {"exclude_under": 0.02, "exclusion_reason": "Under 2%", "audit_date": "2027-01-04"}
+    summary = fairlib.sections(fairlib.load(frame, target="y", protected="g", **choices), "impact")[-1]
+    entries = dict(summary.shown.to_numpy())
+    assert (entries["Of unknown g"], entries["Groups excluded from ratios"]) == ("20", "“c”")
+    assert (entries["Date of the audit"], entries["Date the tool was first used"]) == ("2027-01-04", "Not given")

@@ -1,0 +1,88 @@
+"""No Section shows the outcome of a few people, nor lets it be had by subtraction."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tables import from_counts, row
+
+import fairlib
+from fairlib.topics.report import report_files
+
+
+def payroll():
+    rng = np.random.default_rng(0)
+    staff = pd.DataFrame({"sex": ["F", "M"] * 90, "job": np.repeat(["Clerk", "Nurse", "Driver"], 60)})
+    staff["pay"] = rng.integers(30_000, 60_000, 180)
+    alone = pd.DataFrame({"sex": ["M", "X"], "job": ["Chief", "Clerk"], "pay": [387_651, 64_127]})
+    return pd.concat([staff, alone], ignore_index=True)
+
+
+def test_a_report_holds_nobodys_pay_until_the_switch_is_off():
+    data = fairlib.load(payroll(), target="pay", protected="sex", within="job", chapters=["rates", "strata"])
+    for min_cell, expected in ((5, False), (1, True)):
+        files = report_files(data.replace(min_cell=min_cell))
+        text = "".join(content.decode() for name, content in files.items() if not name.endswith(".png"))
+        assert [amount in text for amount in ("387,651", "387651", "64,127", "64127")] == [expected] * 4
+
+
+def test_the_total_goes_before_a_main_group_does():
+    section = fairlib.sections(fairlib.load(payroll(), target="pay", protected="sex"), "rates")[0]
+    assert section.table.set_index("group")["hidden"].to_dict() == {"F": False, "M": False, "X": True}
+    assert row(section.table, group="X")["total"] == 1
+    assert "Everyone" not in str(section.figure.to_dict())
+
+
+def test_the_functions_stay_exact():
+    assert (
+        row(fairlib.group_rates(fairlib.load(payroll(), target="pay", protected="sex")), group="X")["value"] == 64_127
+    )
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from([0, 1, 2, 3, 8, 40]), min_size=9, max_size=9))
+def test_no_row_or_column_of_an_intersection_can_be_solved(sizes):
+    cells = [(sex, race) for sex in "FMX" for race in "abc"]
+    frame = pd.DataFrame(np.repeat([*cells, ("F", "a")], [*sizes, 6], axis=0), columns=["sex", "race"])
+    data = fairlib.load(frame.assign(pay=frame.index * 7.5), target="pay", protected=["sex", "race"])
+    tables = pd.concat(s.table for s in fairlib.sections(data, "rates") if "reference" not in s.table)
+    assert tables.loc[tables["total"] < 5, "value"].isna().all()
+    both = tables[tables["attribute"] == "sex × race"]
+    for whole in tables[(tables["attribute"] != "sex × race") & ~tables["hidden"]].itertuples():
+        hidden = both[both["hidden"] & both["group"].str.contains(whole.group)]
+        assert len(hidden) == 0 or (len(hidden) > 1 and hidden["total"].sum() >= 5)
+
+
+def test_no_ratio_is_to_a_hidden_group_and_the_rule_is_named():
+    data = fairlib.load(from_counts(a=(50, 100), b=(45, 100), c=(2, 2)), target="y", protected="g")
+    (section,) = fairlib.sections(data, "impact")
+    assert row(section.table, group="b")["impact_ratio"] == pytest.approx(0.9)
+    assert "hidden of 2" in section.shown["Favourable"].tolist()
+    assert any("Local Law 144 wants" in note for note in section.notes)
+
+
+def test_a_small_groups_errors_and_scores_are_hidden(frame):
+    frame.loc[:2, "race"] = "Few"
+    data = fairlib.load(frame, target="hired", protected="race", prediction="score", threshold=0.5)
+    for section in fairlib.sections(data, "model"):
+        few = section.table[section.table["group"] == "Few"].select_dtypes("number")
+        assert set(few.stack().dropna()) <= {3}, section.title
+
+
+def test_a_csv_is_the_table_on_screen(audit):
+    for chapter in ("rates", "model", "impact"):
+        for section in fairlib.sections(audit, chapter):
+            exported = pd.read_csv(io.BytesIO(section.csv()))
+            assert [name for name in exported if name in section.shown] == [
+                name for name in section.shown if name != "95% interval"
+            ]
+            for name in {"Group", "Evidence"} & set(section.shown):
+                assert exported[name].tolist() == section.shown[name].tolist()
+    ratios = pd.read_csv(io.BytesIO(fairlib.sections(audit, "impact")[0].csv()))
+    exact = row(fairlib.impact_ratios(audit), group="Female")
+    assert row(ratios, Group="Female")[
+        ["Favourable", "Favourable: out of", "95% interval: to"]
+    ].tolist() == pytest.approx(exact[["selected", "total", "high"]].tolist())
