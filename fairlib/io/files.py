@@ -4,7 +4,7 @@ import gzip
 import io
 import os
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ class Table:
     notes: list[str]
     sheets: tuple[str, ...] = ()
     stray_rows: int = 0
+    quoted_in: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 class AsWritten(ReadOptions):
@@ -80,7 +81,7 @@ def parse_table(content: bytes, options: ReadOptions, compact: bool = False) -> 
     frame = pd.DataFrame(
         {name: column for name, column in columns.items() if name not in unnamed or name not in empty}, copy=False
     )
-    return Table(frame, grid.detected, grid.notes, grid.sheets, grid.stray_rows)
+    return Table(frame, grid.detected, grid.notes, grid.sheets, grid.stray_rows, grid.quoted_in)
 
 
 def _gunzip(content: bytes) -> bytes:
@@ -119,5 +120,8 @@ def _read_parquet(content: bytes, options: ReadOptions, compact: bool) -> Table:
     grid = Grid(stored.select(text), lambda position: position + 1, ReadOptions())
     columns |= convert_columns(grid, options, compact)
     return Table(
-        pd.DataFrame({name: columns[name] for name in stored.column_names}, copy=False), grid.detected, grid.notes
+        pd.DataFrame({name: columns[name] for name in stored.column_names}, copy=False),
+        grid.detected,
+        grid.notes,
+        quoted_in=grid.quoted_in,
     )

@@ -41,6 +41,7 @@ class Grid:
     typed: frozenset[str] = frozenset()  # columns that the file stores as numbers, which have no decimal mark
     sheets: tuple[str, ...] = ()
     stray_rows: int = 0  # left out of `cells`, though not empty
+    quoted_in: dict[str, tuple[str, ...]] = field(default_factory=dict)  # note -> columns whose values it quotes
 
 
 def is_filled(cells: Sequence[str]) -> bool:

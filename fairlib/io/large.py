@@ -43,7 +43,7 @@ def digest(files: list[Path]) -> str:
     return total.hexdigest()
 
 
-def scan(files: list[Path], options: ReadOptions) -> tuple[duckdb.DuckDBPyRelation, ReadOptions, tuple[str, ...]]:
+def scan(files: list[Path], options: ReadOptions) -> tuple[duckdb.DuckDBPyRelation, Table | None]:
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
@@ -55,7 +55,7 @@ def scan(files: list[Path], options: ReadOptions) -> tuple[duckdb.DuckDBPyRelati
     paths = [glob.escape(str(file.resolve())) for file in files]
     try:
         if _head(files[0], len(PARQUET)) == PARQUET:
-            return _scan_parquet(connection, files[0], paths), ReadOptions(), ()
+            return _scan_parquet(connection, files[0], paths), None
         return _scan_text(connection, files, paths, options)
     except (duckdb.Error, pyarrow.ArrowException, OSError, EOFError) as error:
         raise InputError(f"{quoted(files[0].name)} cannot be read: {str(error).splitlines()[0]}") from None
@@ -91,7 +91,7 @@ def _read_head(file: Path, options: ReadOptions) -> Table:
 
 def _scan_text(
     connection: duckdb.DuckDBPyConnection, files: list[Path], paths: list[str], options: ReadOptions
-) -> tuple[duckdb.DuckDBPyRelation, ReadOptions, tuple[str, ...]]:
+) -> tuple[duckdb.DuckDBPyRelation, Table | None]:
     """The usual reader finds the layout from the first rows. DuckDB then refuses a later row that differs."""
     head = _read_head(files[0], options)
     found, names = head.detected, list(head.frame.columns)
@@ -129,7 +129,7 @@ def _scan_text(
         for column, name in zip(relation.columns, names, strict=False)
     ]
     columns += [sql_name(folder) for folder in relation.columns[len(names) :] if folder not in names]
-    return relation.project(", ".join(columns)), found, tuple(head.notes)
+    return relation.project(", ".join(columns)), head
 
 
 def _check_for_total(file: Path, separator: str, options: ReadOptions) -> None:

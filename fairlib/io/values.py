@@ -44,9 +44,11 @@ def convert_columns(grid: Grid, options: ReadOptions, compact: bool) -> dict[str
     separator = grid.detected.separator
     converted = in_threads(lambda column: column.convert(file_mark, separator, compact), columns, threaded)
     grid.notes += [note for column in columns for note in column.notes]
+    grid.quoted_in |= {note: (column.name,) for column in columns for note in column.notes}
     if blanked := [column for column in columns if column.blank_words]:
         words = dict.fromkeys(word for column in blanked for word in column.blank_words)
         grid.notes.append(f"{listed(words, 4)} counts as blank in {listed((column.name for column in blanked), 4)}.")
+        grid.quoted_in[grid.notes[-1]] = tuple(column.name for column in blanked)
     grid.detected = grid.detected.model_copy(update={"decimal": options.decimal or file_mark})
     return dict(zip(grid.cells.column_names, converted, strict=True))
 

@@ -53,10 +53,11 @@ def open_source(table: Any, options: ReadOptions) -> Source:
     from fairlib.io.large import digest, find_files, scan  # DuckDB loads only for large files
 
     files = find_files(path)
-    relation, detected, notes = scan(files, options)
-    return replace(
-        _engine_source(relation, path.name), sha256=cache(lambda: digest(files)), detected=detected, notes=notes
-    )
+    relation, head = scan(files, options)
+    source = replace(_engine_source(relation, path.name), sha256=cache(lambda: digest(files)))
+    if head is None:
+        return source
+    return replace(source, detected=head.detected, notes=tuple(head.notes), quoted_in=head.quoted_in)
 
 
 def bytes_source(content: bytes, name: str, options: ReadOptions) -> Source:
@@ -67,6 +68,7 @@ def bytes_source(content: bytes, name: str, options: ReadOptions) -> Source:
         sha256=cache(lambda: hashlib.sha256(content).hexdigest()),
         detected=table.detected,
         notes=tuple(table.notes),
+        quoted_in=table.quoted_in,
         sheets=table.sheets,
     )
 

@@ -1,6 +1,6 @@
 """An opened table and where it came from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -28,6 +28,7 @@ class Source:
     sha256: Callable[[], str | None] = lambda: None
     detected: ReadOptions = field(default_factory=ReadOptions)
     notes: tuple[str, ...] = ()
+    quoted_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # note -> columns whose values it quotes
     sheets: tuple[str, ...] = ()
     frame: pd.DataFrame | None = None  # unless the table stays in an engine
 
