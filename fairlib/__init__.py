@@ -32,7 +32,7 @@ _PUBLIC = {
     "training.fit": ["train"],
     "training.sweep": ["Sweep"],
     "training.storage": ["load_sweep"],
-    "topics": ["sections"],
+    "topics.topic": ["sections"],
     "topics.findings": ["main_findings"],
     "topics.report": ["write_report"],
 }  # fmt: skip

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP, Estimate, GroupCounts, count_groups, rate_names, stack
+from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups, stack
 from fairlib.analysis.verdicts import AVERAGED, verdicts
 from fairlib.errors import InputError, quoted
-from fairlib.stats.rates import MEAN, RATES
+from fairlib.stats.rates import RATES
 from fairlib.stats.significance import ALPHA, fisher, holm, z_statistic
+from fairlib.stats.statistics import STATISTICS, Estimate
 from fairlib.study.dataset import Dataset
 from fairlib.study.kinds import MOST_LABELS, has_repeating_values
 from fairlib.study.results import result
@@ -53,7 +54,7 @@ def _gaps(data: Dataset, references: tuple[tuple[str, str], ...], strata: Cut | 
         others = np.flatnonzero(counts.known & (np.arange(len(counts.groups)) != base))
         if strata and strata.column in [cut.column for cut in data.attributes[counts.attribute]]:
             others = others[:0]  # no stratum holds two of its groups
-        for rate in rate_names(data):
+        for rate in data.statistics:
             estimate = counts.estimate(rate)
             if strata:
                 estimate = estimate[:, : strata.blank]
@@ -63,7 +64,8 @@ def _gaps(data: Dataset, references: tuple[tuple[str, str], ...], strata: Cut | 
     tests = gaps["rate"].replace({name: rate.mirror_of for name, rate in RATES.items() if rate.mirror_of})
     same_test = gaps["p_value"].groupby([gaps["attribute"], gaps["group"], tests])
     gaps["p_adjusted"] = holm(same_test.max())[same_test.ngroup().to_numpy(int)]
-    gaps["verdict"] = np.where(data.averaged & (gaps["rate"] == MEAN), AVERAGED, verdicts(gaps))
+    amounts = gaps["rate"].isin([name for name in data.statistics if STATISTICS[name].is_amount])
+    gaps["verdict"] = np.where(data.averaged & amounts, AVERAGED, verdicts(gaps))
     return gaps
 
 
@@ -121,9 +123,9 @@ def strata_rates(data: Dataset, within: str) -> pd.DataFrame:
     """The rates of each group in each stratum that it occurs in."""
     strata, parts = strata_cut(data, within), []
     for counts in count_groups(data, strata):
-        stratum, group = np.nonzero(counts.sums[:, : strata.blank, ..., 0].sum(axis=(-1, -2)).T)
+        stratum, group = np.nonzero(counts.placed[:, : strata.blank].T)
         names = {"attribute": counts.attribute, "stratum": np.array(strata.level_names, object)[stratum]}
-        for rate in rate_names(data):
+        for rate in data.statistics:
             estimate = counts.estimate(rate)[group, stratum]
             described = {"rate": rate, **estimate.describe(), "compared": counts.known[group]}
             parts.append(names | {"group": counts.groups[group]} | described)
@@ -175,7 +177,7 @@ def parity_summary(data: Dataset) -> pd.DataFrame:
 
 def _surest_pair(counts: GroupCounts, rate: str, groups: np.ndarray) -> tuple[float, str]:
     """Fisher's p-value for the two groups that are the most standard errors apart, and their names."""
-    events, total = RATES[rate].count(counts.cells(rate)[..., 0])
+    events, total = RATES[rate].count(counts.cells(rate).sums.people)
     groups = groups[np.argsort(-total[groups], kind="stable")[:_MOST_PAIRED]]
     z = np.nan_to_num(z_statistic(events[groups, None], total[groups, None], events[groups], total[groups]))
     high, low = groups[list(np.unravel_index(z.argmax(), z.shape))]

@@ -1,27 +1,24 @@
 """Counts and rates for each group."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairlib.errors import InputError, quoted
-from fairlib.stats.means import Means
-from fairlib.stats.moments import Moments
-from fairlib.stats.rates import MEAN, RATES
-from fairlib.stats.shares import Shares
-from fairlib.stats.trend import Trend
+from fairlib.stats.rates import CELLS
+from fairlib.stats.statistics import STATISTICS, Cells, Estimate
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.study.roles import Outcome
 from fairlib.table.cuts import Cut, between
 from fairlib.table.labels import JOINER, UNKNOWN
 from fairlib.table.limits import MAX_GROUPS, check_limit
-from fairlib.table.rows import Axis, Summed, Tally
+from fairlib.table.rows import Axis, Summed
 
-Estimate = Shares | Means
 SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 _MOST_GROUPS_BY_STRATA = 1_000_000
 _PEOPLE_PER_CAPPED, _MOST_CAPPED = 50, 10  # how many of the highest amounts may be outliers
@@ -42,16 +39,11 @@ class Groups:
 
 @dataclass(frozen=True)
 class GroupCounts:
-    """`sums` has the dimensions group, stratum (where there are strata), target, prediction, and the Tally's sums."""
+    """The sums have the dimensions group, stratum (where there are strata), target and prediction."""
 
     attribute: str
     members: Groups
-    sums: np.ndarray
-    centre: float
-    capped: np.ndarray | None = None  # the same sums, with the few highest amounts lowered to the next
-    banded: bool = False  # the strata are bands of a number, whose sums follow any amount's
-    averaged: bool = False
-    is_log: bool = False
+    by_outcomes: Cells
 
     @property
     def groups(self) -> np.ndarray:
@@ -62,68 +54,45 @@ class GroupCounts:
         return self.members.known
 
     @property
+    def placed(self) -> np.ndarray:
+        """Everyone in each group, or in each group and stratum, whether or not they have an outcome."""
+        return self.by_outcomes.sums.people.sum(axis=(-1, -2))
+
+    @property
     def people(self) -> np.ndarray:
-        """Everyone in each group, whether or not they have an outcome."""
-        return self.sums[..., 0].reshape(len(self.groups), -1).sum(axis=1)
+        return self.placed.reshape(len(self.groups), -1).sum(axis=1)
 
-    def cells(self, rate: str) -> np.ndarray:
-        """The sums in the four confusion cells, over all who have the outcomes that this rate needs."""
-        sums = self.sums.copy()
-        if "target" not in needs(rate):
-            sums[..., 0, :, :] += sums[..., _BLANK, :, :]
-        if "prediction" not in needs(rate):
-            sums[..., 0, :] += sums[..., _BLANK, :]
-        return sums[..., :_BLANK, :_BLANK, :].reshape(*sums.shape[:-3], 4, -1)
+    def cells(self, statistic: str) -> Cells:
+        """The four confusion cells, over all who have the outcomes that this statistic needs."""
+        return _mapped(self.by_outcomes, partial(_confusion_cells, STATISTICS[statistic].needs))
 
-    def counted(self, rate: str) -> np.ndarray:
-        """How many people have the outcomes that this rate needs."""
-        return self.cells(rate)[..., 0].sum(axis=-1)
+    def counted(self, statistic: str) -> np.ndarray:
+        return _confusion_cells(STATISTICS[statistic].needs, self.by_outcomes.sums.people).sum(axis=-1)
 
-    def estimate(self, rate: str) -> Estimate:
-        if rate != MEAN:
-            return self._shares(rate)
-        means = self._means()
-        return means if self.capped is None else means.with_capped(replace(self, sums=self.capped)._means())
-
-    def _shares(self, rate: str) -> Shares:
-        cells = self.cells(rate)
-        events, total = RATES[rate].count(cells[..., 0])
-        if not self.banded:
-            return Shares(events, total)
-        first = 1 if self.capped is None else 4
-        x_of_events, x = RATES[rate].count(cells[..., first])
-        _, xx = RATES[rate].count(cells[..., first + 1])
-        return Shares(events, total, Trend.from_sums(total, events, x, xx, x_of_events))
-
-    def _means(self) -> Means:
-        total, y, yy, yyy, *of_x = np.moveaxis(self.cells(MEAN).sum(axis=-2), -1, 0)
-        trend = Trend.from_sums(total, y, *of_x) if self.banded else None
-        moments = Moments.from_sums(total, y, yy, yyy)
-        return Means(moments, self.centre, trend=trend, averaged=self.averaged, is_log=self.is_log)
+    def estimate(self, statistic: str) -> Estimate:
+        return STATISTICS[statistic].estimate(self.cells(statistic))
 
     def overall(self) -> "GroupCounts":
         everyone = Groups(np.array(["Everyone"]), np.array([False]), [()])
-        capped = None if self.capped is None else self.capped.sum(axis=0, keepdims=True)
-        return replace(self, members=everyone, sums=self.sums.sum(axis=0, keepdims=True), capped=capped)
+        return GroupCounts(self.attribute, everyone, _mapped(self.by_outcomes, partial(np.sum, axis=0, keepdims=True)))
 
 
-def needs(rate: str) -> tuple[str, ...]:
-    """The roles that a person must have a value in, to count in this rate."""
-    if rate in (MEAN, "base_rate"):
-        return ("target",)
-    return ("prediction",) if rate == "selection_rate" else ("target", "prediction")
+def _mapped(cells: Cells, change: Callable[[np.ndarray], np.ndarray]) -> Cells:
+    return replace(cells, sums=cells.sums.map(change), capped=cells.capped and cells.capped.map(change))
 
 
-def outcomes_of(data: Dataset, rate: str) -> list[Outcome]:
-    return [getattr(data, role) for role in needs(rate)]
+def _confusion_cells(needs: tuple[str, ...], sums: np.ndarray) -> np.ndarray:
+    """Where a role is not needed, the people who lack it count with its no."""
+    sums = sums.copy()
+    if "target" not in needs:
+        sums[..., 0, :] += sums[..., _BLANK, :]
+    if "prediction" not in needs:
+        sums[..., 0] += sums[..., _BLANK]
+    return sums[..., :_BLANK, :_BLANK].reshape(*sums.shape[:-2], len(CELLS))
 
 
-def rate_names(data: Dataset) -> list[str]:
-    """The rates that these choices define, the one under audit first."""
-    outcome = MEAN if data.target.is_mean else "base_rate"
-    if data.prediction is None:
-        return [outcome]
-    return ["selection_rate", MEAN] if data.target.is_mean else [*(name for name in RATES if name != outcome), outcome]
+def outcomes_of(data: Dataset, statistic: str) -> list[Outcome]:
+    return [getattr(data, role) for role in STATISTICS[statistic].needs]
 
 
 def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray, Groups]:
@@ -158,7 +127,7 @@ def count_groups(
     predicted = data.prediction.cut if data.prediction else None
     roles = {"target": target or data.target.cut, "prediction": predicted, "strata": strata}
     others = {role: cut for role, cut in roles.items() if cut}
-    if value is None and target is None and data.target.is_mean:
+    if value is None and target is None and data.target.is_amount:
         value = data.target.column
     y = _about_median(data, value) if value else None
     x = _about_median(data, strata.column) if strata and strata.edges is not None else None
@@ -168,8 +137,10 @@ def count_groups(
     tally = data.rows.tally((*protected, *others.values()), y, x)
     level = dict(zip(others, tally.levels.T[len(protected) :], strict=True))
     cell = (level["target"], level.get("prediction", 0))
-    capped = _capped(tally, level["capped"] == 1, cap - y.centre) if y else None
     of_target = value == data.target.column
+    by_cell = Cells(tally.sums, averaged=of_target and data.averaged, is_log=of_target and data.target.is_log)
+    if y:
+        by_cell = replace(by_cell, centre=y.centre, capped=tally.sums.capped(level["capped"] == 1, cap - y.centre))
 
     found = []
     for attribute, cuts in data.attributes.items():
@@ -181,22 +152,12 @@ def count_groups(
             )
             shape, index = [*shape, strata.size], [ids, level["strata"]]
         place, size = (*index, *cell), (*shape, _BLANK + 1, _BLANK + 1)
-        counts = GroupCounts(
-            attribute,
-            groups,
-            _added_up(tally.sums, place, size),
-            centre=y.centre if y else 0.0,
-            capped=None if capped is None else _added_up(capped, place, size),
-            banded=x is not None,
-            averaged=of_target and data.averaged,
-            is_log=of_target and data.target.is_log,
-        )
-        found.append(counts)
+        found.append(GroupCounts(attribute, groups, _mapped(by_cell, partial(_added_up, place, size))))
     return found
 
 
-def _added_up(sums: np.ndarray, place: tuple[Any, ...], size: tuple[int, ...]) -> np.ndarray:
-    table = np.zeros((*size, sums.shape[1]))
+def _added_up(place: tuple[Any, ...], size: tuple[int, ...], sums: np.ndarray) -> np.ndarray:
+    table = np.zeros(size)
     np.add.at(table, place, np.nan_to_num(sums))  # people with no amount add nothing
     return table
 
@@ -215,18 +176,6 @@ def _cap(data: Dataset, column: str) -> float:
     people = profile.counts.sum()
     set_aside = np.clip(people // _PEOPLE_PER_CAPPED, 1, _MOST_CAPPED)
     return profile.value_at(people - 1 - set_aside) if people else 0.0
-
-
-def _capped(tally: Tally, above: np.ndarray, cap: float) -> np.ndarray:
-    """The Tally's sums, had everyone in its rows `above` the cap had that amount."""
-    sums = tally.sums.copy()
-    people, y, yy, yyy, *of_x = sums.T
-    for power, column in enumerate((y, yy, yyy), 1):
-        column[above] = people[above] * cap**power
-    if of_x:
-        x, _, xy = of_x
-        xy[above] = x[above] * cap
-    return sums
 
 
 def stack(parts: Sequence[dict[str, Any]]) -> pd.DataFrame:
@@ -250,14 +199,14 @@ def group_rates(data: Dataset) -> pd.DataFrame:
             {"attribute": counts.attribute, "group": counts.groups, "rate": rate, **counts.estimate(rate).describe()}
             | {"compared": counts.known}
             for counts in count_groups(data)
-            for rate in rate_names(data)
+            for rate in data.statistics
         ]
     )
 
 
 def confusion_counts(data: Dataset) -> pd.DataFrame:
     """Each group's true and false negatives and positives."""
-    if data.prediction is None or data.target.is_mean:
+    if "accuracy" not in data.statistics:
         raise InputError("Confusion counts need a prediction and a yes-or-no target. Choose a prediction, or a cutoff.")
     return stack(
         [
@@ -266,7 +215,7 @@ def confusion_counts(data: Dataset) -> pd.DataFrame:
                 "group": counts.groups,
                 "total": counts.counted("accuracy").astype(np.int64),
             }
-            | dict(zip(("tn", "fp", "fn", "tp"), counts.cells("accuracy")[..., 0].T.astype(np.int64), strict=True))
+            | dict(zip(("tn", "fp", "fn", "tp"), counts.cells("accuracy").sums.people.T.astype(np.int64), strict=True))
             for counts in count_groups(data)
         ]
     )

@@ -39,9 +39,9 @@ class Selection:
 def selections(data: Dataset) -> list[str]:
     """The values of `impact_of` that these choices allow, the default first."""
     names = ["prediction"] if data.prediction else []
-    if not data.target.is_mean:
+    if not data.target.is_amount:
         names.append("target")
-    if data.settings.threshold is not None or data.settings.cutoff is not None or data.target.is_mean:
+    if data.settings.threshold is not None or data.settings.cutoff is not None or data.target.is_amount:
         names.append("scoring_rate")
     return names
 

@@ -44,7 +44,7 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
     """
     singles = tuple(data.cut(name) for name in data.features)
     coarse = tuple(data.cut(name, _PAIR_LABELS) for name in data.features)
-    target = data.cut(data.target.column, _MOST_GROUPS) if data.target.is_mean else data.target.cut
+    target = data.cut(data.target.column, _MOST_GROUPS) if data.target.is_amount else data.target.cut
     found, as_codes = [], _as_codes(data, singles)
     for name, groups in data.groups.items():
         groups = groups.known_only()

@@ -15,7 +15,7 @@ from fairlib.table.cuts import Cut
 
 
 def has_score(data: Dataset) -> bool:
-    return data.settings.threshold is not None and not data.target.is_mean
+    return data.settings.threshold is not None and "accuracy" in data.statistics
 
 
 def band_cut(data: Dataset) -> Cut:
@@ -30,8 +30,8 @@ def score_bands(data: Dataset) -> pd.DataFrame:
     bands, parts = band_cut(data), []
     for counts in count_groups(data, bands, value=_score_column(data)):
         scored, judged = counts.counted("selection_rate"), counts.cells("accuracy")
-        outcomes = Shares(*RATES["base_rate"].count(judged[..., 0]))
-        mean_score = counts.centre + divide(judged[..., 1].sum(axis=-1), outcomes.total)
+        outcomes = Shares(*RATES["base_rate"].count(judged.sums.people))
+        mean_score = judged.centre + divide(judged.sums["y"].sum(axis=-1), outcomes.total)
         group, band = (index.ravel() for index in np.indices((len(counts.groups), len(bands.labels))))
         parts.append(
             {"attribute": counts.attribute, "group": counts.groups[group], "band": np.array(bands.labels, object)[band]}

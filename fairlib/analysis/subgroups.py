@@ -6,10 +6,10 @@ import pandas as pd
 from fairlib.analysis.candidates import DEPTHS, Candidate, Search
 from fairlib.analysis.conditions import Condition, conditions_of, describe
 from fairlib.analysis.distinct import RowSets, Subgroup, distinct, remainders
-from fairlib.analysis.groups import SMALL_GROUP, outcomes_of, rate_names
+from fairlib.analysis.groups import SMALL_GROUP, outcomes_of
 from fairlib.analysis.impact import above_median
 from fairlib.errors import InputError, choose
-from fairlib.stats.rates import CELLS, MEAN, RATES
+from fairlib.stats.rates import RATES
 from fairlib.stats.shares import Shares
 from fairlib.stats.significance import fisher
 from fairlib.study.dataset import Dataset
@@ -32,7 +32,11 @@ _EVENT = Cut("\0event", ("event",), (0, 1), edges=(0.5,))  # a non-event is its 
 
 def searchable_rates(data: Dataset) -> list[str]:
     """For a numeric target, base_rate is the share above the median."""
-    return ["base_rate" if name == MEAN else name for name in rate_names(data)]
+    return [as_rate(name) for name in data.statistics]
+
+
+def as_rate(statistic: str) -> str:
+    return statistic if statistic in RATES else "base_rate"
 
 
 @result()
@@ -53,7 +57,7 @@ def find_subgroups(
     everyone = data.having(*outcomes_of(data, rate))
     if cannot_search(data, rate):
         return pd.DataFrame(columns=COLUMNS).astype({"worse_off": bool})
-    target = above_median(data) if data.target.is_mean else data.target.cut
+    target = above_median(data) if data.target.is_amount else data.target.cut
     prediction = data.prediction.cut if data.prediction and rate != "base_rate" else None
     features = (data.cut(name, MOST_LABELS, readable=True) for name in data.features)
     groups = searched_groups(data, rate, min_group)
@@ -95,7 +99,7 @@ def _with_events(rows: FrameRows, rate: str, target: Cut, prediction: Cut | None
     """The rows that the rate is among, with one more column that is 0 for its events."""
     positive = rows.codes(target) == 1  # a blank target is here only where the rate does not look at it
     cell = 2 * positive + (rows.codes(prediction) if prediction else 0)
-    if RATES[rate].among != CELLS:
+    if not RATES[rate].among_everyone:
         among = np.flatnonzero(np.isin(cell, RATES[rate].among))
         rows, cell = rows.take(among, rows.count_column), cell[among]
     event = Column(_EVENT.column, "number", (~np.isin(cell, RATES[rate].events)).astype(np.int8))

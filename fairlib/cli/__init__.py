@@ -14,7 +14,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         chosen = build_parser().parse_args((sys.argv[1:] if arguments is None else arguments) or ["app"])
         from fairlib.cli import commands
 
-        return getattr(commands, chosen.command)(chosen) or 0
+        status = getattr(commands, chosen.command, commands.answer)(chosen)
+        return status if isinstance(status, int) else 0
     except InputError as error:
         from fairlib.cli.output import printable
 

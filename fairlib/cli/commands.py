@@ -1,25 +1,22 @@
-"""One function for each command."""
+"""The commands. A topic's own needs no function here, unless it does more than print."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 import fairlib
-from fairlib import topics as chapters
-from fairlib.analysis.impact import compared, ratios_below
 from fairlib.cli.launch import launch
 from fairlib.cli.options import choices_from, overlaid
 from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
 from fairlib.errors import InputError, listed
 from fairlib.io.files import AsWritten, parse_table, read_bytes
-from fairlib.render.notes import people_in
 from fairlib.render.section import Section
 from fairlib.study.dataset import Dataset
 from fairlib.study.loading import open_source, stored_settings
 from fairlib.study.settings import Settings
-from fairlib.topics import training_words
+from fairlib.topics import QUESTIONS, training, training_words
+from fairlib.topics.impact import CAVEAT, below_the_line
+from fairlib.topics.topic import Command, people_of, topic
 
 
 def app(arguments: Namespace) -> None:
@@ -29,94 +26,32 @@ def app(arguments: Namespace) -> None:
     launch(arguments.file, settings, arguments.port)
 
 
-def rates(arguments: Namespace) -> None:
+def answer(arguments: Namespace) -> Dataset:
+    """Any topic's command."""
+    key = next(key for key, question in QUESTIONS.items() if arguments.command in question.commands)
     data = _load(arguments)
-
-    def sections() -> list[Section]:
-        audited = chapters.model.applies(data)
-        return [
-            chapters.model.all_rates(data, attribute)
-            if audited and rate == "selection_rate"
-            else chapters.rates.rate_and_gaps(data, attribute, rate)[0]
-            for attribute in data.attributes
-            for rate in fairlib.group_rates(data)["rate"].unique()
-            if rate in ("selection_rate", "base_rate", "mean")
-        ]
-
-    _print(
-        arguments, lambda: fairlib.group_rates(data), sections, lambda: _people_by_rate(data, fairlib.group_rates(data))
-    )
-
-
-def gaps(arguments: Namespace) -> None:
-    data = _load(arguments)
-    table = fairlib.group_gaps(data, within=data.settings.within)
-
-    def sections() -> Iterable[Section]:
-        if table.empty:
-            tell("There is only one known group, so there is nothing to compare.")
-        for attribute, rate in table[["attribute", "rate"]].drop_duplicates().to_numpy():
-            if data.settings.within:
-                yield from chapters.strata.like_for_like(data.replace(rate=rate), attribute)
-            else:
-                yield chapters.rates.rate_and_gaps(data, attribute, rate)[1]
-
-    _print(arguments, lambda: table, sections, None if data.settings.within else lambda: _people_by_rate(data, table))
+    _print(arguments, data, topic(key).commands[arguments.command])
+    return data
 
 
 def impact(arguments: Namespace) -> int:
     line = arguments.fail_under
     if line is not None and not 0 < line <= 1:
         raise InputError(f"--fail-under is {line}. Give a ratio above 0 and up to 1, such as 0.8.")
-    data = _load(arguments)
-    table = fairlib.impact_ratios(data)
-    _print(arguments, lambda: table, lambda: fairlib.sections(data, "impact"))
+    data = answer(arguments)
     if not arguments.csv:
-        tell(chapters.impact.CAVEAT)
-    if line is None:
-        return 0
-    if compared(table).empty:
-        raise InputError(chapters.impact.undefined(data))
-    below = table[ratios_below(table, line)]
-    for row in below.itertuples():
-        tell(f"Below {line:g}: {row.attribute} = {row.group}, at {row.impact_ratio:.4f}")
-    return int(len(below) > 0)
+        tell(CAVEAT)
+    return _gate([] if line is None else below_the_line(data, line))
 
 
-def dependence(arguments: Namespace) -> None:
-    data = _load(arguments)
-
-    def table() -> pd.DataFrame:
-        return fairlib.dependence_matrix(data, data.settings.measure).reset_index(names="column", allow_duplicates=True)
-
-    _print(arguments, table, lambda: fairlib.sections(data, "dependence"))
-
-
-def proxies(arguments: Namespace) -> None:
-    data = _load(arguments)
-
-    def sections() -> Iterable[Section]:
-        for name in data.groups:
-            yield chapters.proxies.ranking(data, name)
-            with progress_bar("Testing recovery") as progress:
-                recovery = chapters.proxies.recovery(data, name, progress)
-            yield recovery
-
-    _print(
-        arguments,
-        lambda: fairlib.find_proxies(data),
-        sections,
-        lambda: _people_of(chapters.proxies.ranking(data, name) for name in data.groups),
-    )
-
-
-def subgroups(arguments: Namespace) -> None:
-    data = _load(arguments)
-    _print(arguments, lambda: chapters.subgroups.search(data), lambda: fairlib.sections(data, "subgroups"))
+def _gate(reasons: list[str]) -> int:
+    for reason in reasons:
+        tell(reason)
+    return 1 if reasons else 0
 
 
 def train(arguments: Namespace) -> None:
-    data, chapter = _load(arguments), chapters.training
+    data, chapter = _load(arguments), training
     with progress_bar("Training") as progress:
         sweep = fairlib.train(data, lambdas=arguments.lambdas, progress=progress)
     if arguments.out:
@@ -125,10 +60,11 @@ def train(arguments: Namespace) -> None:
     curve = chapter.curve(data, sweep)
     beside_csv = [training_words.one_answer(sweep), curve.warning, str(curve.people), *curve.notes]
 
-    def sections() -> list[Section]:
-        return [curve, *chapter.group_rates(data, sweep), chapter.changes(data, sweep), chapter.other_gaps(data, sweep)]
+    def sections(_: Dataset) -> list[Section]:
+        told = replace(curve, sentence=" ".join([curve.sentence, *training_words.moves(data, sweep)]))
+        return [told, *chapter.group_rates(data, sweep), chapter.changes(data, sweep), chapter.other_gaps(data, sweep)]
 
-    _print(arguments, lambda: sweep.table, sections, lambda: filter(None, beside_csv))
+    _print(arguments, data, Command(lambda _: sweep.table, sections, lambda _: filter(None, beside_csv)))
 
 
 def predict(arguments: Namespace) -> None:
@@ -166,31 +102,11 @@ def _load(arguments: Namespace) -> Dataset:
     return data
 
 
-def _print(
-    arguments: Namespace,
-    table: Callable[[], pd.DataFrame],
-    sections: Callable[[], Iterable[Section]],
-    covers: Callable[[], Iterable[str]] | None = None,
-) -> None:
+def _print(arguments: Namespace, data: Dataset, command: Command) -> None:
     """A CSV has no place to say whom it covers, so that is told beside it."""
     if not arguments.csv:
-        print_sections(sections())
+        print_sections(command.sections(data))
         return
-    print_csv(table())
-    for line in covers() if covers else _people_of(sections()):
+    print_csv(command.table(data))
+    for line in command.covers(data) if command.covers else people_of(command.sections(data)):
         tell(line)
-
-
-def _people_of(sections: Iterable[Section]) -> list[str]:
-    """Each set of people once, with the title of the first Section about them."""
-    titles: dict[str, str] = {}
-    for section in sections:
-        titles.setdefault(str(section.people), section.title)
-    return [f"{title}. {people}" for people, title in titles.items()]
-
-
-def _people_by_rate(data: Dataset, table: pd.DataFrame) -> list[str]:
-    rates: dict[tuple[str, str], list[str]] = {}
-    for attribute, rate in table[["attribute", "rate"]].drop_duplicates().to_numpy():
-        rates.setdefault((attribute, str(people_in(data, attribute, rate))), []).append(rate)
-    return [f"{', '.join(names)} by {attribute}. {people}" for (attribute, people), names in rates.items()]

@@ -3,76 +3,25 @@
 import argparse
 import shlex
 from collections.abc import Mapping
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from fairlib import __version__
 from fairlib.cli.parser import Parser, Switch
 from fairlib.errors import InputError, quoted
-from fairlib.io.options import ReadOptions
+from fairlib.io.declared import DECISION, READING, SECTIONS, TABLE
 from fairlib.study.settings import Settings
 from fairlib.table.labels import fold
+from fairlib.topics import QUESTIONS
 
-_ROLES = (
-    "target",
-    "positive",
-    "cutoff",
-    "blank_is_no",
-    "adverse",
-    "protected",
-    "prediction",
-    "threshold",
-    "low_is_positive",
-    "prediction_positive",
-    "count",
-    "same_amount",
-)
-_SHAPING = (
-    "ignore",
-    "bands",
-    "merge",
-    "compare",
-    "hispanic",
-    "hispanic_values",
-    "hispanic_into",
-    "kinds",
-    "allow_absent",
-)
-_IMPACT = (
-    "exclude_under",
-    "impact_of",
-    "impact_reference",
-    "data_source",
-    "audit_date",
-    "first_used",
-    "exclusion_reason",
-)
-_TRAINING = ("score", "across", "penalty", "features", "leave_out", "hidden", "seed", "lam")
-_ALL_ANALYSES = tuple(
-    name
-    for name in Settings.model_fields
-    if name not in (*ReadOptions.model_fields, *_ROLES, *_SHAPING, "filters", "min_cell")
-)
-COMMANDS = {
-    "app": ("Open the app, on a file if one is given", _ALL_ANALYSES),
-    "rates": ("Each group's rates, with counts and intervals", ()),
-    "gaps": ("Each group against a reference group, overall or like for like", ("reference", "within")),
-    "impact": ("Impact ratios and the four-fifths line", _IMPACT),
-    "dependence": ("How strongly each pair of columns depends on one another", ("measure",)),
-    "proxies": ("Columns that reveal a protected one", ()),
-    "subgroups": ("Search for the subgroups that are treated worst", ("rate", "all_columns", "min_size")),
-    "train": ("Train a model at many strengths λ of FairLoss", _TRAINING),
-    "report": ("Write report.html, with a CSV for each table and a PNG for each chart", _ALL_ANALYSES),
+_DECLARED = Settings.declarations()
+_EVERY_OWNER = (*QUESTIONS, "report")
+COMMANDS = {  # each with its line of help, and the owners of its options
+    "app": ("Open the app, on a file if one is given", _EVERY_OWNER),
+    **{name: (line, (key,)) for key, question in QUESTIONS.items() for name, line in question.commands.items()},
+    "report": ("Write report.html, with a CSV for each table and a PNG for each chart", _EVERY_OWNER),
 }
-_FORMS = {
-    "bands": "COLUMN=40,65",
-    "merge": "COLUMN=OLD=NEW",
-    "kinds": "COLUMN=KIND",
-    "reference": "COLUMN=GROUP",
-    "impact_reference": "COLUMN=GROUP",
-    "compare": "COLUMN=GROUP=yes|no",
-}
+_FORMS = {name: declared.form for name, declared in _DECLARED.items() if "=" in declared.form}
 _OTHER_SPELLINGS = {"impact": {"reference": "impact_reference"}}  # by command
-_FOR_EACH_GROUP = ("merge", "compare")
 _FILTERS = {
     "keep": ("COLUMN=VALUE", "Use only the rows with this value"),
     "drop": ("COLUMN=VALUE", "Leave out the rows with this value"),
@@ -88,8 +37,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = Parser("fairlib", description=about, **style)
     parser.add_argument("--version", action="version", version=f"Fairness Explorer {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
-    commands = {}
-    for name, (summary, own) in COMMANDS.items():
+    commands, meanings = {}, [name for name in Settings.owned_by(TABLE, DECISION) if name != "filters"]
+    for name, (summary, owners) in COMMANDS.items():
         usage = f"fairlib {name} {'[FILE]' if name == 'app' else 'FILE --target COLUMN --protected COLUMN'} [options]"
         command = commands[name] = subparsers.add_parser(name, help=summary, description=summary, usage=usage, **style)
         command.add_argument(
@@ -101,13 +50,13 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument("--settings", metavar="TOML", help="A report's settings.toml; other options override it")
         if name not in ("app", "report"):
             command.add_argument("--csv", action="store_true", help="Print the full table as CSV, small cells included")
-        _add_fields(command, (*own, "min_cell"), _OTHER_SPELLINGS.get(name))
-        _add_fields(command.add_argument_group("what the columns mean (* may be repeated)"), _ROLES + _SHAPING)
+        _add_fields(command, Settings.owned_by(*owners, SECTIONS), _OTHER_SPELLINGS.get(name))
+        _add_fields(command.add_argument_group("what the columns mean (* may be repeated)"), meanings)
         filters = command.add_argument_group("which rows to use")
         for option, (form, meaning) in _FILTERS.items():
             filters.add_argument(f"--{option}", action="append", metavar=form, help=f"{meaning} *", default=[])
         _add_fields(
-            command.add_argument_group("how to read the file (detected if left out)"), tuple(ReadOptions.model_fields)
+            command.add_argument_group("how to read the file (detected if left out)"), Settings.owned_by(READING)
         )
 
     commands["app"].add_argument("--port", type=int, help="The port on 127.0.0.1")
@@ -124,20 +73,27 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("model", metavar="MODEL", help="The folder from `train --out`, or the app's zip")
     predict.add_argument("file", metavar="FILE")
     predict.add_argument("--lam", type=float, help="One of the model's values of λ; by default the chosen one")
-    _add_fields(predict.add_argument_group("how to read the file"), tuple(ReadOptions.model_fields))
+    _add_fields(predict.add_argument_group("how to read the file"), Settings.owned_by(READING))
     return parser
 
 
-def _add_fields(group: Any, names: tuple[str, ...], other_spellings: Mapping[str, str] | None = None) -> None:
+def _add_fields(group: Any, names: list[str], other_spellings: Mapping[str, str] | None = None) -> None:
     for name in names:
         field = Settings.model_fields[name]
         how: dict[str, Any] = {"help": field.description, "metavar": _FORMS.get(name, "VALUE")}
+        if allowed := _allowed_words(field.annotation):
+            how["help"] += f". One of {' '.join(allowed)}"
         if bool in (field.annotation, *get_args(field.annotation)):
             how = {"help": field.description, "action": Switch}
         elif get_origin(field.annotation) in (tuple, dict):
             how |= {"help": f"{field.description} *", "action": "append"}
         spellings = [name, *(other for other, meant in (other_spellings or {}).items() if meant == name)]
         group.add_argument(*map(_option, spellings), **how)
+
+
+def _allowed_words(annotation: Any) -> list[str]:
+    parts = (annotation,) if get_origin(annotation) is Literal else get_args(annotation)
+    return [word for part in parts if get_origin(part) is Literal for word in get_args(part)]
 
 
 def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -147,11 +103,11 @@ def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
     for name in _FORMS.keys() & choices.keys():
         entries, choices[name] = choices[name], {}
         for column, value in (_split(name, entry, _FORMS[name]) for entry in entries):
-            if name in _FOR_EACH_GROUP:
+            if _FORMS[name].count("=") == 2:
                 groups = choices[name].setdefault(_as_first_spelled(column, choices[name]), {})
                 _set_once(name, groups, *_split(name, value, _FORMS[name]))
             else:
-                _set_once(name, choices[name], column, value.split(",") if name == "bands" else value)
+                _set_once(name, choices[name], column, value.split(",") if "," in _FORMS[name] else value)
     for option, (form, _) in _FILTERS.items():
         for column, value in (_split(option, entry, form) for entry in given.get(option, ())):
             filters = choices.setdefault("filters", {})

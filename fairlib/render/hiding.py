@@ -13,7 +13,7 @@ import pandas as pd
 from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups
 from fairlib.io.declared import SECTIONS
 from fairlib.render.tables import HIDDEN
-from fairlib.stats.rates import MEAN
+from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.cuts import Cut
@@ -40,7 +40,9 @@ def too_few(data: Dataset, people: pd.Series) -> pd.Series:
     return (people > 0) & (people < data.settings.min_cell)
 
 
-def hide(data: Dataset, table: pd.DataFrame, rate: str | None = None, strata: Cut | None = None) -> pd.DataFrame:
+def hide(
+    data: Dataset, table: pd.DataFrame, rate: str | None = None, strata: Cut | None = None, total_known: bool = False
+) -> pd.DataFrame:
     """Hide the rows of a result about groups that are of too few people, or would give those away by subtraction.
 
     The result has `attribute` and `group`; any `rate` (else the argument), `reference`, and with `strata`, `stratum`.
@@ -49,7 +51,7 @@ def hide(data: Dataset, table: pd.DataFrame, rate: str | None = None, strata: Cu
     if table.empty or data.settings.min_cell == 1:
         return table.assign(**{HIDDEN: False})
     rates = table["rate"].tolist() if rate is None else [rate] * len(table)
-    hidden_by_rate = {name: hidden_cells(data, name, strata) for name in set(rates)}
+    hidden_by_rate = {name: hidden_cells(data, name, strata, total_known) for name in set(rates)}
     few, covering = np.zeros(len(table), bool), np.zeros(len(table), bool)
     for name in {"total", "reference_total"} & set(table):
         few |= too_few(data, table[name]).to_numpy()
@@ -64,7 +66,7 @@ def hide(data: Dataset, table: pd.DataFrame, rate: str | None = None, strata: Cu
     if "verdict" in table:
         table["verdict"] = table["verdict"].mask(few, HIDDEN_VERDICT)
     # The number of actual positives in a group is an outcome, not a headcount.
-    among_some = np.array([name in ("tpr", "fpr", "tnr", "fnr", "ppv", "npv") for name in rates]) & (few | covering)
+    among_some = np.array([not STATISTICS[name].among_everyone for name in rates]) & (few | covering)
     for name in {"total", "reference_total"} & set(table) if among_some.any() else ():
         table[name] = table[name].mask(among_some)
     return table
@@ -140,9 +142,12 @@ class _Cells:
 
 
 @result(SECTIONS)
-def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None) -> Mapping[Key, float]:
-    """The people in each cell that is hidden. The empty key stands for everyone together."""
-    cells = _Cells({}, {}, set(), data.settings.min_cell, rate == MEAN)
+def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_known: bool = False) -> Mapping[Key, float]:
+    """The people in each cell that is hidden. The empty key stands for everyone together.
+
+    With `total_known`, a reader has the total without being shown it, as half of all people are above the median.
+    """
+    cells = _Cells({}, {}, set(), data.settings.min_cell, STATISTICS[rate].is_amount)
     all_counts = count_groups(data)
     cells.people[_EVERYONE], cells.keys[_EVERYONE] = all_counts[0].counted(rate).sum(), ()
     for counts in all_counts:
@@ -153,11 +158,11 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None) -> Mapping
     main = {cell for cell in cells.compared if len(cell) == 1 and cells.people[cell] >= SMALL_GROUP}
     totals = [parts for whole, parts in cells.sums() if whole == _EVERYONE and len(cells.keys[parts[0]]) == 2]
     exposed = [parts for parts in totals if cells.gives_away(_EVERYONE, parts, hidden)]
-    if exposed:
+    if exposed and not total_known:
         hidden.add(_EVERYONE)
     # Adding up another column's groups gives the total too. A named person's amount is worth a main group.
-    named_amount = cells.is_amount and any(cells.compared & hidden & set(parts) for parts in exposed)
-    hidden = cells.covered(hidden, set() if named_amount else main)
+    named = any(cells.compared & hidden & set(parts) for parts in exposed)
+    hidden = cells.covered(hidden, set() if named and (cells.is_amount or total_known) else main)
 
     if strata:
         settled = set(cells.people)

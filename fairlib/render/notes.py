@@ -1,9 +1,11 @@
 """What results rest on, in words: the choices, the row trail, samples and columns left out."""
 
+from itertools import product
+
 import pandas as pd
 
 from fairlib.analysis.groups import count_groups, outcomes_of
-from fairlib.errors import listed, quoted
+from fairlib.errors import listed
 from fairlib.render import words
 from fairlib.study.dataset import Dataset
 from fairlib.study.kinds import UNANALYSED
@@ -22,6 +24,14 @@ def people_in(data: Dataset, attribute: str, rate: str) -> People:
     return people.apart(counted[~counts.known & ~blank].sum(), f"in {listed(dict.fromkeys(labels), 4)}")
 
 
+def people_by_rate(data: Dataset) -> list[str]:
+    """Whom a table of every rate counts, in a line for each set of people."""
+    rates: dict[tuple[str, str], list[str]] = {}
+    for attribute, rate in product(data.attributes, data.statistics):
+        rates.setdefault((attribute, str(people_in(data, attribute, rate))), []).append(rate)
+    return [f"{', '.join(names)} by {attribute}. {people}" for (attribute, people), names in rates.items()]
+
+
 def left_out_notes(data: Dataset) -> list[str]:
     unanalysed = [name for name, kind in data.kinds.items() if kind in UNANALYSED]
     return [
@@ -33,8 +43,8 @@ def left_out_notes(data: Dataset) -> list[str]:
 
 def reading_notes(data: Dataset) -> list[str]:
     """For a report, which must quote no value of an ID, free-text or ignored column."""
-    private = [quoted(name) for name in data.rows.names if name not in data.columns]
-    return [note for note in data.notes if not note.removeprefix("In ").startswith(tuple(private))]
+    analysed = set(data.columns)
+    return list(dict.fromkeys(note.text for note in data.remarks if analysed.issuperset(note.columns)))
 
 
 def choice_lines(data: Dataset) -> dict[str, str]:
@@ -43,7 +53,7 @@ def choice_lines(data: Dataset) -> dict[str, str]:
     lines = {
         "Table": f"{data.source.name}: {words.people(data.people)}",
         "Outcome": f"the mean of {data.target.rule}; more {effect}"
-        if data.target.is_mean
+        if data.target.is_amount
         else f"{data.target.rule}, which {effect} the person",
         "Groups": listed(data.groups),
     }

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairlib.analysis.verdicts import CLEAR
 from fairlib.errors import listed, quoted
-from fairlib.stats.rates import MEAN, RATES
+from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 
 BLANK = "–"
@@ -97,27 +97,24 @@ def people(number: float) -> str:
 
 
 def value_format(rate: str) -> Format:
-    return amount if rate == MEAN else percent
+    return amount if STATISTICS[rate].is_amount else percent
 
 
 def gap_format(rate: str) -> tuple[Format, str]:
     """How to write a difference, and its unit."""
-    return (amount, "") if rate == MEAN else (points, " points")
+    return (amount, "") if STATISTICS[rate].is_amount else (points, " points")
 
 
 def rate_label(rate: str) -> str:
-    return "Mean" if rate == MEAN else RATES[rate].label
+    return STATISTICS[rate].label
 
 
 def rate_phrase(data: Dataset, rate: str) -> str:
     """What a rate is, for this table: the share for whom “income” is “>50K”."""
-    if rate == MEAN:
-        return f"the mean of {data.target.rule}"
-    if rate == "base_rate":
-        return f"the share for whom {data.target.rule}{' is above the median' if data.target.is_mean else ''}"
-    if rate == "selection_rate":
-        return f"the share for whom {data.decision.rule}"
-    return f"the {RATES[rate].label.lower()}"
+    target, statistic = data.target.rule, STATISTICS[rate]
+    if data.target.is_amount and not statistic.is_amount:
+        target += " is above the median"
+    return statistic.phrase.format(target=target, prediction=data.decision.rule)
 
 
 def gap_size(gap: Any) -> str:
@@ -126,7 +123,10 @@ def gap_size(gap: Any) -> str:
     lower = gap["difference"] < 0
     low, high = (-gap["high"], -gap["low"]) if lower else (gap["low"], gap["high"])
     details = [] if math.isnan(low) else [f"95% interval {span(low, high, write)}"]
-    if gap["rate"] == MEAN and not math.isnan(gap["ratio"]):
+    if low < 0 < high:  # with a minus sign, it would seem to contradict the table's
+        other, this = ("higher", "lower") if lower else ("lower", "higher")
+        details = [f"95% interval {write(-low)} {other} to {write(high)} {this}"]
+    if STATISTICS[gap["rate"]].is_amount and not math.isnan(gap["ratio"]):
         details.append(f"{percent(abs(gap['ratio'] - 1))} {'less' if lower else 'more'}")
     size = f"{write(abs(gap['difference']))}{unit} {'lower' if lower else 'higher'}"
     return f"{size} ({'; '.join(details)})" if details else size

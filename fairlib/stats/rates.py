@@ -14,6 +14,11 @@ class Rate:
     among: tuple[int, ...]
     counts: str  # what its events are: "positives", "negatives" or "correct" decisions
     mirror_of: str | None = None  # the rate that is one minus this, and so the same comparison
+    needs: tuple[str, ...] = ("target", "prediction")
+
+    @property
+    def among_everyone(self) -> bool:
+        return self.among == CELLS
 
     @property
     def meaning(self) -> str:
@@ -29,8 +34,8 @@ class Rate:
 
 
 RATES = {
-    "base_rate": Rate("Outcome rate", "whose outcome is positive", (FN, TP), CELLS, "positives"),
-    "selection_rate": Rate("Selection rate", "predicted positive", (FP, TP), CELLS, "positives"),
+    "base_rate": Rate("Outcome rate", "whose outcome is positive", (FN, TP), CELLS, "positives", needs=("target",)),
+    "selection_rate": Rate("Selection rate", "predicted positive", (FP, TP), CELLS, "positives", needs=("prediction",)),
     "accuracy": Rate("Accuracy", "predicted correctly", (TN, TP), CELLS, "correct"),
     "tpr": Rate("True positive rate", "of actual positives predicted positive", (TP,), (FN, TP), "positives"),
     "fpr": Rate("False positive rate", "of actual negatives predicted positive", (FP,), (TN, FP), "positives"),
@@ -41,4 +46,3 @@ RATES = {
 }
 PREDICTION_RATES = {name: rate for name, rate in RATES.items() if name != "base_rate"}
 SCORES = {name: (name,) for name in PREDICTION_RATES} | {"equalized_odds": ("tpr", "fpr")}
-MEAN = "mean"

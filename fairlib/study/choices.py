@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from fairlib.errors import InputError, listed
 from fairlib.io.options import ReadOptions
-from fairlib.stats.rates import MEAN
 from fairlib.study.dataset import Dataset
 from fairlib.study.kinds import can_be
 from fairlib.study.settings import NO_PREDICTION, Settings
@@ -61,7 +60,7 @@ def without_stale(source: Source, settings: Settings) -> Settings:
             if all(cut.compared[i] for cut, i in zip(cuts, levels, strict=True))
         }
     outcomes = (settings.target, settings.prediction)
-    has_rate = settings.prediction is not None and (settings.rate == MEAN) == data.target.is_mean
+    has_rate = len(data.statistics) > 1 and settings.rate in data.statistics
     return settings.replace(
         reference={name: group for name, group in settings.reference.items() if group in present.get(name, ())},
         within=settings.within

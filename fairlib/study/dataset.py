@@ -10,8 +10,9 @@ from fairlib.study.features import withheld
 from fairlib.study.filters import filter_steps
 from fairlib.study.grouping import group_cut, with_hispanic
 from fairlib.study.kinds import MOST_LABELS, UNANALYSED, analysis_cut, check_kind
+from fairlib.study.notes import Note
 from fairlib.study.people import People
-from fairlib.study.role_notes import backwards, role_notes
+from fairlib.study.role_notes import absent_notes, backwards, role_notes
 from fairlib.study.roles import Outcome, predicted_outcome, reads_as_harm, target_outcome
 from fairlib.study.settings import Kind, Settings
 from fairlib.study.source import Source
@@ -132,12 +133,17 @@ class Dataset:
     def averaged(self) -> bool:
         """Whether each row's amount may be the average of several people, whose spread is then unknown."""
         counted = self.settings.count is not None and self.source.rows.profile(self.settings.count).values[-1] > 1
-        return self.target.is_mean and counted and not self.settings.same_amount
+        return self.target.is_amount and counted and not self.settings.same_amount
 
     @property
     def decision(self) -> Outcome:
         """What is under audit: the prediction where there is one, else the target."""
         return self.prediction or self.target
+
+    @property
+    def statistics(self) -> list[str]:
+        """What these choices let groups be compared by, the one under audit first."""
+        return self.target.statistics(self.prediction)
 
     @property
     def adverse(self) -> bool:
@@ -149,15 +155,25 @@ class Dataset:
     @cached_property
     def backwards(self) -> str:
         """A warning, if the prediction is positive mostly where the target is not."""
-        if self.prediction is None or self.target.is_mean:
+        if self.prediction is None or self.target.is_amount:
             return ""
         return backwards(self.rows, self.target, self.prediction)
 
     @cached_property
-    def notes(self) -> list[str]:
+    def remarks(self) -> list[Note]:
         about_roles = role_notes(self._whole, self.having(self.target), self.settings, self.target, self.groups)
-        merged = [merge_note(p.name, p.merged) for p in self._whole.profiles(self.roles) if p.merged]
-        return list(dict.fromkeys(filter(None, [self.backwards, *about_roles, *self.source.notes, *merged])))
+        merged = (profile for profile in self._whole.profiles(self.roles) if profile.merged)
+        return [
+            *([Note("warning", (), self.backwards)] if self.backwards else []),
+            *(Note("choice", (), text) for text in about_roles),
+            *(Note("choice", (name,), text) for name, text in absent_notes(self._whole, self.settings)),
+            *(Note("reading", self.source.quoted_in.get(text, ()), text) for text in self.source.notes),
+            *(Note("reading", (profile.name,), merge_note(profile.name, profile.merged)) for profile in merged),
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note.text for note in self.remarks))
 
     @cached_property
     def attributes(self) -> dict[str, Axis]:

@@ -30,7 +30,7 @@ def backwards(rows: Rows, target: Outcome, prediction: Outcome) -> str:
 
 def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, groups: Mapping[str, Cut]) -> Iterator[str]:
     outcomes = rows.profile(target.column)
-    if target.is_mean and len(outcomes.values) == 2:
+    if target.is_amount and len(outcomes.values) == 2:
         yield (
             f"{quoted(target.column)} holds only {listed(outcomes.labels)}, and is compared by its mean. "
             "If these are codes, choose the positive value."
@@ -38,8 +38,8 @@ def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, grou
     if target.is_log:
         yield f"{quoted(target.column)} is taken as a natural logarithm, so percentages are of the amount behind it."
     if target.cut.blank_as is not None and outcomes.blanks:
-        yield f"The {outcomes.blanks:,} blanks in {quoted(target.column)} count as no."
-    if not target.is_mean and len(sides := used.tally((target.cut,)).levels) == 1:
+        yield f"A blank in {quoted(target.column)} counts as no."  # their number would be a total of outcomes
+    if not target.is_amount and len(sides := used.tally((target.cut,)).levels) == 1:
         yield f"{target.rule} for {'everyone' if sides[0, 0] else 'nobody'}, so no gap in it can show."
     if target.positive and outcomes.holds == "text" and len(outcomes.values) > 2:
         level_of = dict(zip(target.cut.keys, target.cut.levels, strict=False))
@@ -58,15 +58,16 @@ def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, grou
             f"People whom {quoted(settings.hispanic)} marks as Hispanic or Latino form that group, whatever the race. "
             "Everyone else keeps their race."
         )
-    if settings.allow_absent:
-        yield from _absent(rows, settings)
 
 
-def _absent(rows: Rows, settings: Settings) -> Iterator[str]:
+def absent_notes(rows: Rows, settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each column, with a note on the values that the settings name and it lacks."""
+    if not settings.allow_absent:
+        return
     for name in dict.fromkeys([*settings.filters, *settings.merge]):
         wanted = settings.filters.get(name, Filter())
         if named := [*wanted.keep, *wanted.drop, *settings.merge.get(name, ())]:
             profile = rows.profile(name)
             groups = group_cut(profile, settings.replace(merge={})).labels if name in settings.protected else ()
             if missing := absent(named, [*profile.labels, *groups, UNKNOWN]):
-                yield f"The settings name {listed(missing)}, which {quoted(name)} does not hold in this table."
+                yield name, f"The settings name {listed(missing)}, which {quoted(name)} does not hold in this table."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairlib.errors import InputError, listed, quoted
+from fairlib.stats.rates import PREDICTION_RATES
 from fairlib.study.settings import Settings
 from fairlib.table.columns import Profile
 from fairlib.table.cuts import Cut, between, by_test
@@ -28,17 +29,32 @@ _NO_OUTCOME = BLANK_WORDS - {"none", "-", "–", "—"}  # these four can be rea
 
 @dataclass(frozen=True)
 class Outcome:
-    """A target or a prediction. `cut` has the levels no and yes; for a mean, it only tells blanks from numbers."""
+    """A target or a prediction that is yes or no. `cut` has those two levels."""
 
     cut: Cut
     rule: str  # in words: “income” is “>50K”
     positive: tuple[str, ...] = ()
-    is_mean: bool = False
-    is_log: bool = False  # the amount is already a natural logarithm
+    is_log: bool = False  # an amount that is already a natural logarithm
+
+    is_amount = False
 
     @property
     def column(self) -> str:
         return self.cut.column
+
+    def statistics(self, prediction: "Outcome | None") -> list[str]:
+        """What groups can be compared by: the statistic under audit first, and the target's own last."""
+        return [*PREDICTION_RATES, "base_rate"] if prediction else ["base_rate"]
+
+
+@dataclass(frozen=True)
+class Amount(Outcome):
+    """A number such as pay. Its `cut` only tells numbers from blanks."""
+
+    is_amount = True
+
+    def statistics(self, prediction: Outcome | None) -> list[str]:
+        return ["selection_rate", "mean"] if prediction else ["mean"]
 
 
 def known_pair(profile: Profile) -> tuple[str, str] | None:
@@ -71,7 +87,7 @@ def target_outcome(profile: Profile, settings: Settings) -> Outcome:
     if pair := known_pair(profile):
         return _with_blanks(_one_of(profile, pair[1:]), profile, settings.blank_is_no)
     if profile.holds == "number":
-        return Outcome(between(profile.name), name, is_mean=True, is_log=_is_logarithm(profile))
+        return Amount(between(profile.name), name, is_log=_is_logarithm(profile))
     raise InputError(f"Say which value of {name} counts as positive. It holds {listed(profile.commonest(9))}.")
 
 

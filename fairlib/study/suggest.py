@@ -40,7 +40,8 @@ def suggest_roles(source: Source) -> dict[str, Any]:
     if not candidates:
         return roles
     target = max(reversed(candidates), key=lambda p: _target_merit(p, last=p is candidates[-1]))
-    return roles | suggest_outcome(target)
+    strata = [p.name for p in candidates if p is not target and kinds[p.name] == "category"]
+    return roles | suggest_outcome(target) | {"within": suggest_strata(strata)}
 
 
 def suggest_outcome(profile: Profile) -> dict[str, Any]:

@@ -14,11 +14,12 @@ import numpy as np
 import pandas as pd
 
 from fairlib.errors import InputError, quoted
+from fairlib.stats.sums import PEOPLE, powers
 from fairlib.table.cache import cached
 from fairlib.table.columns import Column, Profile
 from fairlib.table.cuts import Cut, between
 from fairlib.table.labels import distinct_names, to_label
-from fairlib.table.rows import Axis, FrameRows, Rows, Summed, Tally, powers
+from fairlib.table.rows import Axis, FrameRows, Rows, Summed, Tally
 
 SAMPLE_ROWS = 250_000
 _HEAD_ROWS = 100_000
@@ -142,14 +143,15 @@ class EngineRows(Rows):
             return FrameRows.of(grouped, _PEOPLE).tally(cuts, y, x)
         x_in_engine = x if x and self._schema[x.column].is_numeric() else None
         terms = powers(y and self._offsets(y), x_in_engine and self._offsets(x_in_engine))
-        grouped = self._grouped(cuts, terms, [x.column] if x and not x_in_engine else [])
+        grouped = self._grouped(cuts, list(terms.values()), [x.column] if x and not x_in_engine else [])
         rows = FrameRows.of(grouped, _PEOPLE)
-        amounts = [grouped[name].to_numpy(float) for name in (_PEOPLE, *_numbered(len(terms), "fairlib_sum"))]
+        stored = (_PEOPLE, *_numbered(len(terms), "fairlib_sum"))
+        amounts = {name: grouped[own].to_numpy(float) for name, own in zip((PEOPLE, *terms), stored, strict=True)}
         if x and not x_in_engine:  # dates or text, each value of which now has rows of its own
-            people, offsets = amounts[0], rows.offsets(x)
-            amounts += [people * offsets, people * offsets**2]
+            offsets = rows.offsets(x)
+            amounts |= {name: amounts[PEOPLE] * term for name, term in powers(None, offsets).items()}
             if y:
-                amounts.append(amounts[1] * offsets)
+                amounts["xy"] = amounts["y"] * offsets
         return rows.add_up(cuts, amounts)
 
     def _offsets(self, summed: Summed) -> nw.Expr:

@@ -3,15 +3,16 @@
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from fairlib.errors import InputError, quoted
+from fairlib.stats.sums import PEOPLE, Sums, powers
 from fairlib.table.cache import Cache, cached
 from fairlib.table.columns import Column, Holds, Profile
 from fairlib.table.cuts import Cut
@@ -48,29 +49,16 @@ class Summed(NamedTuple):
     holds: Holds = "number"
 
 
-def powers(y: Any | None, x: Any | None) -> list[Any]:
-    """What a Tally sums, as arrays or an engine's expressions: y, y² and y³; then x, x² and, with both, x·y."""
-    terms = []
-    if y is not None:
-        square = y * y
-        terms += [y, square, square * y]
-    if x is not None:
-        terms += [x, x * x]
-    if x is not None and y is not None:
-        terms.append(x * y)
-    return terms
-
-
 @dataclass(frozen=True)
 class Tally:
-    """The combinations of levels that occur, and for each its people, then the sums of any `powers`."""
+    """The combinations of levels that occur, and for each its people and other sums."""
 
     levels: np.ndarray
-    sums: np.ndarray
+    sums: Sums
 
     @property
     def people(self) -> np.ndarray:
-        return self.sums[:, 0]
+        return self.sums.people
 
 
 class Rows(ABC):
@@ -232,7 +220,7 @@ class FrameRows(Rows):
 
         return from_axis
 
-    def add_up(self, cuts: Axis, amounts: Sequence[np.ndarray | None]) -> Tally:
+    def add_up(self, cuts: Axis, amounts: Mapping[str, np.ndarray | None]) -> Tally:
         """Total each amount (None counts rows) over the combinations of levels that occur."""
         dense = axis_size(cuts) <= _LARGEST_DENSE_TABLE
         if dense:
@@ -241,15 +229,17 @@ class FrameRows(Rows):
             keys = np.zeros(self.length, np.int64)
             for cut in cuts:
                 keys = pd.factorize(keys * cut.size + self.codes(cut))[0]
-        sums = np.column_stack([np.bincount(keys, amount) for amount in amounts]).astype(float)
-        present = np.flatnonzero(sums[:, 0])
+        sums = Sums({name: np.bincount(keys, amount).astype(float) for name, amount in amounts.items()})
+        present = np.flatnonzero(sums.people)
         if dense:
             levels = np.unravel_index(present, [cut.size for cut in cuts]) if cuts else ()
         else:
-            example = np.zeros(len(sums), np.intp)
+            example = np.zeros(len(sums.people), np.intp)
             example[keys] = np.arange(self.length)
             levels = tuple(self.codes(cut)[example[present]] for cut in cuts)
-        return Tally(np.array(levels, np.intp).reshape(len(cuts), len(present)).T, sums[present])
+        return Tally(
+            np.array(levels, np.intp).reshape(len(cuts), len(present)).T, sums.map(lambda values: values[present])
+        )
 
     def _combine(self, axes: Sequence[Axis]) -> np.ndarray:
         keys = np.zeros(self.length, np.min_scalar_type(math.prod(map(axis_size, axes))))
@@ -264,8 +254,8 @@ class FrameRows(Rows):
     def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally:
         terms = powers(y and self.offsets(y), x and self.offsets(x))
         if self.weights is not None:
-            terms = [term * self.weights for term in terms]
-        return self.add_up(cuts, [self.weights, *terms])
+            terms = {name: term * self.weights for name, term in terms.items()}
+        return self.add_up(cuts, {PEOPLE: self.weights, **terms})
 
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "FrameRows":
         return self.take(np.flatnonzero(np.isin(self.codes(cut), levels)), self.count_column)

@@ -1,34 +1,35 @@
-"""The chapters of a report. Each is a function from a Dataset to Sections, which the pages and commands also call."""
+"""The questions that the product answers. The menu, the commands and the report's chapters come from this list.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+A topic's own module is imported when it is first asked, so that help and the first page load nothing heavy.
+"""
 
-from fairlib.errors import choose
-from fairlib.render.section import Section
-from fairlib.study.dataset import Dataset
-from fairlib.topics import dependence, impact, model, proxies, rates, strata, subgroups, training
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Chapter:
+class Question:
+    key: str  # of its module here, of its chapter, and of the settings that it owns
     title: str
-    sections: Callable[[Dataset], list[Section]]
-    method: str
-    applies: Callable[[Dataset], bool] = lambda _: True
+    asks: str
+    commands: Mapping[str, str] = field(default_factory=dict)  # each with its line of help
 
 
-CHAPTERS = {
-    "rates": Chapter("Group rates", rates.chapter, rates.METHOD),
-    "model": Chapter("Model audit", model.chapter, model.METHOD, model.applies),
-    "strata": Chapter("Like for like", strata.chapter, strata.METHOD, lambda data: data.settings.within is not None),
-    "impact": Chapter("Adverse impact", impact.chapter, impact.METHOD),
-    "dependence": Chapter("Dependence", dependence.chapter, dependence.METHOD),
-    "proxies": Chapter("Proxies", proxies.chapter, proxies.METHOD, lambda data: bool(data.features)),
-    "subgroups": Chapter("Subgroups", subgroups.chapter, subgroups.METHOD),
-    "training": Chapter("Fair training", training.chapter, training.METHOD, lambda data: data.settings.lam is not None),
-}
-
-
-def sections(data: Dataset, chapter: str) -> list[Section]:
-    """A chapter's results, each with a `sentence`, a `table` and perhaps a plotly `figure`."""
-    return choose("chapter", chapter, CHAPTERS).sections(data)
+_QUESTIONS = [
+    Question("rates", "Group rates", "How do outcomes differ between groups, and is the difference more than chance?",
+             {"rates": "Each group's rates, with counts and intervals"}),
+    Question("model", "Model audit", "Does a prediction or score make different mistakes for different groups?"),
+    Question("strata", "Like for like", "Does the gap remain among people in the same job, department or grade?",
+             {"gaps": "Each group against a reference group, overall or like for like"}),
+    Question("impact", "Adverse impact", "Is any group selected at less than four fifths of the highest group's rate?",
+             {"impact": "Impact ratios and the four-fifths line"}),
+    Question("dependence", "Dependence", "Which columns go together, and which go with the target or a protected one?",
+             {"dependence": "How strongly each pair of columns depends on one another"}),
+    Question("proxies", "Proxies", "Which columns give away a protected one, and is dropping that column enough?",
+             {"proxies": "Columns that reveal a protected one"}),
+    Question("subgroups", "Subgroups", "Who is treated worst? A search of combinations of up to three conditions.",
+             {"subgroups": "Search for the subgroups that are treated worst"}),
+    Question("training", "Fair training", "What would it cost to close the gap? Weigh fairness against accuracy with λ.",
+             {"train": "Train a model at many strengths λ of FairLoss"}),
+]  # fmt: skip
+QUESTIONS = {question.key: question for question in _QUESTIONS}

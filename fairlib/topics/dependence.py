@@ -24,6 +24,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.table.cuts import OTHER
 from fairlib.table.labels import distinct_names
+from fairlib.topics.topic import Command, Topic
 
 METHOD = (
     "Count-based measures cut numbers with over 20 values into tenths, treat blanks as a level, and use a protected "
@@ -189,3 +190,10 @@ def joint(data: Dataset) -> Section:
         "of dependence."
     )
     return Section("Target and protected columns together", sentence, table, columns, data.people_with(data.target))
+
+
+def _matrix(data: Dataset) -> pd.DataFrame:
+    return dependence_matrix(data, data.settings.measure).reset_index(names="column", allow_duplicates=True)
+
+
+TOPIC = Topic(chapter, METHOD, commands={"dependence": Command(_matrix, chapter)})

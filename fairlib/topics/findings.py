@@ -2,41 +2,32 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, group_rates, rate_names
-from fairlib.analysis.verdicts import CLEAR, TOO_FEW, UNCLEAR, best_supported
+from fairlib.analysis.groups import SMALL_GROUP, group_rates
+from fairlib.analysis.verdicts import CLEAR, TOO_FEW
 from fairlib.errors import listed
 from fairlib.render import words
 from fairlib.render.hiding import HIDDEN_VERDICT, hide
-from fairlib.render.notes import people_in
 from fairlib.render.section import Finding
-from fairlib.render.tables import HIDDEN
 from fairlib.study.dataset import Dataset
-from fairlib.topics import impact, proxies, rates, strata, subgroups
+from fairlib.topics import QUESTIONS
+from fairlib.topics.topic import topic
 
 _MOST_FINDINGS = 5
-_STANDS_ALONE = (
-    0.005  # the gaps use up nearly all of an audit's 5% risk of a false alarm, and leave this to each search
-)
+_STANDS_ALONE = 0.005  # the gaps use up nearly all of an audit's 5% risk of a false alarm; this is left for a search
+_DETAILS = ("model", "strata")  # where there are too many findings, these join the gap that they belong with
 
 
 def main_findings(data: Dataset) -> list[Finding]:
     """Up to five: the largest supported gap first, and what could not be judged last."""
     data = data.replace(rate=None, all_columns=False)
-    gaps = hide(data, group_gaps(data))
-    primary = gaps[gaps["rate"] == rate_names(data)[0]]
-    main, details = _gap(data, primary), _errors(data, gaps)
-    if data.settings.within and len(pooled := strata.pooled_gaps(data)):
-        heading = f"Like for like, within {data.settings.within}"
-        details.append(Finding(heading, " ".join(strata.summary(data, pooled)).strip(), "strata"))
-    others = [*impact.findings(data), *proxies.findings(data), *subgroups.findings(data), *_not_judged(data, primary)]
-    if not (gaps["verdict"] == CLEAR).any():
+    main, *others = [finding for key in QUESTIONS if topic(key).applies(data) for finding in topic(key).findings(data)]
+    if not (group_gaps(data)["verdict"] == CLEAR).any():
         others = list(map(_on_its_own, others))
-    while 1 + len(details) + len(others) > _MOST_FINDINGS:  # keep them, as part of the gap they belong with
-        main = replace(main, sentence=f"{main.sentence}\n{details.pop(0).sentence}")
-    return [main, *details, *others]
+    others += _not_judged(data)
+    while 1 + len(others) > _MOST_FINDINGS and others[0].chapter in _DETAILS:
+        main = replace(main, sentence=f"{main.sentence}\n{others.pop(0).sentence}")
+    return [main, *others]
 
 
 def _on_its_own(finding: Finding) -> Finding:
@@ -47,49 +38,14 @@ def _on_its_own(finding: Finding) -> Finding:
     return replace(finding, heading="A lead to check on new data", sentence=f"{finding.sentence} {doubt}")
 
 
-def _gap(data: Dataset, gaps: pd.DataFrame) -> Finding:
-    """A gap by one column is plainer than one by the intersection, so it leads if it is clear."""
-    single = gaps[gaps["attribute"].isin(list(data.groups))]
-    leading = single if (single["verdict"] == CLEAR).any() or (gaps["verdict"] != CLEAR).all() else gaps
-    gap = best_supported(leading[~leading[HIDDEN]])
-    attribute = next(iter(data.groups)) if gap is None else gap["attribute"]
-    people, sentence = people_in(data, attribute, rate_names(data)[0]), rates.headline(data, leading)
-    if data.backwards:
-        return Finding("The prediction runs the other way", f"{data.backwards}\n{sentence}", "model", people)
-    heading = _without_a_gap(leading) if gap is None else f"The main gap: {words.gap_headline(data, gap)}"
-    return Finding(heading, sentence, "rates", people)
-
-
-def _without_a_gap(gaps: pd.DataFrame) -> str:
-    if gaps.empty:
-        return "Nothing to compare"
-    if (gaps["verdict"] == CLEAR).any():
-        return "A clear gap, in a group whose figures are hidden"
-    if (gaps["verdict"] == UNCLEAR).any():
-        return "No clear gap"
-    return TOO_FEW if gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]).all() else "The gap could not be tested"
-
-
-def _errors(data: Dataset, gaps: pd.DataFrame) -> list[Finding]:
-    """The error that harms the person comes first."""
-    for rate in ("fpr", "fnr") if data.adverse else ("fnr", "fpr"):
-        single = gaps[(gaps["rate"] == rate) & gaps["attribute"].isin(list(data.groups)) & ~gaps[HIDDEN]]
-        if (gap := best_supported(single)) is not None:
-            people = people_in(data, gap["attribute"], rate)
-            heading = f"The model's errors differ by {gap['attribute']}"
-            return [Finding(heading, rates.headline(data, single), "model", people)]
-    return []
-
-
-def _not_judged(data: Dataset, gaps: pd.DataFrame) -> list[Finding]:
-    table = group_rates(data)
-    table = table[(table["rate"] == rate_names(data)[0]) & table["attribute"].isin(list(data.groups))]
-    apart = table[~table["compared"] & (table["total"] > 0)]
+def _not_judged(data: Dataset) -> list[Finding]:
+    rates, gaps = (table[table["rate"] == data.statistics[0]] for table in (group_rates(data), group_gaps(data)))
+    apart = rates[rates["attribute"].isin(list(data.groups)) & ~rates["compared"] & (rates["total"] > 0)]
     parts = [
         f"By {attribute}, {words.people(own['total'].sum())} could not be compared: {listed(own['group'], 4)}."
         for attribute, own in apart.groupby("attribute", sort=False)
     ]
-    too_few = gaps.loc[gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]), "group"]
+    too_few = gaps.loc[hide(data, gaps)["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]), "group"]
     if len(too_few):
         parts.insert(
             0, f"With under {SMALL_GROUP} people on a side, there are too few to tell for {listed(too_few, 4)}."

@@ -6,10 +6,19 @@ from typing import Any
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, rate_names
-from fairlib.analysis.impact import CHOSEN, EXCLUDED, FOUR_FIFTHS, HIGHEST, compared, ratio_table, selection
+from fairlib.analysis.groups import SMALL_GROUP
+from fairlib.analysis.impact import (
+    CHOSEN,
+    EXCLUDED,
+    FOUR_FIFTHS,
+    HIGHEST,
+    compared,
+    ratio_table,
+    ratios_below,
+    selection,
+)
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
-from fairlib.errors import listed, quoted
+from fairlib.errors import InputError, listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.hiding import hidden_cells, hidden_notes, hide
 from fairlib.render.notes import people_in
@@ -19,6 +28,7 @@ from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.topics.rates import fold_small, part, rate_series
+from fairlib.topics.topic import Command, Topic
 
 CAVEAT = (
     "The four-fifths line is a rule of thumb from US employment guidelines, and small groups often fall below it by "
@@ -63,15 +73,16 @@ def chapter(data: Dataset) -> list[Section]:
 
 def _rate(data: Dataset) -> str:
     """The rate that needs the same people as the ratios do."""
-    return "selection_rate" if selection(data).outcome is data.prediction else rate_names(data)[-1]
+    return "selection_rate" if selection(data).outcome is data.prediction else data.statistics[-1]
 
 
 def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame | None]]:
     """For each attribute, the table of every group; and where a small group is highest, that of the large ones."""
-    rate = _rate(data)
+    rate, total_known = _rate(data), selection(data).is_scoring_rate
 
     def ratios(min_people: int) -> pd.DataFrame:
-        return hide(data, ratio_table(data, min_people, hidden_cells(data, rate)), rate)
+        table = ratio_table(data, min_people, hidden_cells(data, rate, None, total_known))
+        return hide(data, table, rate, total_known=total_known)
 
     tables = {}
     for attribute, full in ratios(data.settings.min_cell).groupby("attribute", sort=False):
@@ -80,6 +91,24 @@ def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame | None]
             among_large = ratios(SMALL_GROUP).loc[full.index]
         tables[attribute] = (full, among_large if among_large is not None and len(compared(among_large)) else None)
     return tables
+
+
+def below_the_line(data: Dataset, line: float) -> list[str]:
+    """A gate's reasons to fail. It judges every group, but quotes no figure that the tables hide."""
+    exact = ratio_table(data)
+    if compared(exact).empty:
+        raise InputError(undefined(data))
+    below = hide(data, exact, _rate(data), total_known=selection(data).is_scoring_rate)[ratios_below(exact, line)]
+    reasons = [
+        f"Below {line:g}: {row.attribute} = {row.group}, at {row.impact_ratio:.4f}"
+        for row in below[~below[HIDDEN]].itertuples()
+    ]
+    if below[HIDDEN].any():
+        reasons.append(
+            f"Below {line:g}: one or more ratios of, or to, a group whose figures are hidden. The gate judges every "
+            "group: --min-cell 1 shows them, and --exclude-under leaves small groups out."
+        )
+    return reasons
 
 
 def favourable(data: Dataset) -> str:
@@ -194,7 +223,9 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
 def _headline(data: Dataset, table: pd.DataFrame) -> str:
     judged, concealed = _judged(table), words.hidden_but_clear(table)
     if judged.empty:
-        return "Too few people can be shown to give a ratio." + concealed if table[HIDDEN].any() else undefined(data)
+        if selection(data).undefined or not (table[HIDDEN] & table["compared"]).any():
+            return undefined(data)
+        return f"No ratio can be shown without giving away the figures of a few people.{concealed}"
     has_small_groups = (table["compared"] & (table["total"] < SMALL_GROUP)).any()
     among = f" among groups of {SMALL_GROUP} or more" if both_large(judged).all() and has_small_groups else ""
     if (table[HIDDEN] & table["compared"] & (table["total"] >= SMALL_GROUP)).any():
@@ -236,3 +267,6 @@ def _evidence(row: Any) -> str:
     if row["verdict"] == TOO_FEW:
         return "There are too few people to tell it from chance."
     return "That does not show equal treatment: chance could explain it, or could hide more."
+
+
+TOPIC = Topic(chapter, METHOD, findings=findings, commands={"impact": Command(ratio_table, chapter)})

@@ -2,21 +2,21 @@
 
 import pandas as pd
 
-from fairlib.analysis.gaps import parity_summary
-from fairlib.analysis.groups import SMALL_GROUP, confusion_counts, group_rates
+from fairlib.analysis.gaps import group_gaps, parity_summary
+from fairlib.analysis.groups import SMALL_GROUP, confusion_counts
 from fairlib.analysis.scores import has_score
-from fairlib.analysis.verdicts import CLEAR, UNCLEAR
+from fairlib.analysis.verdicts import CLEAR, UNCLEAR, best_supported
 from fairlib.render import words
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
 from fairlib.render.notes import people_in
-from fairlib.render.section import Section
+from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, interval, stacked, worded
-from fairlib.stats.rates import PREDICTION_RATES
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
-from fairlib.study.people import People
-from fairlib.topics.rates import NOTHING_TO_COMPARE, rate_and_gaps
+from fairlib.topics.all_rates import all_rates, people_of_a_model
+from fairlib.topics.rates import NOTHING_TO_COMPARE, headline, rate_and_gaps
 from fairlib.topics.score import score
+from fairlib.topics.topic import Topic
 
 METHOD = (
     f"Each criterion compares the highest group with the lowest, among groups of {SMALL_GROUP} or more; its p-value is "
@@ -27,7 +27,7 @@ _CELL_NAMES = {"tn": "True negatives", "fp": "False positives", "fn": "False neg
 
 
 def applies(data: Dataset) -> bool:
-    return data.prediction is not None and not data.target.is_mean
+    return "accuracy" in data.statistics
 
 
 def chapter(data: Dataset) -> list[Section]:
@@ -37,16 +37,6 @@ def chapter(data: Dataset) -> list[Section]:
         if attribute in data.groups:
             sections += errors(data, attribute) + (score(data, attribute) if has_score(data) else [])
     return sections
-
-
-def _people(data: Dataset, attribute: str) -> People:
-    """For a table that has the selection rate beside rates that need the target too."""
-    predicted, judged = (people_in(data, attribute, rate) for rate in ("selection_rate", "accuracy"))
-    if judged.counted == predicted.counted:
-        return predicted
-    return predicted.under(
-        f"Rates other than the selection rate use only the {words.people(judged.counted)} with a known outcome."
-    )
 
 
 def criteria(data: Dataset, attribute: str) -> Section:
@@ -69,7 +59,7 @@ def criteria(data: Dataset, attribute: str) -> Section:
         "unless that leaves fewer than two."
     )
     title, notes = f"Fairness criteria by {attribute}", [note, *hidden_notes(data, summary)]
-    people = _people(data, attribute)
+    people = people_of_a_model(data, attribute)
     return Section(title, _criteria_sentence(summary), summary, shown, people, None, notes, data.backwards)
 
 
@@ -99,30 +89,6 @@ def errors(data: Dataset, attribute: str) -> list[Section]:
     return [section for rate in ("fpr", "fnr") for section in rate_and_gaps(data, attribute, rate)]
 
 
-def all_rates(data: Dataset, attribute: str) -> Section:
-    rates = group_rates(data)
-    rates = hide(data, rates[rates["attribute"] == attribute])
-    by_group = rates.pivot(index="group", columns="rate", values=["value", "events", "total", "low", "high", HIDDEN])
-    side_by_side = by_group.set_axis([f"{rate}_{name}" for name, rate in by_group.columns], axis=1).astype(float)
-    side_by_side[HIDDEN] = by_group[HIDDEN].any(axis=1)
-    side_by_side = side_by_side.sort_values("selection_rate_total", ascending=False, kind="stable").reset_index()
-    columns: dict[str, str | Field] = {"Group": "group"}
-    for name, rate in PREDICTION_RATES.items():
-        columns[rate.label] = stacked(
-            {
-                "": column(f"{name}_value", words.percent),
-                "people": counts(f"{name}_events", f"{name}_total"),
-                "95% interval": interval(prefix=f"{name}_"),
-            }
-        )
-    sentence = (
-        f"A prediction is right when it matches whether {data.target.rule}. "
-        "Each cell gives the rate, its counts and its 95% interval."
-    )
-    title, people, notes = f"All rates by {attribute}", _people(data, attribute), hidden_notes(data, rates)
-    return Section(title, sentence, rates, columns, people, None, notes, data.backwards, layout=side_by_side)
-
-
 def confusion(data: Dataset, attribute: str) -> Section:
     exact = confusion_counts(data)
     exact = exact[exact["attribute"] == attribute]
@@ -140,3 +106,20 @@ def confusion(data: Dataset, attribute: str) -> Section:
     )
     people, notes = people_in(data, attribute, "accuracy"), hidden_notes(data, table)
     return Section(f"Confusion counts by {attribute}", sentence, table, columns, people, notes=notes)
+
+
+def findings(data: Dataset) -> list[Finding]:
+    """The error that harms the person comes first."""
+    gaps = group_gaps(data)
+    for rate in ("fpr", "fnr") if data.adverse else ("fnr", "fpr"):
+        single = hide(data, gaps[(gaps["rate"] == rate) & gaps["attribute"].isin(list(data.groups))])
+        if (gap := best_supported(single[~single[HIDDEN]])) is not None:
+            heading, people = (
+                f"The model's errors differ by {gap['attribute']}",
+                people_in(data, gap["attribute"], rate),
+            )
+            return [Finding(heading, headline(data, single), "model", people)]
+    return []
+
+
+TOPIC = Topic(chapter, METHOD, applies, findings)

@@ -15,6 +15,7 @@ from fairlib.render.section import Finding, Section
 from fairlib.render.tables import Columns, column, interval, worded
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.topics.topic import Command, Topic, people_of
 
 METHOD = (
     "A proxy's score is the share of the uncertainty about a person's group that it removes, beyond chance (Theil's U, "
@@ -172,3 +173,12 @@ def _recovery_sentence(attribute: str, table: pd.DataFrame) -> str:
     if len(table) > 2:
         sentence += f" Without the top {last['removed']} proxies it is {words.decimal(last['auc'])}."
     return sentence
+
+
+def _covers(data: Dataset) -> list[str]:
+    return people_of(ranking(data, name) for name in data.groups)
+
+
+TOPIC = Topic(
+    chapter, METHOD, lambda data: bool(data.features), findings, {"proxies": Command(find_proxies, chapter, _covers)}
+)

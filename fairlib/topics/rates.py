@@ -1,20 +1,25 @@
 """Each group's rate, and its gap to the reference group."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates, rate_names
+from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.errors import choose, quoted
 from fairlib.render import charts, words
 from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone
-from fairlib.render.notes import people_in
-from fairlib.render.section import Section
+from fairlib.render.notes import people_by_rate, people_in
+from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, gap_columns, rate_columns
-from fairlib.stats.rates import MEAN, RATES
+from fairlib.stats.rates import RATES
 from fairlib.stats.significance import ALPHA
+from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
+from fairlib.topics.all_rates import all_rates
+from fairlib.topics.topic import Command, Topic
 
 METHOD = (
     "Shares have Wilson's 95% interval, and their gaps Newcombe's, with Fisher's exact test. Means have Student's "
@@ -28,14 +33,14 @@ _ALL_BARS_UP_TO = 12
 
 def chosen_rate(data: Dataset) -> str:
     """The rate in view: the user's, else the one under audit."""
-    rate, names = data.settings.rate, rate_names(data)
-    if rate is None or (rate == "base_rate" and MEAN in names):
-        return MEAN if rate else names[0]
-    return choose("rate here", rate, {name: name for name in names})
+    if data.settings.rate is None:
+        return data.statistics[0]
+    own = {"base_rate": data.statistics[-1]}  # the subgroup search calls an amount's statistic so too
+    return choose("rate here", data.settings.rate, own | {name: name for name in data.statistics})
 
 
 def chapter(data: Dataset) -> list[Section]:
-    rates = dict.fromkeys([chosen_rate(data), rate_names(data)[-1]])
+    rates = dict.fromkeys([chosen_rate(data), data.statistics[-1]])
     return [
         section for rate in rates for attribute in data.attributes for section in rate_and_gaps(data, attribute, rate)
     ]
@@ -52,11 +57,13 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
         charted["group"].tolist(),
         [rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()), write)],
         words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
-        percent=rate != MEAN,
+        percent=not STATISTICS[rate].is_amount,
         line=everyone if may_show_everyone else None,
     )
-    if rate not in (MEAN, "base_rate", "selection_rate"):
+    if rate in RATES and len(RATES[rate].needs) > 1:
         notes.append(f"{label}: {RATES[rate].meaning}. Actual positive: {data.target.rule}.")
+    if (rates["low"].isna() & rates["value"].notna()).any() and not data.averaged:
+        notes.append("An interval is withheld where a group's amounts are too few, too uneven or all the same.")
     sections = [
         Section(
             f"{label} by {attribute}",
@@ -123,7 +130,7 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     values = gaps[["value", "reference_value"]].stack().dropna().unique()
     if len(values) == 1 and not gaps[HIDDEN].any():
         phrase, value = words.capitalised(words.rate_phrase(data, rate)), words.value_format(rate)(values[0])
-        if rate == MEAN or values[0] in (0, 1):
+        if STATISTICS[rate].is_amount or values[0] in (0, 1):
             return f"{phrase} is {value} in every group compared, so no gap in it can show."
     write, unit = words.gap_format(rate)
     if (gaps["verdict"] == AVERAGED).any():
@@ -160,3 +167,42 @@ def _context(gaps: pd.DataFrame, gap: pd.Series) -> str:
     other = larger.loc[larger["total"].idxmax()]
     value = words.value_format(other["rate"])(other["value"])
     return f" For {quoted(other['group'])} it is {value} ({words.of(other['events'], other['total'])})."
+
+
+def findings(data: Dataset) -> list[Finding]:
+    """A gap by one column is plainer than one by the intersection, so it leads if it is clear."""
+    gaps = group_gaps(data)
+    gaps = hide(data, gaps[gaps["rate"] == data.statistics[0]])
+    single = gaps[gaps["attribute"].isin(list(data.groups))]
+    leading = single if (single["verdict"] == CLEAR).any() or (gaps["verdict"] != CLEAR).all() else gaps
+    gap = best_supported(leading[~leading[HIDDEN]])
+    attribute = next(iter(data.groups)) if gap is None else gap["attribute"]
+    people, sentence = people_in(data, attribute, data.statistics[0]), headline(data, leading)
+    if data.backwards:
+        return [Finding("The prediction runs the other way", f"{data.backwards}\n{sentence}", "model", people)]
+    heading = _without_a_gap(leading) if gap is None else f"The main gap: {words.gap_headline(data, gap)}"
+    return [Finding(heading, sentence, "rates", people)]
+
+
+def _without_a_gap(gaps: pd.DataFrame) -> str:
+    if gaps.empty:
+        return "Nothing to compare"
+    if (gaps["verdict"] == CLEAR).any():
+        return "A clear gap, in a group whose figures are hidden"
+    if (gaps["verdict"] == UNCLEAR).any():
+        return "No clear gap"
+    return TOO_FEW if gaps["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]).all() else "The gap could not be tested"
+
+
+def _printed(data: Dataset) -> Iterator[Section]:
+    """Every rate in one table for a model, unless the user names one."""
+    for attribute in data.attributes:
+        if "accuracy" in data.statistics and data.settings.rate is None:
+            yield all_rates(data, attribute)
+            yield rate_and_gaps(data, attribute, "base_rate")[0]
+        else:
+            rates = [chosen_rate(data)] if data.settings.rate else data.statistics
+            yield from (rate_and_gaps(data, attribute, rate)[0] for rate in rates)
+
+
+TOPIC = Topic(chapter, METHOD, findings=findings, commands={"rates": Command(group_rates, _printed, people_by_rate)})

@@ -11,13 +11,14 @@ import jinja2
 import pandas as pd
 
 from fairlib import __version__
-from fairlib.errors import InputError, choose
+from fairlib.errors import InputError
 from fairlib.io.writing import csv_bytes, write_files
 from fairlib.render.notes import choice_lines, reading_notes, trail_table
 from fairlib.render.section import table_html
 from fairlib.study.dataset import Dataset
-from fairlib.topics import CHAPTERS, Chapter
+from fairlib.topics import QUESTIONS
 from fairlib.topics.findings import main_findings
+from fairlib.topics.topic import Topic, topic
 
 REPORT, SETTINGS = "report.html", "settings.toml"
 _TEMPLATES = jinja2.Environment(
@@ -33,11 +34,9 @@ def write_report(
     return Path(folder) / REPORT
 
 
-def chosen_chapters(data: Dataset) -> dict[str, Chapter]:
-    for name in data.settings.chapters:
-        choose("chapter", name, CHAPTERS)
-    wanted = data.settings.chapters or CHAPTERS
-    return {name: chapter for name, chapter in CHAPTERS.items() if name in wanted and chapter.applies(data)}
+def chosen_chapters(data: Dataset) -> dict[str, Topic]:
+    wanted = {key: topic(key) for key in data.settings.chapters or QUESTIONS}
+    return {key: wanted[key] for key in QUESTIONS if key in wanted and wanted[key].applies(data)}
 
 
 def report_files(data: Dataset, progress: Callable[[float], None] | None = None) -> dict[str, bytes]:
@@ -55,7 +54,7 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
             entries.append({"section": section, "picture": picture})
             if progress:
                 progress((done + position / len(sections)) / len(chapters))
-        body.append({"name": name, "title": chapter.title, "method": chapter.method, "entries": entries})
+        body.append({"name": name, "title": QUESTIONS[name].title, "method": chapter.method, "entries": entries})
     settings = data.settings_toml()
     page = _TEMPLATES.get_template("report.html.jinja").render(
         data=data,

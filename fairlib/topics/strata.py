@@ -1,5 +1,6 @@
 """Like-for-like gaps, within the strata of a column such as job or department."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -7,19 +8,21 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps, reverses_somewhere, strata_cut, strata_rates
-from fairlib.analysis.groups import count_groups
+from fairlib.analysis.groups import count_groups, outcomes_of
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported, both_large
 from fairlib.errors import InputError, quoted
 from fairlib.render import charts, words
-from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
-from fairlib.render.notes import people_in
-from fairlib.render.section import Section
+from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide
+from fairlib.render.notes import people_by_rate, people_in
+from fairlib.render.pooled_hiding import Cover, pooled_cover
+from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, gap_columns, rate_columns
-from fairlib.stats.rates import MEAN
 from fairlib.stats.significance import ALPHA
+from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
-from fairlib.topics.rates import chosen_rate, part, rate_series
+from fairlib.topics.rates import chosen_rate, part, rate_and_gaps, rate_series
+from fairlib.topics.topic import Command, Topic, people_of
 
 METHOD = (
     "Gaps are pooled over the strata that hold both groups, with Mantel and Haenszel's weights: shares get their "
@@ -29,7 +32,6 @@ METHOD = (
     "strata."
 )
 _MOST_STRATA, _MOST_GROUPS, _MOST_DISAGREEING = 12, 4, 3
-_FEWEST_HIDDEN = 3  # one more cell than a group has sums on show
 _MOST = 0.5  # "most" of a gap, or of a group
 _MISLEADS = "Quoting the overall gap alone would mislead."
 _STILL_OPEN = "Why they are spread that way is a separate question."
@@ -54,6 +56,8 @@ def pooled_gaps(data: Dataset) -> pd.DataFrame:
     group, reference = gaps.pop("overall_total"), gaps.pop("overall_reference_total")
     speaks_for_most = (gaps["total"] > _MOST * group) & (gaps["reference_total"] > _MOST * reference)
     gaps = hide(data, gaps)
+    telling = [_cover(data, row.attribute, rate, row.reference).pooled_gaps for row in gaps.itertuples()]
+    gaps = blanked(gaps, gaps[HIDDEN] | np.array(telling, bool), _kept(rate))
     return gaps.assign(
         overall_verdict=gaps["overall_verdict"].mask(gaps["verdict"] == HIDDEN_VERDICT, HIDDEN_VERDICT),
         people=(group + reference).where(gaps["total"].notna()),
@@ -84,7 +88,7 @@ def like_for_like(data: Dataset, attribute: str) -> list[Section]:
     notes = _disagreements(data, gaps) + hidden_notes(data, gaps)
     title = f"Gaps by {attribute} within {within}"
     pooled = Section(title, sentence, gaps, columns, in_a_gap, notes=notes, warning=warning)
-    return [pooled, _each_stratum(data, attribute, rate, in_a_stratum)]
+    return [pooled, _each_stratum(data, attribute, rate, gaps["reference"].iloc[0], in_a_stratum)]
 
 
 def _people(data: Dataset, attribute: str, rate: str, reference: str) -> tuple[People, People]:
@@ -108,7 +112,7 @@ def _disagreements(data: Dataset, gaps: pd.DataFrame) -> list[str]:
     tests = max(pooled_gaps(data)["p_strata_agree"].count(), 1)
     disagreeing = gaps[gaps["p_strata_agree"] < ALPHA / tests].head(_MOST_DISAGREEING)
     return [
-        f"The strata do not show the same {'gap' if row.rate == MEAN else 'odds ratio'} for {quoted(row.group)} "
+        f"The strata do not show the same {'gap' if STATISTICS[row.rate].is_amount else 'odds ratio'} for {quoted(row.group)} "
         f"({words.p_is(row.p_strata_agree)}), so read each one."
         for row in disagreeing.itertuples()
     ]
@@ -137,7 +141,7 @@ def _nothing_shown(data: Dataset, gaps: pd.DataFrame) -> str:
         return f"No {stratum} holds both a group and its reference, so like cannot be compared with like."
     gap = gaps.sort_values("total", ascending=False, kind="stable").iloc[0]
     if gap["verdict"] != HIDDEN_VERDICT:
-        return f"The gaps within the same {stratum} are hidden, as they would give away the figures of a few people."
+        return f"The gaps within the same {stratum} are hidden, as they would give away the figures of a few people.{words.hidden_but_clear(gaps)}"
     return (
         f"There are too few to tell whether {words.group_name(gap)} differs from {quoted(gap['reference'])} "
         f"within the same {stratum}.{_coverage(gap)}"
@@ -218,11 +222,12 @@ def _stratum(data: Dataset) -> str:
     return quoted(within) if strata_cut(data, within).edges is None else f"band of {quoted(within)}"
 
 
-def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> Section:
+def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, people: People) -> Section:
     within = str(data.settings.within)
     rates = hide(data, part(strata_rates(data, within), attribute, rate), strata=strata_cut(data, within))
-    if rate == MEAN:
-        rates = _with_second_cover(data, rates)
+    covering = _cover(data, attribute, rate, reference).cells
+    cells = zip(rates["attribute"], rates["group"], rates["stratum"], strict=True)
+    rates = blanked(rates, rates[HIDDEN] | np.array([cell in covering for cell in cells], bool), _kept(rate))
     chartable = rates[rates["compared"] & rates["value"].notna()]
     strata, groups = _largest(chartable, "stratum", _MOST_STRATA), _largest(chartable, "group", _MOST_GROUPS)
     series = [
@@ -234,7 +239,9 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> S
         )
         for group, colour in zip(groups, charts.group_colours(data, attribute, groups, distinct=True), strict=True)
     ]
-    figure = charts.bars(strata, series, words.rate_label(rate), percent=rate != MEAN) if series else None
+    figure = (
+        charts.bars(strata, series, words.rate_label(rate), percent=not STATISTICS[rate].is_amount) if series else None
+    )
     notes = hidden_notes(data, rates)
     if figure and not (rates["stratum"].isin(strata) & rates["group"].isin(groups)).all():
         notes.append("The chart shows the largest known groups and strata; the table has all.")
@@ -249,17 +256,51 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> S
     )
 
 
-def _with_second_cover(data: Dataset, rates: pd.DataFrame) -> pd.DataFrame:
-    """A pooled gap is a second sum of a group's cells, beside its mean. Together they give away two hidden cells."""
-    hidden = rates[HIDDEN].copy()
-    for _, cells in rates[rates["compared"]].groupby("group"):
-        lacking = _FEWEST_HIDDEN - cells[HIDDEN].sum()
-        if lacking > 0 and too_few(data, cells["total"]).any():
-            hidden[cells.loc[~cells[HIDDEN], "total"].nsmallest(lacking).index] = True
-    return blanked(rates, hidden)
+def _cover(data: Dataset, attribute: str, rate: str, reference: str) -> Cover:
+    return pooled_cover(data, attribute, rate, strata_cut(data, str(data.settings.within)), reference)
+
+
+def _kept(rate: str) -> list[str]:
+    return ["total", "reference_total", "strata"] if STATISTICS[rate].among_everyone else []
 
 
 def _largest(rates: pd.DataFrame, name: str, most: int) -> list[str]:
     """In the table's order."""
     sizes = rates.groupby(name, sort=False)["total"].sum()
     return sizes.index[sizes.index.isin(sizes.nlargest(most).index)].tolist()
+
+
+def findings(data: Dataset) -> list[Finding]:
+    gaps = pooled_gaps(data)
+    if gaps.empty:
+        return []
+    people = data.people_with(*outcomes_of(data, chosen_rate(data)))
+    sentence = " ".join(summary(data, gaps)).strip()
+    return [Finding(f"Like for like, within {data.settings.within}", sentence, "strata", people)]
+
+
+def _gaps(data: Dataset) -> pd.DataFrame:
+    return group_gaps(data, within=data.settings.within)
+
+
+def _printed(data: Dataset) -> Iterator[Section]:
+    rates = [chosen_rate(data)] if data.settings.rate else data.statistics
+    for attribute in data.attributes:
+        for rate in rates:
+            if data.settings.within:
+                yield from like_for_like(data.replace(rate=rate), attribute)
+            else:
+                yield rate_and_gaps(data, attribute, rate)[-1]
+
+
+def _covers(data: Dataset) -> list[str]:
+    return people_of(_printed(data)) if data.settings.within else people_by_rate(data)
+
+
+TOPIC = Topic(
+    chapter,
+    METHOD,
+    lambda data: data.settings.within is not None,
+    findings,
+    {"gaps": Command(_gaps, _printed, _covers)},
+)

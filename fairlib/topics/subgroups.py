@@ -7,15 +7,23 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairlib.analysis.groups import count_groups, outcomes_of
-from fairlib.analysis.subgroups import MOST_COLUMNS, MOST_LABELS, cannot_search, find_subgroups, searched_groups
+from fairlib.analysis.subgroups import (
+    MOST_COLUMNS,
+    MOST_LABELS,
+    as_rate,
+    cannot_search,
+    find_subgroups,
+    searched_groups,
+)
 from fairlib.render import charts, words
 from fairlib.render.hiding import blanked, hidden_notes, too_few
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, worded
-from fairlib.stats.rates import CELLS, MEAN, RATES
+from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.topics.rates import chosen_rate, rate_series
+from fairlib.topics.topic import Command, Topic
 
 TITLE = "Subgroups that stand out"
 METHOD = (
@@ -28,7 +36,7 @@ METHOD = (
 
 
 def searched_rate(data: Dataset) -> str:
-    return "base_rate" if chosen_rate(data) == MEAN else chosen_rate(data)
+    return as_rate(chosen_rate(data))
 
 
 def search(data: Dataset) -> pd.DataFrame:
@@ -40,7 +48,7 @@ def chapter(data: Dataset) -> list[Section]:
     found, people = _to_show(data), _people(data)
     if found.empty:
         return [Section(TITLE, _nothing_found(data), found, {}, people)]
-    above_median = data.target.is_mean and searched_rate(data) == "base_rate"
+    above_median = data.target.is_amount and searched_rate(data) == "base_rate"
     label = "Share above the median" if above_median else words.rate_label(searched_rate(data))
     columns: Columns = {
         "Subgroup": "subgroup",
@@ -106,7 +114,7 @@ def _people(data: Dataset) -> People:
         return people
     rows = rows.at_hand()
     people = people.sampled(rows.people)
-    if RATES[rate].among != CELLS:
+    if not RATES[rate].among_everyone:
         people = people.under(f"{words.rate_label(rate)}: {RATES[rate].meaning}.")
     if not data.settings.all_columns:
         for cut in searched_groups(data, rate, data.settings.min_cell):
@@ -141,7 +149,7 @@ def _nothing_found(data: Dataset) -> str:
     sizes = (rows.count((cut,))[: cut.blank] for cut in searched_groups(data, rate, data.settings.min_cell))
     if not data.settings.all_columns and not any(_can_be_split(people, smallest) for people in sizes):
         return f"No protected column has a group of {smallest} or more people and as many others to compare it with."
-    if not data.target.is_mean and (value := count_groups(data)[0].overall().estimate(rate).value[0]) in (0, 1):
+    if not data.target.is_amount and (value := count_groups(data)[0].overall().estimate(rate).value[0]) in (0, 1):
         return f"{words.capitalised(phrase)} is {words.percent(value)} everywhere, so no subgroup can stand out."
     return (
         f"No subgroup of {smallest} or more people stands out in {phrase}, once the size of the search is allowed "
@@ -164,3 +172,6 @@ def _chart(data: Dataset, found: pd.DataFrame, label: str) -> "go.Figure | None"
     compared = "Everyone else" if data.settings.all_columns else "Those compared with"
     series = [rate_series("The subgroup", found, charts.PALETTE[5]), rate_series(compared, rest, charts.MUTED)]
     return charts.bars(found["subgroup"].tolist(), series, label)
+
+
+TOPIC = Topic(chapter, METHOD, findings=findings, commands={"subgroups": Command(search, chapter)})

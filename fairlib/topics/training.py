@@ -1,6 +1,5 @@
 """What a λ buys and what it costs. Each Section is about the chosen λ of the sweep that it is given."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,17 +7,17 @@ import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.errors import listed
-from fairlib.io.declared import DECISION
 from fairlib.render import charts, words
 from fairlib.render.hiding import hidden_notes
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
 from fairlib.stats.rates import RATES, SCORES
 from fairlib.study.dataset import Dataset
-from fairlib.study.results import result
 from fairlib.topics import training_figures as figures
 from fairlib.topics import training_words as say
 from fairlib.topics.rates import rate_series
+from fairlib.topics.topic import Topic
+from fairlib.training.trained import trained
 
 if TYPE_CHECKING:
     from fairlib.training.sweep import Sweep
@@ -32,20 +31,6 @@ METHOD = (
 )
 _MOST_GROUPS = 8
 _LAMBDA = column("lam", "{:g}".format)
-
-
-def trained(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
-    """The sweep for exactly these choices. It is trained once, and what is returned is a copy at the chosen λ."""
-    return _sweep(data, progress=progress).at(data.settings.lam)
-
-
-@result("training", ignoring=["lam", DECISION])
-def _sweep(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
-    if progress:
-        progress(0)
-    from fairlib.training.fit import train  # torch loads only for training
-
-    return train(data, progress=progress)
 
 
 def chapter(data: Dataset) -> list[Section]:
@@ -205,3 +190,6 @@ def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
             )
         )
     return sections
+
+
+TOPIC = Topic(chapter, METHOD, lambda data: data.settings.lam is not None)

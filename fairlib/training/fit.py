@@ -45,7 +45,7 @@ def train(
     data = data.replace(**{name: value for name, value in given.items() if value is not None})
     settings, names = data.settings, feature_names(data)
     choose("score", settings.score, SCORES)
-    if data.target.is_mean:
+    if data.target.is_amount:
         raise InputError(
             f"Training needs a yes-or-no target, and {quoted(data.target.column)} is a number. Set a cutoff."
         )

@@ -9,24 +9,18 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from fairlib.study.settings import MIN_CELL
+from fairlib.topics import QUESTIONS
 from fairlib.ui.state import Workspace, bound, workspace
 from fairlib.ui.text import html, say
 
 if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
 
-# A page has the key of the report chapter that it shows.
+_PAGE_TITLES = {key: question.title for key, question in QUESTIONS.items()} | {"report": "Report"}
+# Each page's script and title, by the key of the report chapter that it shows.
 PAGES = {
     "home": ("app.py", "Table and findings"),
-    "rates": ("pages/1_Group_rates.py", "Group rates"),
-    "model": ("pages/2_Model_audit.py", "Model audit"),
-    "strata": ("pages/3_Like_for_like.py", "Like for like"),
-    "impact": ("pages/4_Adverse_impact.py", "Adverse impact"),
-    "dependence": ("pages/5_Dependence.py", "Dependence"),
-    "proxies": ("pages/6_Proxies.py", "Proxies"),
-    "subgroups": ("pages/7_Subgroups.py", "Subgroups"),
-    "training": ("pages/8_Fair_training.py", "Fair training"),
-    "report": ("pages/9_Report.py", "Report"),
+    **{key: (f"pages/{title.replace(' ', '_')}.py", title) for key, title in _PAGE_TITLES.items()},
 }
 _STYLE = f"<style>{(files('fairlib.ui') / 'style.css').read_text('utf-8')}</style>"
 
@@ -90,9 +84,9 @@ def show_refusal() -> None:
     space.refusal = None
 
 
-def page(key: str, question: str) -> "Dataset":
+def page(key: str, question: str = "") -> "Dataset":
     """Start a page that needs a table, or say how to get one."""
-    start(PAGES[key][1], question)
+    start(PAGES[key][1], question or QUESTIONS[key].asks)
     return table_or_advice() or st.stop()
 
 

@@ -34,7 +34,7 @@ def show_table(space: Workspace) -> None:
             shaping.kinds(space.data)
     with st.expander("How the file was read"):
         say("note", *notes)
-        if space.failed is None:
+        if space.unread is None:
             opening.reading_options(space)
     with st.expander("Load saved settings"):
         opening.settings_file(space)

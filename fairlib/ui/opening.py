@@ -49,21 +49,21 @@ def open_table(space: Workspace) -> None:
 
 def failed_file(space: Workspace) -> None:
     """Why the last file could not be read, with a button for each remedy."""
-    if space.failed is None:
+    if space.unread is None:
         return
     kept = "" if space.source is None else f" {quoted(space.source.name)} and your choices are unchanged."
-    say("error", f"The file could not be read. {space.failed.error.problem}{kept}")
-    for position, (action, change) in enumerate(space.failed.error.remedies.items()):
+    say("error", f"The file could not be read. {space.unread.error.problem}{kept}")
+    for position, (action, change) in enumerate(space.unread.error.remedies.items()):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Use this", key=f"remedy {position}", on_click=space.reread, kwargs=dict(change))
             say("lead", action)
     with st.expander("Change how that file is read"):
         reading_options(space)
-    st.button("Dismiss", on_click=setattr, args=(space, "failed", None), type="tertiary")
+    st.button("Dismiss", on_click=setattr, args=(space, "unread", None), type="tertiary")
 
 
 def sheet(space: Workspace) -> None:
-    if space.source and len(space.source.sheets) > 1 and not space.failed:
+    if space.source and len(space.source.sheets) > 1 and not space.unread:
         bound(
             st.selectbox,
             "Sheet",
@@ -76,8 +76,8 @@ def sheet(space: Workspace) -> None:
 
 def reading_options(space: Workspace) -> None:
     """For the file that failed, if there is one, else for the open one."""
-    source = None if space.failed else space.source
-    chosen = space.failed.options if space.failed else space.settings
+    source = None if space.unread else space.source
+    chosen = space.unread.options if space.unread else space.settings
     detected = source.detected if source else ReadOptions()
 
     def option(widget: Any, label: str, name: str, **options: Any) -> None:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from fairlib.analysis.groups import group_rates, rate_names
+from fairlib.analysis.groups import group_rates
 from fairlib.render.words import rate_label
 from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
 from fairlib.study.roles import known_pair
 from fairlib.study.settings import NO_PREDICTION
-from fairlib.study.suggest import suggest_adverse, suggest_outcome, suggest_prediction, suggest_strata
+from fairlib.study.suggest import suggest_adverse, suggest_outcome, suggest_prediction
 from fairlib.table.columns import Profile
 from fairlib.table.labels import FEW_NUMBERS
 from fairlib.topics.rates import chosen_rate
@@ -111,7 +111,7 @@ def _meaning_of_the_target() -> None:
             lambda is_no: space.choose(blank_is_no=is_no),
             help="Otherwise those people are left out of every figure that needs the target.",
         )
-    if data.target.is_mean and data.settings.count:
+    if data.target.is_amount and data.settings.count:
         setting(
             st.checkbox,
             "Everyone in a row has exactly that amount",
@@ -230,15 +230,6 @@ def _thresholds(profile: Profile, current: float) -> list[float]:
     return sorted({*values.tolist(), current})
 
 
-def with_suggested_strata(data: Dataset) -> Dataset:
-    """On the first visit only, so that the user can clear the choice."""
-    space = workspace()
-    if st.session_state.get("strata suggested") != space.opened and data.settings.within is None:
-        space.choose(within=suggest_strata(data.features))
-    st.session_state["strata suggested"] = space.opened
-    return space.data or data
-
-
 def within(data: Dataset) -> None:
     """A column that was taken for an ID is offered too, and becomes a category when chosen."""
     space = workspace()
@@ -265,7 +256,7 @@ def within(data: Dataset) -> None:
 
 
 def rate(data: Dataset) -> None:
-    names = rate_names(data)
+    names = data.statistics
     if len(names) > 1:
         meanings = "\n".join(f"- **{RATES[name].label}**: {RATES[name].meaning}" for name in names if name in RATES)
         bound(

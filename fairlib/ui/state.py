@@ -36,9 +36,8 @@ class Workspace:
     source: "Source | None" = None
     opener: Opener | None = None
     settings: Settings = field(default_factory=Settings)
-    data: "Dataset | None" = None
-    problem: InputError | None = None  # why the choices give no Dataset
-    failed: Attempt | None = None
+    audit: "Dataset | InputError | None" = None  # what the choices give, or why they give nothing
+    unread: Attempt | None = None
     refusal: InputError | None = None  # a change that was turned down; shown once
     suggested: bool = False  # the choices are our guess, and the user has changed none
     own: Settings = field(default_factory=Settings)  # the last choices that were no guess; a wrong sheet spares them
@@ -47,6 +46,14 @@ class Workspace:
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
 
+    @property
+    def data(self) -> "Dataset | None":
+        return None if isinstance(self.audit, InputError) else self.audit
+
+    @property
+    def problem(self) -> InputError | None:
+        return self.audit if isinstance(self.audit, InputError) else None
+
     def open(self, opener: Opener, options: ReadOptions, wanted: Settings | None = None) -> None:
         """Open a table. On failure, the table and choices already here stay as they are."""
         from fairlib.study.choices import starting_settings  # pandas loads with the first table
@@ -54,9 +61,9 @@ class Workspace:
         try:
             source = opener(options)
         except InputError as error:
-            self.failed = Attempt(opener, options, error, wanted)
+            self.unread = Attempt(opener, options, error, wanted)
             return
-        self.source, self.opener, self.failed = source, opener, None
+        self.source, self.opener, self.unread = source, opener, None
         self.opened += 1
         has_own = self.own.target is not None
         start = starting_settings(source, options, wanted, self.own if has_own else self.settings)
@@ -68,8 +75,8 @@ class Workspace:
     def reread(self, **changes: Any) -> None:
         """Read the failed file, or else the open one, with other options."""
         opener, options, wanted = (
-            (self.failed.opener, self.failed.options, self.failed.wanted)
-            if self.failed
+            (self.unread.opener, self.unread.options, self.unread.wanted)
+            if self.unread
             else (self.opener, self.settings, None)
         )
         if opener is not None:
@@ -111,14 +118,15 @@ class Workspace:
         from fairlib.study.dataset import Dataset
 
         assert self.source is not None
-        self.settings, self.data, self.problem, self.report = settings, None, None, None
+        self.settings, self.report = settings, None
         try:
-            self.data = Dataset(self.source, settings)
-            self.settings = self.data.settings
-            if len(self.data.target.positive) == 1:
-                self.last_positive = self.data.target.positive
+            self.audit = data = Dataset(self.source, settings)
         except InputError as error:
-            self.problem = error
+            self.audit = error
+        else:
+            self.settings = data.settings
+            if len(data.target.positive) == 1:
+                self.last_positive = data.target.positive
         if not self.suggested:
             self.own = self.settings
 

@@ -40,7 +40,7 @@ def test_a_tick_box_counts_blank_as_no(engine):
     frame = from_counts(a=(10, 50), b=(25, 50))
     data = fairlib.load(engine(frame.assign(y=frame["y"].map({1: "Yes"}))), target="y", protected="g")
     assert fairlib.group_rates(data)["value"].tolist() == [0.2, 0.5]
-    assert "65 blanks in “y” count as no" in data.notes[0]
+    assert "A blank in “y” counts as no" in data.notes[0]
     assert fairlib.group_rates(data.replace(blank_is_no=False))["total"].tolist() == [10, 25]
 
 

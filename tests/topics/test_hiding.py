@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tables import from_counts, row
 
 import fairlib
+from fairlib.cli import main
 from fairlib.topics.report import report_files
 
 
@@ -86,3 +87,34 @@ def test_a_csv_is_the_table_on_screen(audit):
     assert row(ratios, Group="Female")[
         ["Favourable", "Favourable: out of", "95% interval: to"]
     ].tolist() == pytest.approx(exact[["selected", "total", "high"]].tolist())
+
+
+@pytest.mark.parametrize("job", ["Chief", None])
+@pytest.mark.parametrize("jobs", [["Clerk"], ["Clerk", "Nurse", "Driver"]])
+def test_a_pooled_gap_and_the_means_do_not_solve_for_one_salary(jobs, job):
+    """Every figure on show is a linear sum of the salaries. The executive's must not be a combination of them."""
+    staff = pd.DataFrame({"sex": ["F", "M"] * 36, "job": np.repeat(jobs, 72 // len(jobs))})
+    frame = pd.concat([staff, pd.DataFrame({"sex": ["M"], "job": [job]})], ignore_index=True)
+    pay = np.random.default_rng(0).normal(50_000, 5000, 73)
+
+    def figures(amounts):
+        data = fairlib.load(frame.assign(pay=amounts), target="pay", protected="sex", within="job")
+        tables = [section.table for chapter in ("rates", "strata") for section in fairlib.sections(data, chapter)]
+        return pd.concat(table["value" if "value" in table else "difference"] for table in tables).dropna().to_numpy()
+
+    cells = frame.fillna("").groupby(["sex", "job"]).ngroup()
+    sums = np.array([figures(pay + (cells == cell)) - figures(pay) for cell in range(cells.max() + 1)]).T
+    executive = np.eye(sums.shape[1])[cells.iloc[-1]]
+    assert np.linalg.matrix_rank(np.vstack([sums, executive]), 1e-6) > np.linalg.matrix_rank(sums, 1e-6)
+
+
+def test_a_scoring_rates_total_is_known_so_a_second_group_is_hidden():
+    (section,) = fairlib.sections(fairlib.load(payroll(), target="pay", protected="sex"), "impact")
+    assert section.table["hidden"].sum() == 2
+
+
+def test_the_gate_quotes_no_hidden_figure(write, capsys):
+    path = write(from_counts(a=(50, 100), b=(50, 100), c=(1, 3)).to_csv(index=False))
+    assert main(["impact", str(path), "--target", "y", "--protected", "g", "--fail-under", "0.8"]) == 1
+    printed = capsys.readouterr().err
+    assert "whose figures are hidden" in printed and "0.66" not in printed

@@ -13,7 +13,7 @@ from tables import applicants, from_counts, hostile
 import fairlib
 from fairlib.io.writing import csv_bytes, write_files
 from fairlib.render import png, words
-from fairlib.topics import CHAPTERS
+from fairlib.topics import QUESTIONS as CHAPTERS
 from fairlib.topics import report as bundle
 
 

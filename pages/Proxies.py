@@ -7,7 +7,7 @@ from fairlib.ui.results import pick_attribute, show
 from fairlib.ui.text import explained
 from fairlib.ui.training import leave_out_switches
 
-data = page("proxies", "Which columns give away a protected one, and is dropping that column enough?")
+data = page("proxies")
 
 with explained():
     attribute = pick_attribute(data, single_only=True)

@@ -7,7 +7,7 @@ from fairlib.ui.results import show, show_all
 from fairlib.ui.state import workspace
 from fairlib.ui.text import explained, html, paragraphs
 
-data = page("training", "What would it cost to close the gap? A small model is trained at many weights λ on fairness.")
+data = page("training")
 
 
 @st.fragment

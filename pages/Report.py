@@ -3,8 +3,9 @@ from functools import partial
 import streamlit as st
 
 from fairlib.io.writing import zip_bytes
-from fairlib.topics import CHAPTERS
+from fairlib.topics import QUESTIONS
 from fairlib.topics.report import REPORT, SETTINGS, chosen_chapters, report_files
+from fairlib.topics.topic import topic
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.results import download
 from fairlib.ui.state import bound, setting, workspace
@@ -19,17 +20,17 @@ with explained():
     setting(st.text_input, "Title", "title")
     setting(st.text_area, "Notes", "notes", placeholder="Printed under the title", height=80)
     chosen = list(chosen_chapters(data))
-    possible = [name for name, chapter in CHAPTERS.items() if chapter.applies(data)]
+    possible = [name for name in QUESTIONS if topic(name).applies(data)]
 
     def tick(name: str, ticked: bool) -> None:
         names = [other for other in possible if (ticked if other == name else other in chosen)]
         space.choose(chapters=() if names == possible else names)
 
     with st.container(horizontal=True):
-        for name, chapter in CHAPTERS.items():
+        for name, question in QUESTIONS.items():
             bound(
                 st.checkbox,
-                chapter.title,
+                question.title,
                 name in chosen,
                 partial(tick, name),
                 disabled=name not in possible or chosen == [name],

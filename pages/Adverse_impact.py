@@ -6,7 +6,7 @@ from fairlib.ui.frame import page
 from fairlib.ui.results import show_all
 from fairlib.ui.text import explained, say
 
-data = page("impact", "Is any group selected at less than four fifths of the highest group's rate?")
+data = page("impact")
 
 with explained():
     widgets.what_is_counted(data)

@@ -6,10 +6,9 @@ from fairlib.ui.frame import page
 from fairlib.ui.results import pick_attribute, show_all
 from fairlib.ui.text import explained
 
-data = page("strata", "Does the gap remain among people in the same job, department or grade?")
+data = page("strata")
 
 with explained():
-    data = roles.with_suggested_strata(data)
     with st.container(horizontal=True):
         roles.within(data)
         attribute = pick_attribute(data)

@@ -6,7 +6,7 @@ from fairlib.ui.frame import page
 from fairlib.ui.results import pick_attribute, show_all
 from fairlib.ui.text import explained
 
-data = page("rates", "How do outcomes differ between groups, and is the difference more than chance?")
+data = page("rates")
 
 with explained():
     with st.container(horizontal=True):

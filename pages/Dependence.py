@@ -10,7 +10,7 @@ from fairlib.ui.results import show
 from fairlib.ui.state import bound, setting
 from fairlib.ui.text import explained
 
-data = page("dependence", "Which columns go together, and which go with the target or a protected column?")
+data = page("dependence")
 
 with explained():
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -1,9 +1,9 @@
 import streamlit as st
 
 from fairlib.analysis.scores import has_score
-from fairlib.topics import model
+from fairlib.topics import QUESTIONS, model
 from fairlib.ui import roles
-from fairlib.ui.frame import PAGES, start, table_or_advice
+from fairlib.ui.frame import start, table_or_advice
 from fairlib.ui.results import pick_attribute, show_all
 from fairlib.ui.state import workspace
 from fairlib.ui.text import explained
@@ -17,7 +17,7 @@ def audit() -> None:
         return
     if data.prediction is None:
         st.info("Choose the column that holds the model's prediction or score. It is compared with the target.")
-    elif data.target.is_mean:
+    elif data.target.is_amount:
         st.info("Errors need a yes-or-no target. Set “Positive from” on the first page.")
     else:
         views = {
@@ -39,4 +39,4 @@ def audit() -> None:
             show_all(views[view](attribute))
 
 
-start(PAGES["model"][1], "Does a prediction or score make different mistakes for different groups?", audit)
+start(QUESTIONS["model"].title, QUESTIONS["model"].asks, audit)

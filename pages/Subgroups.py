@@ -7,7 +7,7 @@ from fairlib.ui.results import show_all
 from fairlib.ui.state import setting
 from fairlib.ui.text import explained, say
 
-data = page("subgroups", "Who is treated worst? A search of combinations of up to three conditions.")
+data = page("subgroups")
 
 with explained():
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -1,0 +1,46 @@
+"""What the module of each question declares, as its `TOPIC`. Its options are the settings that name it as owner."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+
+import pandas as pd
+
+from fairlib.errors import choose
+from fairlib.render.section import Finding, Section
+from fairlib.study.dataset import Dataset
+from fairlib.topics import QUESTIONS
+
+
+@dataclass(frozen=True)
+class Command:
+    table: Callable[[Dataset], pd.DataFrame]  # the library's exact result, for --csv
+    sections: Callable[[Dataset], Iterable[Section]]
+    covers: Callable[[Dataset], Iterable[str]] | None = None  # whom the table counts, if not those of the sections
+
+
+@dataclass(frozen=True)
+class Topic:
+    sections: Callable[[Dataset], list[Section]]
+    method: str
+    applies: Callable[[Dataset], bool] = lambda _: True  # whether the report has this chapter
+    findings: Callable[[Dataset], list[Finding]] = lambda _: []
+    commands: Mapping[str, Command] = field(default_factory=dict)
+
+
+def topic(key: str) -> Topic:
+    choose("chapter", key, QUESTIONS)
+    return import_module(f"fairlib.topics.{key}").TOPIC
+
+
+def sections(data: Dataset, chapter: str) -> list[Section]:
+    """A chapter's results, each with a `sentence`, a `table` and perhaps a plotly `figure`."""
+    return topic(chapter).sections(data)
+
+
+def people_of(sections: Iterable[Section]) -> list[str]:
+    """Each set of people once, with the title of the first Section about them."""
+    titles: dict[str, str] = {}
+    for section in sections:
+        titles.setdefault(str(section.people), section.title)
+    return [f"{title}. {people}" for people, title in titles.items()]
