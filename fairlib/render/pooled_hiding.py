@@ -1,7 +1,7 @@
-"""A pooled gap is one more sum of a table's cells, beside each group's own total. Together they must solve for no
-small cell."""
+"""A pooled gap is one more sum of a table's cells, beside each group's total. Together they must solve no small one."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,13 +33,13 @@ def pooled_cover(data: Dataset, attribute: str, rate: str, strata: Cut, referenc
     if not small.any():
         return Cover()
 
-    def key(cell: tuple[int, ...]) -> Key:
+    def key(cell: tuple[Any, ...]) -> Key:
         return attribute, counts.groups[cell[0]], strata.level_names[cell[1]]
 
     unknown = np.zeros(people.shape, bool)
     for cell in zip(*np.nonzero(people), strict=True):
         unknown[cell] = cell[1] == strata.blank or key(cell) in already
-    base, further = counts.groups.tolist().index(reference), set()
+    base, further = counts.groups.tolist().index(reference), set[Key]()
     for _ in range(_MOST_FURTHER_CELLS + 1):
         if not _solves_a_few(people, unknown, small, base, data.settings.min_cell):
             return Cover(frozenset(further))

@@ -145,7 +145,7 @@ class Settings(ReadOptions):
                 f"The settings file has version {version}, and this release reads up to version {SETTINGS_VERSION}. "
                 "Use a report's settings.toml, or upgrade Fairness Explorer."
             )
-        return cls(**{"allow_absent": True} | stored)
+        return cls().replace(**{"allow_absent": True} | stored)
 
 
 NO_PREDICTION: Mapping[str, Any] = {

@@ -29,7 +29,7 @@ _QUESTIONS = [
              {"proxies": "Columns that reveal a protected one"}),
     Question("subgroups", "Subgroups", "Who is treated worst? A search of combinations of up to three conditions.",
              {"subgroups": "Search for the subgroups that are treated worst"}),
-    Question("training", "Fair training", "What would it cost to close the gap? Weigh fairness against accuracy with λ.",
+    Question("training", "Fair training", "What would it cost to close the gap? λ weighs it against accuracy.",
              {"train": "Train a model at many strengths λ of FairLoss"}),
 ]  # fmt: skip
 QUESTIONS = {question.key: question for question in _QUESTIONS}

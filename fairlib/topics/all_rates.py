@@ -1,6 +1,5 @@
 """Every rate of a prediction, side by side."""
 
-
 from fairlib.analysis.groups import group_rates
 from fairlib.render import words
 from fairlib.render.hiding import hidden_notes, hide

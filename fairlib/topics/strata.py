@@ -111,8 +111,9 @@ def _disagreements(data: Dataset, gaps: pd.DataFrame) -> list[str]:
     """Corrected for every gap in the chapter. For shares the test is of odds, which can differ where points do not."""
     tests = max(pooled_gaps(data)["p_strata_agree"].count(), 1)
     disagreeing = gaps[gaps["p_strata_agree"] < ALPHA / tests].head(_MOST_DISAGREEING)
+    compared = "gap" if STATISTICS[chosen_rate(data)].is_amount else "odds ratio"
     return [
-        f"The strata do not show the same {'gap' if STATISTICS[row.rate].is_amount else 'odds ratio'} for {quoted(row.group)} "
+        f"The strata do not show the same {compared} for {quoted(row.group)} "
         f"({words.p_is(row.p_strata_agree)}), so read each one."
         for row in disagreeing.itertuples()
     ]
@@ -141,7 +142,8 @@ def _nothing_shown(data: Dataset, gaps: pd.DataFrame) -> str:
         return f"No {stratum} holds both a group and its reference, so like cannot be compared with like."
     gap = gaps.sort_values("total", ascending=False, kind="stable").iloc[0]
     if gap["verdict"] != HIDDEN_VERDICT:
-        return f"The gaps within the same {stratum} are hidden, as they would give away the figures of a few people.{words.hidden_but_clear(gaps)}"
+        reason = "as they would give away the figures of a few people"
+        return f"The gaps within the same {stratum} are hidden, {reason}.{words.hidden_but_clear(gaps)}"
     return (
         f"There are too few to tell whether {words.group_name(gap)} differs from {quoted(gap['reference'])} "
         f"within the same {stratum}.{_coverage(gap)}"
