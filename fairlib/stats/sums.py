@@ -11,7 +11,7 @@ PEOPLE = "people"
 
 def powers(y: Any | None, x: Any | None) -> dict[str, Any]:
     """The terms to sum, by name, from arrays or an engine's expressions. `y` is an amount and `x` a control."""
-    terms = {}
+    terms: dict[str, Any] = {}
     if y is not None:
         square = y * y
         terms |= {"y": y, "yy": square, "yyy": square * y}

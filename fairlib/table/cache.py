@@ -31,7 +31,7 @@ class Cache:
             if size_of(found) <= self._kept.maxsize:
                 with self._lock:
                     self._kept[key] = found
-        return found.copy() if isinstance(found, pd.DataFrame) else found  # type: ignore[return-value]
+        return found.copy() if isinstance(found, pd.DataFrame) else found
 
 
 class Keyed(Protocol):
