@@ -2,7 +2,7 @@ import streamlit as st
 
 from fairlib.topics import training, training_words
 from fairlib.ui import training as widgets
-from fairlib.ui.frame import page, progress_bar, show_refusal
+from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.results import show, show_all
 from fairlib.ui.state import workspace
 from fairlib.ui.text import explained, html, paragraphs
@@ -18,7 +18,6 @@ def slider_and_figures() -> None:
     sweep = training.trained(data)
     widgets.lambda_controls(data, sweep)
     widgets.report_choice(data, sweep)
-    show_refusal()
     curve = training.curve(data, sweep)
     answer = paragraphs("answer", [curve.sentence]) + paragraphs("", training_words.moves(data, sweep))
     html(answer + paragraphs("warning", [curve.warning]))

@@ -51,7 +51,6 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
             html(f"<hr><dl>{choices}</dl>" if choices else "")
         with above:  # narrow screens fold the sidebar away
             html(f'<p class="note">{question}</p><dl class="narrow">{choices}</dl>')
-        show_refusal()
         if body is not None:
             body()
 
@@ -74,14 +73,6 @@ def _choices(data: "Dataset") -> str:
     from fairlib.render.notes import choice_lines  # pandas loads with the first table
 
     return "".join(f"<dt>{name}</dt><dd>{escape(line)}</dd>" for name, line in choice_lines(data).items())
-
-
-def show_refusal() -> None:
-    space = workspace()
-    with st.container():  # always there, so that a message does not shift and reset what follows
-        if space.refusal is not None:
-            say("error", space.refusal.problem)
-    space.refusal = None
 
 
 def page(key: str, question: str = "") -> "Dataset":

@@ -44,10 +44,10 @@ def show_table(space: Workspace) -> None:
     st.dataframe(preview, hide_index=True, height=250, placeholder="")
 
     with answer, explained():
-        guessed = "These choices are a guess from the columns' names and values. Check them." * space.suggested
-        more = "More notes are under “How the file was read”." * (len(notes) > _MOST_NOTES)
-        say("warning", space.notice)
-        say("note", guessed, *notes[:_MOST_NOTES], more)
+        guessed = "These choices are a guess from the columns' names and values. Check them."
+        more = "More notes are under “How the file was read”." if len(notes) > _MOST_NOTES else ""
+        say("warning", space.origin.notice)
+        say("note", guessed if space.origin.guessed else "", *notes[:_MOST_NOTES], more)
         if space.data is not None:
             say("note", trail_line(space.data))
             _findings(space.data)

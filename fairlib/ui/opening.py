@@ -9,7 +9,7 @@ from fairlib.errors import quoted
 from fairlib.io.options import ENCODINGS, SEPARATORS, ReadOptions
 from fairlib.study.examples import EXAMPLES
 from fairlib.study.settings import Settings
-from fairlib.ui.state import Opener, Workspace, bound, optional_number
+from fairlib.ui.state import Opener, Workspace, acting, answer, bound, optional_number
 from fairlib.ui.text import say
 
 if TYPE_CHECKING:
@@ -164,6 +164,7 @@ def settings_file(space: Workspace) -> None:
     st.file_uploader(
         "A report's settings.toml repeats its audit on this table.",
         key="settings upload",
-        on_change=load,
+        on_change=acting("settings file", load, "The settings are loaded."),
         max_upload_size=5,
     )
+    answer("settings file")

@@ -12,6 +12,7 @@ from fairlib.errors import InputError
 from fairlib.io.declared import DECISION, READING, TABLE
 from fairlib.io.options import ReadOptions
 from fairlib.study.settings import START_FILE, START_SETTINGS, Settings
+from fairlib.ui.text import say
 
 if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
@@ -31,6 +32,23 @@ class Attempt:
     wanted: Settings | None
 
 
+@dataclass(frozen=True)
+class Message:
+    """The answer to the user's last action, shown once beside the control that it came from."""
+
+    style: str
+    text: str
+    control: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the choices came from when this table opened. It holds until the user changes one."""
+
+    guessed: bool = False
+    notice: str = ""  # what became of the earlier choices
+
+
 @dataclass
 class Workspace:
     source: "Source | None" = None
@@ -38,10 +56,9 @@ class Workspace:
     settings: Settings = field(default_factory=Settings)
     audit: "Dataset | InputError | None" = None  # what the choices give, or why they give nothing
     unread: Attempt | None = None
-    refusal: InputError | None = None  # a change that was turned down; shown once
-    suggested: bool = False  # the choices are our guess, and the user has changed none
+    message: Message | None = None
+    origin: Origin = Origin()
     own: Settings = field(default_factory=Settings)  # the last choices that were no guess; a wrong sheet spares them
-    notice: str = ""  # what became of those when this table opened
     last_positive: tuple[str, ...] = ()  # a change of the one positive value passes through none or two
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
@@ -68,7 +85,7 @@ class Workspace:
         has_own = self.own.target is not None
         start = starting_settings(source, options, wanted, self.own if has_own else self.settings)
         given = wanted is not None and wanted.target is not None
-        self.suggested, self.notice = start.guessed or not (has_own or given), start.notice * has_own
+        self.origin = Origin(start.guessed or not (has_own or given), start.notice if has_own else "")
         self._apply(start.settings)
         gc.collect()  # frees the table that was open
 
@@ -86,13 +103,9 @@ class Workspace:
         from fairlib.study.choices import without_stale
 
         assert self.source is not None
-        try:
-            settings = self.settings.replace(**changes)
-        except InputError as error:
-            self.refusal = error
-            return
+        settings = self.settings.replace(**changes)
         if changed := changes.keys() & set(Settings.owned_by(READING, TABLE, DECISION, "training")) - {"lam"}:
-            self.suggested, self.notice = False, ""
+            self.origin = Origin()
             lam = settings.lam if changed <= _KEEP_LAMBDA else None
             settings = without_stale(self.source, settings.replace(lam=lam))
         self._apply(settings)
@@ -101,16 +114,12 @@ class Workspace:
         """Apply a settings file if it fits the table; else say why not, and keep the choices."""
         from fairlib.study.dataset import Dataset
 
-        try:
-            settings = Settings.from_toml(content)
-            if self.opener is None:
-                raise InputError("Open a table first, then load its settings.")
-            source = self.opener(settings)
-            Dataset(source, settings).kinds  # noqa: B018 - kinds are checked on first use
-        except InputError as error:
-            self.refusal = error
-            return
-        self.source, self.suggested, self.notice = source, False, ""
+        settings = Settings.from_toml(content)
+        if self.opener is None:
+            raise InputError("Open a table first, then load its settings.")
+        source = self.opener(settings)
+        Dataset(source, settings).kinds  # noqa: B018 - kinds are checked on first use
+        self.source, self.origin = source, Origin()
         self.opened += 1
         self._apply(settings)
 
@@ -127,7 +136,7 @@ class Workspace:
             self.settings = data.settings
             if len(data.target.positive) == 1:
                 self.last_positive = data.target.positive
-        if not self.suggested:
+        if not self.origin.guessed:
             self.own = self.settings
 
 
@@ -140,6 +149,32 @@ def workspace() -> Workspace:
             settings = Settings.from_toml(os.environ.get(START_SETTINGS, Settings().to_toml()).encode())
             fresh.open(lambda options: open_source(path, options), settings, settings)
     return st.session_state.workspace
+
+
+def acting(control: str, action: Callable[[], None], done: str = "") -> Callable[[], None]:
+    """A control's callback. What goes wrong, or else `done`, is kept for `answer` to show beside it."""
+
+    def act() -> None:
+        space = workspace()
+        had_results = space.data is not None
+        try:
+            action()
+        except InputError as error:
+            space.message = Message("error", error.problem, control)
+        else:
+            if had_results and space.problem is not None:
+                space.message = Message("error", space.problem.problem, control)
+            elif done:
+                space.message = Message("done", done, control)
+
+    return act
+
+
+def answer(control: str) -> None:
+    space = workspace()
+    if space.message is not None and space.message.control == control:
+        say(space.message.style, space.message.text)
+        space.message = None
 
 
 def optional_number(label: str, **options: Any) -> Any:
@@ -158,14 +193,9 @@ def bound(
     """Draw a widget that shows `value` and calls `apply` on a change. The choice itself lives in the Workspace."""
     key = f"{workspace().opened}:{name or label}"
     st.session_state[key] = value
-
-    def changed() -> None:
-        try:
-            apply(st.session_state[key])
-        except InputError as error:
-            workspace().refusal = error
-
-    return widget(label, key=key, on_change=changed, **options)
+    chosen = widget(label, key=key, on_change=acting(name or label, lambda: apply(st.session_state[key])), **options)
+    answer(name or label)
+    return chosen
 
 
 def setting(widget: Callable[..., Any], label: str, name: str, **options: Any) -> Any:

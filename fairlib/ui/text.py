@@ -19,7 +19,7 @@ def paragraphs(style: str, texts: Iterable[str]) -> str:
 
 
 def say(style: str, *texts: str) -> None:
-    """`style` is lead, note, warning or error."""
+    """`style` is lead, note, done, warning or error."""
     if any(texts):
         html(paragraphs(style, texts))
 
