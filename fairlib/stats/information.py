@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
 
 from fairlib.stats.intervals import divide
 
-_LARGE_MEAN = 30
+_LARGE_MEAN = 30  # from here, the series for a cell's expected term errs by under 1e-5 in the final measure
+_TAIL_DEVIATIONS, _TAIL_COUNTS = 8, 10  # a count this far above a small mean has no chance worth adding
+_NO_ROOM = 1e-12  # anything less between chance and the ceiling is rounding
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,16 @@ class Association:
         mirror = {"row_entropy": "column_entropy", "column_entropy": "row_entropy"}
         for name in matrices:
             values = np.concatenate([getattr(strip, name) for strip in strips])
-            matrices[name][upper] = matrices[mirror.get(name, name)].T[upper] = values
+            matrices[name][upper] = values
+            matrices[mirror.get(name, name)].T[upper] = values
         return cls(**matrices)
 
 
 def _beyond_chance(a: Association, ceiling: np.ndarray) -> np.ndarray:
+    """(MI − E[MI]) / (ceiling − E[MI]), the adjustment of Vinh, Epps and Bailey (2010)."""
     room = ceiling - a.chance_mi
-    return divide(a.mi - a.chance_mi, np.where(room > 1e-12, room, 0)).clip(max=1)
+    room = np.where(room > _NO_ROOM, room, 0)
+    return divide(a.mi - a.chance_mi, room).clip(max=1)
 
 
 def revealed(a: Association) -> np.ndarray:
@@ -56,52 +62,74 @@ COUNT_MEASURES: dict[str, Callable[[Association], np.ndarray]] = {
 def associate(tables: np.ndarray, starts: Sequence[int] | np.ndarray = (0,)) -> Association:
     """Measure tables that lie side by side, beginning at the columns `starts`, and have the same row totals."""
     first_width = starts[1] if len(starts) > 1 else tables.shape[1]
-    rows = tables[:, :first_width].sum(axis=1, dtype=float)
-    tables, rows = tables[rows > 0], rows[rows > 0]
-    columns, people = tables.sum(axis=0, dtype=float), rows.sum()
-    lift = tables * people / (rows[:, None] * columns.clip(min=1))
+    row_totals = tables[:, :first_width].sum(axis=1, dtype=float)
+    occupied = row_totals > 0
+    tables, row_totals = tables[occupied], row_totals[occupied]
+    column_totals = tables.sum(axis=0, dtype=float)
+    people = row_totals.sum()
 
     def by_table(per_column: np.ndarray) -> np.ndarray:
         return np.add.reduceat(per_column, starts)
 
-    row_totals, row_repeats = np.unique(rows, return_counts=True)
-    column_totals, column_of = np.unique(columns, return_inverse=True)
-    chance = row_repeats @ _expected_terms(row_totals[:, None], column_totals[None, :], people)
-    smaller_side = np.minimum(len(rows), by_table((columns > 0).astype(int))) - 1
-    phi_squared = by_table((tables * lift).sum(axis=0)) / people - 1
-    return Association(
-        mi=(by_table((tables * _log(lift)).sum(axis=0)) / people).clip(min=0),
-        chance_mi=by_table(chance[column_of]) / people,
-        row_entropy=np.full(len(starts), entropy(rows)),
-        column_entropy=-by_table(columns / people * _log(columns / people)),
-        cramers_v=np.sqrt(divide(phi_squared, smaller_side).clip(0, 1)),
-    )
+    def mean_over_people(per_cell: np.ndarray) -> np.ndarray:
+        return by_table((tables * per_cell).sum(axis=0)) / people
+
+    # Each count over what independence would give. An empty column has counts of 0, so any divisor serves.
+    lift = tables * people / (row_totals[:, None] * column_totals.clip(min=1))
+    mi = mean_over_people(_log(lift)).clip(min=0)
+    chance_mi = by_table(_expected_by_column(row_totals, column_totals)) / people
+
+    column_shares = column_totals / people
+    column_entropy = -by_table(column_shares * _log(column_shares))
+    row_entropy = np.full(len(starts), entropy(row_totals))
+
+    # Cramér (1946): V² = φ² / (the smaller side − 1), where φ² = χ² / people.
+    phi_squared = mean_over_people(lift) - 1
+    occupied_columns = by_table(np.where(column_totals > 0, 1, 0))
+    smaller_side = np.minimum(len(row_totals), occupied_columns)
+    v_squared = divide(phi_squared, smaller_side - 1).clip(0, 1)
+    return Association(mi, chance_mi, row_entropy, column_entropy, np.sqrt(v_squared))
+
+
+def _expected_by_column(row_totals: np.ndarray, column_totals: np.ndarray) -> np.ndarray:
+    """The expected terms of each column's cells, summed. Cells with the same totals are worked out once."""
+    distinct_rows, repeats = np.unique(row_totals, return_counts=True)
+    distinct_columns, position = np.unique(column_totals, return_inverse=True)
+    terms = _expected_terms(distinct_rows[:, None], distinct_columns[None, :], row_totals.sum())
+    return (repeats @ terms)[position]
 
 
 def _expected_terms(a: np.ndarray, b: np.ndarray, people: float) -> np.ndarray:
-    """E[n log(n / mean)] for the hypergeometric count n of a cell with totals a and b (Vinh, Epps and Bailey, 2010).
-
-    Large means use a series in the moments, whose error in the final measure is under 1e-5; small ones are summed.
-    """
+    """E[n log(n / mean)] for the hypergeometric count n of a cell with totals a and b (Vinh, Epps and Bailey, 2010)."""
     a, b = np.broadcast_arrays(a, b)
     mean = a * b / people
-    second = mean * (people - a) * (people - b) / (people * max(people - 1, 1))
-    third = second * (people - 2 * a) * (people - 2 * b) / (people * max(people - 2, 1))
-    safe = mean.clip(min=_LARGE_MEAN)
-    terms = second / (2 * safe) - third / (6 * safe**2) + second**2 / (4 * safe**3)
-
-    small = (mean < _LARGE_MEAN) & (mean > 0)
+    terms = _terms_by_series(a, b, mean, people)
+    small = (mean > 0) & (mean < _LARGE_MEAN)
     if small.any():
-        a, b, mean = a[small], b[small], mean[small]
-        n, chance = (a + b - people).clip(min=0), np.ones(len(a))
-        total, chances = np.zeros(len(a)), np.zeros(len(a))
-        for _ in range(int(mean.max() + 8 * math.sqrt(mean.max()) + 10)):
-            total += chance * n * _log(n / mean)
-            chances += chance
-            chance *= (a - n) * (b - n) / ((n + 1) * (people - a - b + n + 1))
-            n += 1
-        terms[small] = total / chances
+        terms[small] = _terms_by_sum(a[small], b[small], mean[small], people)
     return terms
+
+
+def _terms_by_series(a: np.ndarray, b: np.ndarray, mean: np.ndarray, people: float) -> np.ndarray:
+    """Taylor's series about the mean: μ₂ / 2m − μ₃ / 6m² + μ₄ / 12m³, with the central moment μ₄ taken as 3μ₂²."""
+    variance = mean * (people - a) * (people - b) / (people * max(people - 1, 1))
+    third_moment = variance * (people - 2 * a) * (people - 2 * b) / (people * max(people - 2, 1))
+    m = mean.clip(min=_LARGE_MEAN)  # smaller means are summed instead, and a mean of 0 gives 0
+    return variance / (2 * m) - third_moment / (6 * m**2) + variance**2 / (4 * m**3)
+
+
+def _terms_by_sum(a: np.ndarray, b: np.ndarray, mean: np.ndarray, people: float) -> np.ndarray:
+    """Sum over the counts from the lowest possible one. Chances are relative to its chance, and rescaled at the end."""
+    n = (a + b - people).clip(min=0)
+    chance = np.ones(len(a))
+    weighted_terms, all_chances = np.zeros(len(a)), np.zeros(len(a))
+    counts = int(mean.max() + _TAIL_DEVIATIONS * math.sqrt(mean.max()) + _TAIL_COUNTS)
+    for _ in range(counts):
+        weighted_terms += chance * n * _log(n / mean)
+        all_chances += chance
+        chance *= (a - n) * (b - n) / ((n + 1) * (people - a - b + n + 1))  # P(n + 1) / P(n)
+        n += 1
+    return weighted_terms / all_chances
 
 
 def _log(values: np.ndarray) -> np.ndarray:
@@ -111,25 +139,35 @@ def _log(values: np.ndarray) -> np.ndarray:
 
 def entropy(counts: np.ndarray) -> float:
     shares = counts / counts.sum()
-    return float(-(shares * _log(shares)).sum()) + 0.0
+    return abs(float((shares * _log(shares)).sum()))
 
 
 def joint_codes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Codes for the pairs that occur. No dense joint table is built, so any number of columns can be joined."""
-    return pd.factorize(first.astype(np.int64) * (int(second.max()) + 1) + second)[0]
+    second_levels = int(second.max()) + 1
+    pairs = first.astype(np.int64) * second_levels + second
+    return pd.factorize(pairs)[0]
 
 
 def total_correlations(columns: Sequence[np.ndarray], weights: np.ndarray | None = None) -> tuple[float, float]:
-    """Total correlation and dual total correlation of coded columns, in bits."""
+    """Total correlation and dual total correlation of coded columns, in bits.
+
+    They are Σ H(Xᵢ) − H(X) (Watanabe, 1960) and H(X) − Σ H(Xᵢ | the others) (Han, 1978).
+    """
 
     def bits(codes: np.ndarray) -> float:
         return entropy(np.bincount(codes, weights)) / math.log(2)
 
-    before = [np.zeros(len(columns[0]), np.int64)]
-    for column in columns:
-        before.append(joint_codes(before[-1], column))
-    joint, after, own_parts = bits(before.pop()), before[0], 0.0
+    no_columns = np.zeros(len(columns[0]), np.int64)
+    earlier = list(accumulate(columns, joint_codes, initial=no_columns))  # at i, the columns before i as one
+    joint_entropy = bits(earlier.pop())
+
+    later, conditional_entropies = no_columns, 0.0
     for column in reversed(columns):
-        own_parts += joint - bits(joint_codes(before.pop(), after))
-        after = joint_codes(after, column)
-    return max(0.0, sum(map(bits, columns)) - joint), max(0.0, joint - own_parts)
+        the_others = joint_codes(earlier.pop(), later)
+        conditional_entropies += joint_entropy - bits(the_others)
+        later = joint_codes(later, column)
+
+    total = sum(map(bits, columns)) - joint_entropy
+    dual = joint_entropy - conditional_entropies
+    return max(0.0, total), max(0.0, dual)

@@ -8,6 +8,10 @@ import numpy as np
 from fairlib.table.cuts import Cut
 from fairlib.table.rows import MANY_ROWS, Axis, FrameRows, Rows, axis_size, in_threads
 
+# The cells that one pass may count. In memory, a larger table would cost more to sum than its pass saves.
+_MOST_CELLS_IN_MEMORY, _ROWS_FOR_A_CELL = 1 << 16, 8
+_MOST_CELLS_IN_AN_ENGINE = 1 << 20
+
 
 def level_starts(cuts: Sequence[Cut]) -> np.ndarray:
     """Where each cut's levels start, and the last ends, when all are laid side by side."""
@@ -20,25 +24,34 @@ def pair_strips(rows: Rows, cuts: Sequence[Cut], given: Axis = ()) -> Iterator[n
     A strip's dimensions are the levels of `given`, the cut's levels, and the levels of the cuts from it onward.
     Small cuts are packed into blocks; one pass counts two blocks, and sums of that table give all their pairs.
     """
-    in_memory = isinstance(rows, FrameRows)
-    cells = min(rows.length / 8, 1 << 16) if in_memory else 1 << 20
-    blocks = _packed(cuts, math.sqrt(cells / axis_size(given)))
-    spreads = [_spread(block) if len(block) > 1 else None for block in blocks]
-    threaded = in_memory and rows.length > MANY_ROWS
+    cells_of_a_block = math.sqrt(_cells_in_a_pass(rows) / axis_size(given))
+    blocks = _packed(cuts, cells_of_a_block)
+    spreads = [_spread(block) if len(block) > 1 else None for block in blocks]  # one cut's cells are its levels
+    threaded = isinstance(rows, FrameRows) and rows.length > MANY_ROWS
     counter = rows.pair_counter(given, blocks)
 
     for first, block in enumerate(blocks):
-        own = rows.count(given, block)[:, :, None] * np.eye(axis_size(block))
-        later = in_threads(counter(first), range(first + 1, len(blocks)), threaded)
-        parts = [
-            joint if spread is None else joint @ spread
-            for joint, spread in zip([own, *later], spreads[first:], strict=True)
-        ]
-        strip = np.concatenate(parts, axis=2, dtype=float)
-        if (spread := spreads[first]) is not None:
-            strip = spread.T @ strip
+        with_itself = rows.count(given, block)[:, :, None] * np.eye(axis_size(block))  # a diagonal table
+        with_later = in_threads(counter(first), range(first + 1, len(blocks)), threaded)
+        strip = _summed_to_levels([with_itself, *with_later], spreads[first:])
         for start, cut in zip(level_starts(block), block, strict=False):
             yield strip[:, start : start + cut.size, start:]
+
+
+def _cells_in_a_pass(rows: Rows) -> float:
+    if isinstance(rows, FrameRows):
+        return min(rows.length / _ROWS_FOR_A_CELL, _MOST_CELLS_IN_MEMORY)
+    return _MOST_CELLS_IN_AN_ENGINE
+
+
+def _summed_to_levels(tables: Sequence[np.ndarray], spreads: Sequence[np.ndarray | None]) -> np.ndarray:
+    """Lay one block's tables with several blocks side by side, with the levels of their cuts in place of cells."""
+    by_column_level = [
+        table if spread is None else table @ spread for table, spread in zip(tables, spreads, strict=True)
+    ]
+    strip = np.concatenate(by_column_level, axis=2, dtype=float)
+    own_spread = spreads[0]
+    return strip if own_spread is None else own_spread.T @ strip
 
 
 def _packed(cuts: Sequence[Cut], most_cells: float) -> list[Axis]:

@@ -10,6 +10,7 @@ from fairlib.table.labels import find_name
 from fairlib.table.rows import FrameRows
 from fairlib.training.features import Encoder, as_trained, mostly_unseen
 from fairlib.training.heads import margins
+from fairlib.training.modes import plain_torch
 from fairlib.training.network import Network
 
 
@@ -23,6 +24,7 @@ class Decider:
     def features(self) -> list[str]:
         return [cut.column for cut in self.encoder.cuts]
 
+    @plain_torch()
     def decide(self, frame: pd.DataFrame, head: int) -> np.ndarray:
         rows = self._feature_rows(frame)
         if not rows.length:

@@ -16,10 +16,9 @@ def descend(
     """
     parameters = [parameter.requires_grad_() for parameter in parameters]
     means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
-    steps = [torch.zeros(()) for _ in parameters]
+    steps = [torch.zeros((), dtype=torch.float32) for _ in parameters]
     for step, rate in enumerate(rates):
-        with torch.enable_grad():
-            gradients = list(torch.autograd.grad(loss_at(step), parameters))
+        gradients = list(torch.autograd.grad(loss_at(step), parameters))
         with torch.no_grad():
             adam(
                 list(parameters), gradients, means, squares, [], steps, fused=True,

@@ -1,7 +1,8 @@
 """From raw columns to 0/1 features: one for each category, one for each step of a number, one for blanks."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,14 @@ from fairlib.table.cuts import OTHER, Cut, by_band, by_label, quantile_edges
 from fairlib.table.labels import FEW_NUMBERS, fold
 from fairlib.table.rows import FrameRows
 
-_FEATURE_BUDGET = 3000
+_FEATURE_BUDGET = 3000  # shared equally among the columns
+_FEWEST_LEVELS, _MOST_LEVELS = 4, 100  # of one column; a level must fit in a byte
+_MOST_LEAVES, _MOST_QUANTILES = 32, 8  # a number's steps come half from a tree and half from quantiles, up to these
+_SMALLEST_LEAF = 10
+_LEAST_CHI_SQUARED = 12  # chance seldom gives more, even as the best of many splits
 _RAREST_LABEL = 5
 _GIVES_AWAY = 0.85
+_MOSTLY = 0.5
 _AS_DIGIT = {word: str(digit) for pair in (*PAIRS, ("n", "y")) for digit, word in enumerate(pair)}
 
 
@@ -31,9 +37,10 @@ class Encoder:
 
     def features(self, levels: np.ndarray) -> torch.Tensor:
         column, lowest, span = self._ranges
-        # Unsigned subtraction wraps, so one comparison checks both ends of the range.
         by_feature = np.ascontiguousarray(levels.T)[column]  # whole rows copy far faster than single cells
-        return torch.from_numpy((by_feature - lowest[:, None] <= span[:, None]).astype(np.float32)).T
+        # Unsigned subtraction wraps, so one comparison checks both ends of the range.
+        is_on = by_feature - lowest[:, None] <= span[:, None]
+        return torch.from_numpy(is_on.astype(np.float32)).T
 
     @property
     def width(self) -> int:
@@ -47,7 +54,8 @@ class Encoder:
             if cut.edges is None:
                 ranges += [(column, level, 0) for level in range(cut.size)]
             else:
-                ranges += [(column, level, cut.blank - 1 - level) for level in range(1, cut.blank)]
+                highest = cut.blank - 1
+                ranges += [(column, level, highest - level) for level in range(1, cut.blank)]
                 ranges.append((column, cut.blank, 0))
         columns, lowest, span = np.array(ranges).T
         return columns, lowest.astype(np.uint8), span.astype(np.uint8)
@@ -58,14 +66,23 @@ def as_trained(column: Column, cut: Cut) -> Column:
     if cut.edges is not None and column.spellings is None:
         return column
     keys = set(cut.keys)
-    meant = {_plain_code(key): key for key in (cut.keys if cut.edges is None else ("0", "1"))}
+    trained_on = cut.keys if cut.edges is None else ("0", "1")
+    key_of_code = {_plain_code(key): key for key in trained_on}
+
+    def respelled(label: str) -> str:
+        if fold(label) in keys:
+            return label
+        return key_of_code.get(_plain_code(fold(label)), label)
+
     codes, labels = column.coded()
-    labels = [label if fold(label) in keys else meant.get(_plain_code(fold(label)), label) for label in labels]
+    labels = [respelled(label) for label in labels]
     return Column(column.name, "text", codes, pd.Index(labels, dtype="str"))
 
 
 def _plain_code(key: str) -> str:
-    return (key.lstrip("0") or "0") if key.isdecimal() else _AS_DIGIT.get(key, key)
+    if key.isdecimal():
+        return key.lstrip("0") or "0"
+    return _AS_DIGIT.get(key, key)
 
 
 def mostly_unseen(rows: FrameRows, cut: Cut) -> bool:
@@ -74,7 +91,9 @@ def mostly_unseen(rows: FrameRows, cut: Cut) -> bool:
         return False
     codes, labels = rows.column(cut.column).coded()
     keys = set(cut.keys)
-    return bool(np.array([*(fold(label) not in keys for label in labels), False])[codes].mean() > 0.5)
+    is_new = [fold(label) not in keys for label in labels]
+    unseen = np.array([*is_new, False])[codes]  # a blank takes the last place
+    return bool(unseen.mean() > _MOSTLY)
 
 
 def feature_names(data: Dataset) -> list[str]:
@@ -90,51 +109,63 @@ def feature_names(data: Dataset) -> list[str]:
 
 def fit_encoder(rows: FrameRows, kinds: dict[str, str], positive: np.ndarray) -> Encoder:
     """`rows` must be training rows only."""
-    most = int(np.clip(_FEATURE_BUDGET / len(kinds), 4, 100))
-    cuts = []
-    for name, kind in kinds.items():
-        profile = rows.profile(name)
-        if kind == "category" or profile.holds == "text":
-            cuts.append(by_label(profile, min(most, int((profile.counts >= _RAREST_LABEL).sum()) + 1)))
-        elif len(profile.values) <= min(FEW_NUMBERS, most):  # a step at each value also serves coded categories
-            cuts.append(by_band(profile, profile.values[1:].tolist()))
-        else:
-            numbers = rows.column(name).numbers()
-            positives = np.sort(numbers[positive])
-            up_to = np.searchsorted(positives, profile.values, side="right")
-            breaks = _tree_breaks(profile.counts.cumsum(), up_to, min(32, most // 2))
-            cuts.append(
-                by_band(profile, [*profile.values[breaks].tolist(), *quantile_edges(profile, min(8, most // 2))])
-            )
-    return Encoder(tuple(cuts))
+    most_levels = int(np.clip(_FEATURE_BUDGET / len(kinds), _FEWEST_LEVELS, _MOST_LEVELS))
+    return Encoder(tuple(_fit_cut(rows, name, kind, positive, most_levels) for name, kind in kinds.items()))
 
 
-def _tree_breaks(people: np.ndarray, positives: np.ndarray, most: int) -> list[int]:
+def _fit_cut(rows: FrameRows, name: str, kind: str, positive: np.ndarray, most_levels: int) -> Cut:
+    profile = rows.profile(name)
+    if kind == "category" or profile.holds == "text":
+        common_labels = np.count_nonzero(profile.counts >= _RAREST_LABEL)
+        return by_label(profile, min(most_levels, int(common_labels) + 1))  # one more level holds the rest
+    if len(profile.values) <= min(FEW_NUMBERS, most_levels):  # a step at each value also serves coded categories
+        return by_band(profile, profile.values[1:].tolist())
+
+    of_positives = np.sort(rows.column(name).numbers()[positive])
+    positives_up_to = np.searchsorted(of_positives, profile.values, side="right")
+    breaks = _tree_breaks(profile.counts.cumsum(), positives_up_to, min(_MOST_LEAVES, most_levels // 2))
+    quantiles = quantile_edges(profile, min(_MOST_QUANTILES, most_levels // 2))
+    return by_band(profile, [*profile.values[breaks].tolist(), *quantiles])
+
+
+class _Split(NamedTuple):
+    chi_squared: float
+    position: int
+
+
+def _tree_breaks(people_up_to: np.ndarray, positives_up_to: np.ndarray, most_leaves: int) -> list[int]:
     """Split rising values best first, as a tree would, from cumulative counts; stop where chance could do as well."""
-    people, positives = np.append(0, people).astype(float), np.append(0, positives)
+    people_before = np.append(0, people_up_to).astype(float)
+    positives_before = np.append(0, positives_up_to)
+    best_split = partial(_best_split, people_before, positives_before)
 
-    def best_split(start: int, end: int) -> tuple[float, int]:
-        left, total, events = (
-            people[start + 1 : end] - people[start],
-            people[end] - people[start],
-            positives[end] - positives[start],
-        )
-        if not len(left) or events in (0, total):
-            return 0.0, start
-        share = events / total
-        excess = positives[start + 1 : end] - positives[start] - left * share
-        chi_squared = excess**2 * total / (left * (total - left) * share * (1 - share))
-        chi_squared[np.minimum(left, total - left) < 10] = 0
-        return float(chi_squared.max()), start + 1 + int(chi_squared.argmax())
-
-    leaves = {(0, len(people) - 1): best_split(0, len(people) - 1)}
-    while len(leaves) < most:
-        (start, end), (gain, middle) = max(leaves.items(), key=lambda leaf: leaf[1])
-        if gain < 12:
+    everyone = (0, len(people_up_to))
+    leaves = {everyone: best_split(*everyone)}
+    while len(leaves) < most_leaves:
+        start, end = max(leaves, key=leaves.__getitem__)
+        chi_squared, middle = leaves[start, end]
+        if chi_squared < _LEAST_CHI_SQUARED:
             break
         del leaves[start, end]
-        leaves |= {part: best_split(*part) for part in ((start, middle), (middle, end))}
-    return [start for start, _ in leaves if start]
+        leaves[start, middle] = best_split(start, middle)
+        leaves[middle, end] = best_split(middle, end)
+    return [start for start, _ in leaves if start > 0]
+
+
+def _best_split(people_before: np.ndarray, positives_before: np.ndarray, start: int, end: int) -> _Split:
+    """Of all places between `start` and `end`, the one with the largest Pearson's χ² of side against outcome."""
+    people = people_before[end] - people_before[start]
+    positives = positives_before[end] - positives_before[start]
+    left = people_before[start + 1 : end] - people_before[start]
+    if not len(left) or positives in (0, people):
+        return _Split(0.0, start)
+    right = people - left
+    share = positives / people
+    left_positives = positives_before[start + 1 : end] - positives_before[start]
+    excess = left_positives - left * share
+    chi_squared = excess**2 * people / (left * right * share * (1 - share))
+    chi_squared[np.minimum(left, right) < _SMALLEST_LEAF] = 0
+    return _Split(float(chi_squared.max()), start + 1 + int(chi_squared.argmax()))
 
 
 def giveaways(rows: FrameRows, encoder: Encoder, target: Cut) -> list[str]:
@@ -142,6 +173,9 @@ def giveaways(rows: FrameRows, encoder: Encoder, target: Cut) -> list[str]:
     found = []
     for cut in encoder.cuts:
         table = rows.count((cut,), (target,))[:, :2]
-        if 1 - divide(table.min(axis=1).sum(), table.sum(axis=0).min()) >= _GIVES_AWAY:
+        errors_without = table.sum(axis=0).min()
+        errors_with = table.min(axis=1).sum()
+        removed = 1 - divide(errors_with, errors_without)  # Goodman and Kruskal's lambda (1954)
+        if removed >= _GIVES_AWAY:
             found.append(cut.column)
     return found

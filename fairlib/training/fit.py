@@ -15,16 +15,19 @@ from fairlib.training.about import About
 from fairlib.training.decider import Decider
 from fairlib.training.features import feature_names, fit_encoder, giveaways
 from fairlib.training.heads import HeadTrainer, HeldOut
+from fairlib.training.modes import plain_torch
 from fairlib.training.network import fit_network
 from fairlib.training.stops import find_stops
 from fairlib.training.sweep import Sweep, checked_lambdas
 
 MOST_PEOPLE = 200_000
 FEWEST_PEOPLE = 50
+_FEWEST_OF_AN_OUTCOME = 5
 _HELD_OUT = 0.25
 _MOST_GROUPS = 30
 
 
+@plain_torch()
 def train(
     data: Dataset,
     score: str | None = None,
@@ -93,6 +96,7 @@ def train(
         network.chances(encoder, encoder.levels(rows.take(held))), positive[held], group[held], len(groups.labels)
     )
 
+    @plain_torch()
     def train_heads(lambdas: Sequence[float]) -> tuple[Tensor, np.ndarray]:
         heads = trainer.train(lambdas)
         return heads, held_out.count(heads)
@@ -107,10 +111,10 @@ def _check_enough(data: Dataset, positive: np.ndarray, groups: Groups, attribute
         raise InputError(
             f"Training needs at least {FEWEST_PEOPLE} people, and there are {len(positive)}. Use more rows."
         )
-    if min(positive.sum(), (~positive).sum()) < 5:
+    if min(positive.sum(), (~positive).sum()) < _FEWEST_OF_AN_OUTCOME:
         raise InputError(
-            f"Training needs at least 5 people with each outcome, but {data.target.rule} for {positive.sum():,} of "
-            f"{len(positive):,}. Choose another target or positive value."
+            f"Training needs at least {_FEWEST_OF_AN_OUTCOME} people with each outcome, but {data.target.rule} "
+            f"for {positive.sum():,} of {len(positive):,}. Choose another target or positive value."
         )
     if groups.known.sum() < 2:
         raise InputError(f"{quoted(attribute)} has fewer than two groups, so there is no gap to close. Choose another.")

@@ -140,11 +140,11 @@ class FairLoss(torch.nn.Module):
         self.register_buffer("weights", weights)
 
     @staticmethod
-    def get_fairness_score(name: str | Score) -> Score:
-        if callable(name):
-            return name
-        choose("fairness score", name, PREDICTION_RATES)
-        return getattr(FairLoss, name, partial(_score, name))
+    def get_fairness_score(fairness_score: str | Score) -> Score:
+        if callable(fairness_score):
+            return fairness_score
+        choose("fairness score", fairness_score, PREDICTION_RATES)
+        return getattr(FairLoss, fairness_score, partial(_score, fairness_score))
 
     def forward(self, protected_attr: Tensor, input: Tensor, target: Tensor) -> Tensor:
         group, _, _ = _as_rows(protected_attr=_numbered("protected_attr", protected_attr), input=input, target=target)

@@ -1,5 +1,6 @@
 """The small network that all λ share. From features, it estimates the chance of each target and group."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,12 @@ from fairlib.training.features import Encoder
 
 _BATCH, _CHUNK = 1024, 8192
 _PASSES, _FEWEST_STEPS, _MOST_STEPS = 11, 150, 1000
-_LEARNING_RATE = 0.05
+_LEARNING_RATE = 0.05  # at the first step; it falls evenly to 0
+_HIDDEN_SPREAD, _OUTPUT_SPREAD = 0.05, 0.1  # of the first, random weights
+_ADDED_PEOPLE = 0.5  # in each cell of target and group, so that an empty one has a logarithm
+_ROWS_FOR_MEANS = 2000
+_GROUP_WEIGHT = 0.5  # of the loss on groups, beside that on the target
+_DECAY, _DECAY_POWER = 50, 1.3  # weight decay falls as this power of the rows: small tables need far more restraint
 
 
 @dataclass(frozen=True)
@@ -26,9 +32,8 @@ class Network:
     output_bias: Tensor
 
     def logits(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = torch.addmm(
-            self.output_bias, torch.addmm(self.hidden_bias, features, self.hidden).relu(), self.output
-        )
+        units = torch.addmm(self.hidden_bias, features, self.hidden).relu()
+        outputs = torch.addmm(self.output_bias, units, self.output)
         return outputs[:, 0], outputs[:, 1:].reshape(len(features), 2, -1)
 
     def chances(self, encoder: Encoder, levels: np.ndarray) -> Tensor:
@@ -36,8 +41,10 @@ class Network:
         parts = []
         for start in range(0, len(levels), _CHUNK):
             target, groups = self.logits(encoder.features(levels[start : start + _CHUNK]))
-            by_target = torch.stack([-target, target], dim=1).sigmoid()
-            parts.append((groups.softmax(-1) * by_target[:, :, None]).transpose(1, 2))
+            of_target = torch.stack([-target, target], dim=1).sigmoid()
+            of_group_given_target = groups.softmax(-1)
+            of_both = of_group_given_target * of_target[:, :, None]
+            parts.append(of_both.transpose(1, 2))
         return torch.cat(parts)
 
 
@@ -50,36 +57,57 @@ def fit_network(
     seed: int,
     progress: Callable[[float], None],
 ) -> Network:
-    rng, groups, batch = np.random.default_rng(seed), int(group.max()) + 1, min(_BATCH, len(levels))
-    steps = int(np.clip(_PASSES * len(levels) / batch, _FEWEST_STEPS, _MOST_STEPS))
-    shares = (np.bincount(positive * groups + group, minlength=2 * groups).reshape(2, groups) + 0.5) / len(group)
-    priors = np.log([shares[1].sum() / shares[0].sum(), *shares.ravel()])
-    start = (
-        rng.normal(0, 0.05, (encoder.width, hidden)),
-        np.zeros(hidden),
-        rng.normal(0, 0.1, (hidden, len(priors))),
-        priors,
-    )
-    network = Network(*(torch.tensor(values, dtype=torch.float32) for values in start))
-    usual = encoder.features(levels[rng.choice(len(levels), min(len(levels), 2000), replace=False)]).mean(0)
-    passes = -(-steps * batch // len(levels))
-    order = np.concatenate([rng.permutation(len(levels)) for _ in range(passes)])
-    target, group_of = torch.from_numpy(positive.astype(np.int64)), torch.from_numpy(group.astype(np.int64))
-    every = torch.arange(batch)
-    decay = 50 / len(levels) ** 1.3  # small tables need far more restraint
+    rng, people = np.random.default_rng(seed), len(levels)
+    network = _untrained(encoder.width, hidden, _logits_of_shares(positive, group), rng)
+    sampled = rng.choice(people, min(people, _ROWS_FOR_MEANS), replace=False)
+    feature_means = encoder.features(levels[sampled]).mean(0)
+    batches = _batches(people, rng)
+    steps, batch_size = batches.shape
+    target_of = torch.from_numpy(positive.astype(np.int64))
+    group_of = torch.from_numpy(group.astype(np.int64))
+    each_row = torch.arange(batch_size)
+    decay = _DECAY / people**_DECAY_POWER
 
     def centred() -> Network:
         """Training is steadier on features less their mean, and the bias takes that off in one step."""
-        return replace(network, hidden_bias=network.hidden_bias - usual @ network.hidden)
+        return replace(network, hidden_bias=network.hidden_bias - feature_means @ network.hidden)
 
     def loss_at(step: int) -> Tensor:
         progress(step / steps)
-        rows = order[step * batch : (step + 1) * batch]
+        rows = batches[step]
+        target = target_of[rows]
         target_logits, group_logits = centred().logits(encoder.features(levels.take(rows, axis=0)))
-        truth = target[rows]
-        fit = binary_cross_entropy_with_logits(target_logits, truth.float())
-        fit = fit + 0.5 * cross_entropy(group_logits[every, truth], group_of[rows])
-        return fit + decay * (network.hidden.square().sum() + network.output.square().sum())
+        target_loss = binary_cross_entropy_with_logits(target_logits, target.float())
+        group_loss = cross_entropy(group_logits[each_row, target], group_of[rows])
+        squared_weights = network.hidden.square().sum() + network.output.square().sum()
+        return target_loss + _GROUP_WEIGHT * group_loss + decay * squared_weights
 
-    descend(list(vars(network).values()), loss_at, (_LEARNING_RATE * np.linspace(1, 0, steps, endpoint=False)).tolist())
+    rates = _LEARNING_RATE * np.linspace(1, 0, steps, endpoint=False)
+    descend(list(vars(network).values()), loss_at, rates.tolist())
     return centred()
+
+
+def _logits_of_shares(positive: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The outputs of a network that knows only how common each target and group is."""
+    shape = (2, int(group.max()) + 1)
+    cell = np.ravel_multi_index((positive, group), shape)
+    counts = np.bincount(cell, minlength=math.prod(shape)).reshape(shape)
+    shares = (counts + _ADDED_PEOPLE) / len(group)
+    odds_of_positive = shares[1].sum() / shares[0].sum()
+    return np.log([odds_of_positive, *shares.ravel()])
+
+
+def _untrained(features: int, units: int, output_bias: np.ndarray, rng: np.random.Generator) -> Network:
+    hidden = rng.normal(0, _HIDDEN_SPREAD, (features, units))
+    output = rng.normal(0, _OUTPUT_SPREAD, (units, len(output_bias)))
+    parts = (hidden, np.zeros(units), output, output_bias)
+    return Network(*(torch.tensor(part, dtype=torch.float32) for part in parts))
+
+
+def _batches(people: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows to learn from at each step, from one shuffled pass after another."""
+    size = min(_BATCH, people)
+    steps = int(np.clip(_PASSES * people / size, _FEWEST_STEPS, _MOST_STEPS))
+    passes = math.ceil(steps * size / people)
+    order = np.concatenate([rng.permutation(people) for _ in range(passes)])
+    return order[: steps * size].reshape(steps, size)

@@ -8,7 +8,10 @@ from fairlib.training.heads import HeadTrainer
 
 STOPS = 25
 _COARSE = np.append(0, np.geomspace(0.002, 30, 15))
-_KEPT_LIFT = 0.15  # of the plain model's lead over always giving the commonest answer
+_KEPT_LEAD = 0.15  # of the plain model's lead in accuracy over always giving the commonest answer
+_NEARLY_CLOSED = 0.01  # the slider ends when this share of the gap's whole fall is left
+_GAP_WEIGHT, _LAMBDA_WEIGHT = 0.9, 0.1  # steps are mostly of the gap; a little of λ keeps any two stops apart
+_LAST_STOP_IF_FLAT = 1
 
 
 def find_stops(trainer: HeadTrainer, progress: Callable[[float], None]) -> list[float]:
@@ -20,16 +23,34 @@ def find_stops(trainer: HeadTrainer, progress: Callable[[float], None]) -> list[
 
 def _even_steps(trainer: HeadTrainer, lambdas: np.ndarray, progress: Callable[[float], None]) -> np.ndarray:
     accuracy, gap = trainer.assess(trainer.train(lambdas.tolist(), progress))
-    lift = accuracy - trainer.trivial_accuracy
-    floor = _KEPT_LIFT * lift[0]
-    if lift[0] > 0 and (lift < floor).any():  # end where the lead crosses the floor
-        end = int(np.argmax(lift < floor))
-        share = (lift[end - 1] - floor) / (lift[end - 1] - lift[end])
-        lambdas, gap = (np.append(v[:end], v[end - 1] + share * (v[end] - v[end - 1])) for v in (lambdas, gap))
-    gap = np.minimum.accumulate(gap)
-    last = int(np.argmax(gap <= gap[-1] + 0.01 * (gap[0] - gap[-1])))
+    lambdas, gap = _while_useful(lambdas, gap, accuracy - trainer.trivial_accuracy)
+    gap = np.minimum.accumulate(gap)  # a rise is noise
+    whole_fall = gap[0] - gap[-1]
+    last = _first(gap <= gap[-1] + _NEARLY_CLOSED * whole_fall)
     if last == 0:  # nothing narrows the gap, and the stops show that
-        return np.linspace(0, min(lambdas[-1], 1), STOPS)
-    # Mostly equal steps of the gap, and a little of λ itself, so that no two stops coincide.
-    way = 0.9 * (gap[0] - gap[: last + 1]) / (gap[0] - gap[last]) + 0.1 * lambdas[: last + 1] / lambdas[last]
-    return np.interp(np.linspace(0, 1, STOPS), way, lambdas[: last + 1])
+        return np.linspace(0, min(lambdas[-1], _LAST_STOP_IF_FLAT), STOPS)
+
+    lambdas, gap = lambdas[: last + 1], gap[: last + 1]
+    fall = gap[0] - gap
+    along_the_slider = _GAP_WEIGHT * fall / fall[-1] + _LAMBDA_WEIGHT * lambdas / lambdas[-1]
+    return np.interp(np.linspace(0, 1, STOPS), along_the_slider, lambdas)
+
+
+def _while_useful(lambdas: np.ndarray, gap: np.ndarray, lead: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The λ values and their gaps, up to the point between two of them where the lead falls to its floor."""
+    floor = _KEPT_LEAD * lead[0]
+    useless = lead < floor
+    if lead[0] <= 0 or not useless.any():
+        return lambdas, gap
+    end = _first(useless)
+    share_of_step = (lead[end - 1] - floor) / (lead[end - 1] - lead[end])
+
+    def cut_short(values: np.ndarray) -> np.ndarray:
+        at_the_floor = values[end - 1] + share_of_step * (values[end] - values[end - 1])
+        return np.append(values[:end], at_the_floor)
+
+    return cut_short(lambdas), cut_short(gap)
+
+
+def _first(holds: np.ndarray) -> int:
+    return int(np.argmax(holds))
