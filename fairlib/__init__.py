@@ -1,6 +1,7 @@
 """Does this data, or this model, treat groups of people differently, why, and what would it cost to fix?
 
 Names are imported on first use, so that `import fairlib` loads neither pandas, torch nor Streamlit.
+A new name also goes in __init__.pyi, where editors find it.
 """
 
 from importlib import import_module

@@ -1,9 +1,11 @@
 import io
+import shlex
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
+from setting_values import TYPED
 from tables import from_counts
 
 import fairlib
@@ -70,9 +72,15 @@ def test_options_reach_the_settings(frame, path, run):
     assert table["total"].iloc[0] == len(frame.query("age < 40 and job in ['Sales', 'Clerk'] and skill >= -1"))
 
 
-def test_every_setting_has_an_option():
-    options = vars(build_parser().parse_args(["report", "file", "--out", "folder"]))
-    assert set(fairlib.Settings.model_fields) - set(options) == {"filters"}
+def test_every_setting_can_be_typed():
+    assert set(TYPED) == set(fairlib.Settings.declarations())
+
+
+@pytest.mark.parametrize("name", TYPED)
+def test_a_typed_option_gives_its_setting_and_no_other(name):
+    typed, value = TYPED[name]
+    arguments = build_parser().parse_args(["report", "file", "--out", "folder", *shlex.split(typed)])
+    assert fairlib.Settings(**choices_from(arguments)) == fairlib.Settings(**{name: value}) != fairlib.Settings()
 
 
 @pytest.mark.parametrize(("selected", "status"), [(60, 0), (59, 1)])

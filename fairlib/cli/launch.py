@@ -9,6 +9,9 @@ from fairlib.study.settings import START_FILE, START_SETTINGS, Settings
 def launch(file: str | None, settings: Settings, port: int | None) -> None:
     from streamlit.web import cli
 
+    from fairlib.offline import stop_address_lookups
+
+    stop_address_lookups()
     package = Path(__file__).resolve().parents[1]
     script = next(path for path in (package / "_app" / "app.py", package.parent / "app.py") if path.exists())
     if file is not None:
