@@ -1,182 +1,132 @@
-"""Draw a plotly figure as a PNG with matplotlib, which needs no browser and no network."""
+"""A chart as a PNG with its title and caption. matplotlib draws it, and needs no browser and no network."""
 
-import html
 import io
-import textwrap
 import threading
 import warnings
-from functools import cache
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 import numpy as np
-import plotly.graph_objects as go
-from matplotlib import font_manager
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ft2font import FT2Font
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 from PIL import Image
 
+from fairlib.render import fonts, wrapping
+from fairlib.render.charts import Chart
+from fairlib.render.png_plot import plot
+from fairlib.render.wrapping import Room, wrapped
 from fairlib.table.rows import in_threads
 
-_WIDTH, _DPI = 10, 160  # with the least height, 1600 × 900
+_DPI = 160
+_WIDTH, _WIDE, _LEAST_HEIGHT = 10, 17, 5.625  # inches: 1600 × 900 pixels, unless the chart needs more
+_EDGE, _GAP = 0.2, 0.1  # inches
+_LEAST_PLOT_WIDTH = 3  # inches
+_TITLE, _CAPTION = Room(76, 6), Room(118, 40)
+_LEGEND_LETTERS = 105
+_MOST_NAMED_CHARACTERS = 3
 _STYLE = {
-    "text.parse_math": False, "font.size": 11, "axes.spines.top": False, "axes.spines.right": False,
-    "axes.edgecolor": "#c5c9ce", "axes.axisbelow": True, "grid.color": "#e6e8eb", "legend.frameon": False,
-}  # fmt: skip
+    "font.family": fonts.OWN_FONT,
+    "font.size": 11,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#c5c9ce",
+    "axes.axisbelow": True,
+    "grid.color": "#e6e8eb",
+    "legend.frameon": False,
+}
 _ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings are global
 
 
-def draw(figure: go.Figure, title: str, caption: str) -> tuple[bytes, bytes]:
+def draw(chart: Chart, title: str, caption: str) -> tuple[bytes, bytes]:
     """The picture for a slide, and the same without its title and caption, for a page that has its own."""
-    traces, layout = [trace.to_plotly_json() for trace in figure.data], figure.layout.to_plotly_json()
-    fonts: Any = {
-        "font.family": _families(title + caption + str(layout) + str([trace.get("name") for trace in traces]))
-    }
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE | fonts), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # no installed font has it
-        heading, words = textwrap.wrap(title, 80), textwrap.wrap(caption, 118)
-        top = 0.25 + 0.28 * len(heading) + 0.19 * len(words)
-        width = _WIDTH * (1.7 if len(layout["xaxis"].get("tickvals", ())) > 45 else 1)
-        height = max(_WIDTH * 9 / 16, top + layout["height"] / 95)
-        page = Figure((width, height), _DPI)
-        page.set_layout_engine("constrained", rect=(0.01, 0.01, 0.98, 0.99 - top / height))
-        page.text(0.02, 1 - 0.15 / height, "\n".join(heading), va="top", size=14, weight="bold")
-        page.text(0.02, 1 - (0.2 + 0.28 * len(heading)) / height, "\n".join(words), va="top", size=10, color="#444a52")
-        axes = page.add_subplot()
-        for trace in traces:
-            if trace["type"] not in _DRAW:
-                raise NotImplementedError(f"A {trace['type']} trace cannot be drawn as PNG")
-            _DRAW[trace["type"]](axes, trace)
-        _finish(axes, layout)
+    with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the picture says so
+        page = Figure((_WIDTH, _LEAST_HEIGHT), _DPI)
         canvas = FigureCanvasAgg(page)
+        heading_height = _compose(page, chart, title, caption)
         canvas.draw()
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    whole, untitled = in_threads(_encoded, [picture, picture.crop((0, int(top * _DPI), *picture.size))])
+    whole, untitled = in_threads(_encoded, [picture, picture.crop((0, int(heading_height * _DPI), *picture.size))])
     return whole, untitled
+
+
+def _compose(page: Figure, chart: Chart, title: str, caption: str) -> float:
+    """Stack the title, caption, chart, legend and any word on fonts. Returns the height of the first two.
+
+    Everything is measured once, as matplotlib's layout engines take several times as long as the drawing.
+    """
+    axes = page.add_axes((0.25, 0.25, 0.5, 0.5))
+    drawn = plot(axes, chart)
+    heading = _paragraph(page, title, _TITLE, size=14, weight="bold")
+    words = _paragraph(page, caption, _CAPTION, size=10, color="#444a52")
+    legend = _legend(page, drawn.legend) if drawn.legend else None
+    apology = _choose_fonts(page)
+
+    left, below, right, above = _margins(axes, drawn.around)
+    title_height = _EDGE + _height(heading) + _GAP
+    heading_height = title_height + _height(words) + _GAP / 2
+    apology_height = _GAP + _height(apology)
+    top = heading_height + _GAP + above
+    bottom = apology_height + _height(legend) + _GAP + below
+    width = max(_WIDE if drawn.wide else _WIDTH, left + _LEAST_PLOT_WIDTH + right + 2 * _EDGE)
+    height = max(_LEAST_HEIGHT, top + drawn.height + bottom)
+
+    page.set_size_inches(width, height)
+    inside = Bbox.from_extents(_EDGE + left, bottom, width - _EDGE - right, height - top)
+    axes.set_position(inside.transformed(page.dpi_scale_trans - page.transFigure))
+    heading.set_position((_EDGE, height - _EDGE))
+    words.set_position((_EDGE, height - title_height))
+    if legend:
+        legend.set_bbox_to_anchor((width / 2, apology_height), page.dpi_scale_trans)
+    if apology:
+        apology.set_position((_EDGE, apology_height))
+    return heading_height
+
+
+def _paragraph(page: Figure, text: str, room: Room, **style: Any) -> Text:
+    return page.text(0, 0, "\n".join(wrapped(text, room)), transform=page.dpi_scale_trans, va="top", **style)
+
+
+def _legend(page: Figure, entries: list[tuple[Any, str]]) -> Legend:
+    names = [wrapped(name, wrapping.LEGEND) for _, name in entries]
+    longest = max(wrapping.length(line) for lines in names for line in lines)
+    columns = max(1, _LEGEND_LETTERS // (longest + 8))  # a mark and its spaces are as wide as eight letters
+    marks, labels = [mark for mark, _ in entries], ["\n".join(lines) for lines in names]
+    return page.legend(marks, labels, loc="lower center", ncols=columns, fontsize=10, borderaxespad=0)
+
+
+def _choose_fonts(page: Figure) -> Text | None:
+    """Give every text the fonts that it needs. Returns the line that says so if some character has none."""
+    texts = page.findobj(Text)
+    families, missing = fonts.covering("".join(text.get_text() for text in texts))
+    for text in texts:
+        text.set_fontfamily(families)
+    if not missing:
+        return None
+    codes = ", ".join(f"U+{ord(character):04X}" for character in missing[:_MOST_NAMED_CHARACTERS])
+    sentence = f"Boxes stand for characters that no installed font has, such as {codes}. The CSV has the full labels."
+    return _paragraph(page, sentence, _CAPTION, size=9, color="#9a3b00")
+
+
+def _margins(axes: Axes, around: list[Artist]) -> tuple[float, float, float, float]:
+    """How far these reach to the left of the axes, below, to the right and above, in inches."""
+    inner = axes.get_window_extent()
+    outer = Bbox.union([inner, *filter(None, (artist.get_tightbbox() for artist in around))])
+    (left, below), (right, above) = (inner.min - outer.min) / _DPI, (outer.max - inner.max) / _DPI
+    return left, below, right, above
+
+
+def _height(artist: Artist | None) -> float:
+    return artist.get_window_extent().height / _DPI if artist else 0
 
 
 def _encoded(picture: Image.Image) -> bytes:
     buffer = io.BytesIO()
     picture.save(buffer, "png", compress_level=3, dpi=(_DPI, _DPI))
     return buffer.getvalue()
-
-
-def _text(label: str) -> str:
-    return html.unescape(label.replace("<br>", "\n"))
-
-
-def _numbers(values: Any) -> np.ndarray:
-    return np.array(values, float)
-
-
-def _errors(spec: dict[str, Any]) -> np.ndarray | None:
-    return _numbers([spec["arrayminus"], spec["array"]]).clip(min=0) if "array" in spec else None
-
-
-def _bar(axes: Axes, trace: dict[str, Any]) -> None:
-    label, errors = _text(trace["name"]) if trace["showlegend"] else None, trace["error_x"]
-    axes.barh(
-        trace["y"], _numbers(trace["x"]), trace["width"], color=trace["marker"]["color"], label=label,
-        xerr=_errors(errors), ecolor="#30353b", capsize=3,
-    )  # fmt: skip
-
-
-def _scatter(axes: Axes, trace: dict[str, Any]) -> None:
-    marker = trace.get("marker", {})
-    if "color" not in marker:  # an unseen helper
-        return
-    x, y = _numbers(trace["x"]), _numbers(trace["y"])
-    axes.errorbar(
-        x, y, _errors(trace["error_y"]), fmt="o-" if "lines" in trace["mode"] else "o", color=marker["color"],
-        markersize=0.75 * marker["size"], capsize=2, elinewidth=1, label=_text(trace["name"]), clip_on=False,
-    )  # fmt: skip
-    for label, *point in zip(trace.get("text", ()), x, y, strict=False):
-        axes.annotate(_text(label), (point[0], point[1]), (0, 7), textcoords="offset points", ha="center", size=9)
-
-
-def _heatmap(axes: Axes, trace: dict[str, Any]) -> None:
-    colours = LinearSegmentedColormap.from_list("scale", [colour for _, colour in trace["colorscale"]])
-    values = _numbers(trace["z"])
-    image = axes.imshow(values, colours, vmin=trace["zmin"], vmax=trace["zmax"], aspect="auto", interpolation="nearest")
-    bar = trace["colorbar"]
-    axes.figure.colorbar(image, label=_text(bar["title"]["text"]), format=f"{{x:{bar['tickformat']}}}", aspect=40)
-    for row, texts in enumerate(trace.get("text", ())):
-        for column, text in enumerate(texts):
-            colour = "white" if abs(values[row, column]) > 0.6 * trace["zmax"] else "black"
-            axes.text(column, row, text, ha="center", va="center", size=8.5, color=colour, in_layout=False)
-    axes.spines[:].set_visible(False)
-
-
-_DRAW = {"bar": _bar, "scatter": _scatter, "heatmap": _heatmap}
-
-
-def _finish(axes: Axes, layout: dict[str, Any]) -> None:
-    for shape, label in zip(layout.get("shapes", ()), layout.get("annotations", ()), strict=True):
-        _reference_line(axes, shape, _text(label["text"]))
-    _axis(axes, "x", layout["xaxis"])
-    _axis(axes, "y", layout["yaxis"])
-    if "yaxis2" in layout:
-        _axis(axes.twinx(), "y", layout["yaxis2"])
-    handles, labels = axes.get_legend_handles_labels()
-    if len(handles) > 1 or layout.get("showlegend"):
-        columns = 3 if max(map(len, labels), default=0) > 22 else 4
-        axes.figure.legend(handles, labels, loc="outside lower center", ncols=columns)
-
-
-def _reference_line(axes: Axes, shape: dict[str, Any], label: str) -> None:
-    style = {"color": shape["line"]["color"], "linestyle": "--", "linewidth": 1.2}
-    if shape.get("yref") == "paper":
-        axes.axvline(shape["x0"], **style)
-        axes.text(shape["x0"], 1.01, label, transform=axes.get_xaxis_transform(), ha="center", size=10)
-    else:
-        axes.axhline(shape["y0"], **style)
-        axes.text(1, shape["y0"], label, transform=axes.get_yaxis_transform(), ha="right", va="bottom", size=10)
-
-
-def _axis(axes: Axes, name: str, spec: dict[str, Any]) -> None:
-    axis, limits = getattr(axes, f"{name}axis"), getattr(axes, f"set_{name}lim")
-    axis.set_label_text(_text(spec.get("title", {}).get("text", "")))
-    axis.grid(spec.get("showgrid", False))
-    if on_top := spec.get("side") == "top":
-        axis.tick_top()
-    if "tickvals" in spec:
-        labels = [_text(label) for label in spec["ticktext"]]
-        style: dict[str, Any] = {"size": 6.5 if "tickfont" in spec else 10}
-        longest = max((len(line) for label in labels for line in label.split("\n")), default=0)
-        if name == "x" and len(labels) * longest > 95:
-            style |= {"rotation": 90 if len(labels) > 30 else 40, "rotation_mode": "anchor"}
-            style |= {"ha": "left" if on_top else "right", "va": "center"}
-        axis.set_ticks(spec["tickvals"], labels, **style)
-        axis.set_tick_params(length=0, pad=6)
-    else:
-        axis.set_major_formatter((lambda share, _: f"{100 * share:z.4g}%") if "tickformat" in spec else "{x:,.10g}")
-    if "range" in spec:
-        limits(*spec["range"])
-    elif spec.get("rangemode") == "tozero":
-        low, high = limits()
-        limits(min(0, low), max(0, high))
-
-
-def _families(text: str) -> list[str]:
-    """matplotlib's own font, then installed ones for the characters that it lacks."""
-    families, missing = list[str](), {ord(character) for character in text if not character.isascii()}
-    for font in sorted(
-        font_manager.fontManager.ttflist,
-        key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name),
-    ):
-        if families and not missing:
-            break
-        if font.weight == 400 and font.style == "normal" and "Last Resort" not in font.name:
-            covered = missing & _characters(font.fname)
-            if covered or not families:
-                families.append(font.name)
-                missing -= covered
-    return families
-
-
-@cache
-def _characters(path: str) -> frozenset[int]:
-    return frozenset(FT2Font(path).get_charmap())

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from fairlib.io.writing import csv_bytes, file_stem
+from fairlib.render.charts import Chart
 from fairlib.render.tables import Columns, plain, readable
 from fairlib.study.people import People
 
@@ -35,7 +36,7 @@ class Section:
     table: pd.DataFrame
     columns: Columns
     people: People
-    figure: "Figure | None" = None
+    chart: Chart | None = None
     notes: list[str] = field(default_factory=list)
     warning: str = ""
     table_first: bool = False  # the table is the result, and the chart only illustrates it
@@ -44,6 +45,13 @@ class Section:
     @cached_property
     def shown(self) -> pd.DataFrame:
         return readable(self._rows, self.columns)
+
+    @cached_property
+    def figure(self) -> "Figure | None":
+        """The chart as a plotly figure."""
+        from fairlib.render.plotly_figure import figure  # plotly loads only for a page or a notebook
+
+        return None if self.chart is None else figure(self.chart)
 
     @property
     def stem(self) -> str:
@@ -64,10 +72,10 @@ class Section:
         """The chart as PNG, with and without its title, sentence and notes."""
         from fairlib.render.png import draw  # matplotlib loads only for an export
 
-        if self.figure is None:
+        if self.chart is None:
             raise ValueError(f"{self.title} has no chart")
         return draw(
-            self.figure,
+            self.chart,
             self.title,
             " ".join(filter(None, [self.sentence, self.warning, str(self.people), *self.notes])),
         )

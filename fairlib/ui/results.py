@@ -17,9 +17,9 @@ def show(section: Section, on_pick: Callable[[dict[str, Any]], None] | None = No
     """`on_pick` receives the point that is clicked."""
     words = paragraphs("lead", [section.sentence]) + paragraphs("warning", [section.warning])
     table = f'<div class="scroll" tabindex="0">{table_html(section.shown)}</div>' if len(section.shown) else ""
-    folded = section.figure is not None and not section.table_first
+    folded = section.chart is not None and not section.table_first
     html(heading(section.title) + (words if sentence else "") + ("" if folded else table))
-    if section.figure is not None:
+    if section.chart is not None:
         key = f"chart:{section.title}"
 
         def picked() -> None:
@@ -34,7 +34,7 @@ def show(section: Section, on_pick: Callable[[dict[str, Any]], None] | None = No
     if closing := paragraphs("note", [str(section.people), *section.notes]) + details:
         html(closing)
     with st.container(horizontal=True):
-        if section.figure is not None:
+        if section.chart is not None:
             download("Download PNG", section.png, f"{section.stem}.png", section.title)
         if len(section.table):
             download("Download CSV", section.csv, f"{section.stem}.csv", section.title)

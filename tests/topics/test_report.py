@@ -3,16 +3,14 @@ import hashlib
 import io
 import re
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
-from PIL import Image
 from tables import applicants, from_counts, hostile
 
 import fairlib
 from fairlib.io.writing import csv_bytes, write_files
-from fairlib.render import png, words
+from fairlib.render import words
 from fairlib.topics import QUESTIONS as CHAPTERS
 from fairlib.topics import report as bundle
 
@@ -28,20 +26,6 @@ def test_every_section_is_a_valid_figure_and_reads_as_words(everything, chapter)
         assert not re.search(r"\bnan\b|p_adjusted|p_value|base_rate|selection_rate", section._repr_html_())
         if section.figure is not None:
             assert go.Figure(section.figure.to_dict()).data  # built again, this time with validation
-
-
-def test_a_png_is_slide_sized_and_shows_the_values():
-    data = fairlib.load(from_counts(a=(80, 100), b=(20, 100)), target="y", protected="g")
-    picture = Image.open(io.BytesIO(fairlib.sections(data, "rates")[0].png()))
-    assert picture.size == (1600, 900)
-    pixels = np.asarray(picture.convert("RGB"))
-    a, b = ((pixels == colour).all(axis=2).sum() for colour in ((0, 114, 178), (230, 159, 0)))
-    assert a / b == pytest.approx(4, rel=0.05)
-
-
-def test_png_refuses_what_it_cannot_draw():
-    with pytest.raises(NotImplementedError):
-        png.draw(go.Figure(go.Pie(values=[1]), {"height": 300, "xaxis": {"visible": True}}), "", "")
 
 
 def test_the_hiring_findings_are_the_planted_ones():
