@@ -33,6 +33,7 @@ _STYLE = {
     "font.family": fonts.OWN_FONT,
     "font.size": 11,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # faster, and needless at this resolution
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#c5c9ce",
@@ -118,7 +119,7 @@ def _margins(axes: Axes, around: list[Artist]) -> tuple[float, float, float, flo
     """How far these reach to the left of the axes, below, to the right and above, in inches."""
     inner = axes.get_window_extent()
     outer = Bbox.union([inner, *filter(None, (artist.get_tightbbox() for artist in around))])
-    (left, below), (right, above) = (inner.min - outer.min) / _DPI, (outer.max - inner.max) / _DPI
+    left, below, right, above = np.abs(np.subtract(outer.extents, inner.extents)) / _DPI
     return left, below, right, above
 
 

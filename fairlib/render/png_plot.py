@@ -11,7 +11,7 @@ from matplotlib.axis import Axis as Scale
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Transform, offset_copy
+from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory, offset_copy
 
 from fairlib.render import wrapping
 from fairlib.render.charts import LINE, Axis, Bars, Chart, Dots, Heatmap, LabelAxis, Points
@@ -136,8 +136,8 @@ def _heatmap(axes: Axes, chart: Heatmap) -> Plot:
 def _colour_key(axes: Axes, cells: Any, chart: Heatmap) -> Axes:
     """A strip as tall as the axes, to their right."""
     page = axes.figure
-    place = _shifted(axes, axes.transAxes, right=2 * _GAP)
-    key = axes.inset_axes((1, 0, 0.02, 1), transform=place)
+    inches_beyond = page.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
+    key = axes.inset_axes((0.15, 0, 0.15, 1), transform=blended_transform_factory(inches_beyond, axes.transAxes))
     label = _text(chart.title, wrapping.AXIS_TITLE)
     page.colorbar(cells, key, label=label, format=f"{{x:{chart.number_format}}}", ticks=MaxNLocator(5))
     return key

@@ -72,7 +72,7 @@ def heatmap_rows(labels: Sequence[str]) -> dict[int, list[str]]:
 def heatmap_columns(labels: Sequence[str]) -> dict[int, list[str]]:
     if len(labels) <= 4:
         return _thinned(labels, _MOST_COLUMNS, FEW_COLUMNS)
-    return _thinned(labels, _MOST_COLUMNS, CELL if len(labels) <= 14 else CROWDED_CELL)
+    return _thinned(labels, _MOST_COLUMNS, CELL if len(labels) <= 9 else CROWDED_CELL)
 
 
 def _thinned(labels: Sequence[str], most: int, room: Room) -> dict[int, list[str]]:
