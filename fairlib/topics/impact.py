@@ -62,7 +62,7 @@ def chapter(data: Dataset) -> list[Section]:
             "groups out."
         )
         sections += [
-            replace(every_group, sentence=sentence, figure=None, warning=""),
+            replace(every_group, sentence=sentence, chart=None, warning=""),
             _ratios(data, f"{title}, among groups of {SMALL_GROUP} or more", among_large),
         ]
     settings = data.settings

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from fairlib.analysis.proxies import beyond_chance, find_proxies
 from fairlib.analysis.recovery import proxy_recovery, recovery_people
@@ -104,7 +103,7 @@ def _withheld_notes(data: Dataset) -> list[str]:
     ]
 
 
-def _scatter(data: Dataset, attribute: str, points: pd.DataFrame) -> "go.Figure | None":
+def _scatter(data: Dataset, attribute: str, points: pd.DataFrame) -> charts.Chart | None:
     if points.empty:
         return None
     x, y = points["score"].clip(lower=0), points["target_score"].clip(lower=0)

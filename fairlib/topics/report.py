@@ -48,7 +48,7 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
         for position, section in enumerate(sections, 1):
             stem = f"{name}-{position:02}-{section.stem}"
             files[f"{stem}.csv"], picture = section.csv(), None
-            if section.figure is not None:
+            if section.chart is not None:
                 files[f"{stem}.png"], untitled = section.pictures()
                 picture = base64.b64encode(untitled).decode()
             entries.append({"section": section, "picture": picture})

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from fairlib.analysis.groups import count_groups, outcomes_of
 from fairlib.analysis.subgroups import (
@@ -163,7 +162,7 @@ def _can_be_split(people: np.ndarray, smallest: int) -> bool:
     return bool(((sides >= smallest) & (people.sum() - sides >= smallest)).any())
 
 
-def _chart(data: Dataset, found: pd.DataFrame, label: str) -> "go.Figure | None":
+def _chart(data: Dataset, found: pd.DataFrame, label: str) -> charts.Chart | None:
     if found.empty:
         return None
     rest = found[["rest_events", "rest_total", "rest", "rest_low", "rest_high"]].set_axis(
