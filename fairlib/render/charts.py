@@ -6,17 +6,12 @@ A new kind is a class here, a member of `Chart` and a case in each renderer; myp
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fairlib.table.labels import JOINER, UNKNOWN
-
 if TYPE_CHECKING:
     import pandas as pd
-
-    from fairlib.study.dataset import Dataset
 
 # Okabe and Ito's colours, then two of Paul Tol's: all distinct to colour-blind readers, on light and dark.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
@@ -118,7 +113,7 @@ class Bars:
         """The lines beside each bar, by its position. Only a lone bar has room for two."""
         lone = len(self.series) == 1
         return {
-            at: note.split(" · ") if lone else [note]
+            at: note.splitlines() if lone else [" · ".join(note.splitlines())]
             for index, series in enumerate(self.series)
             for at, note in zip(self.positions(index), series.notes, strict=False)
         }
@@ -216,17 +211,6 @@ def heatmap(
         top = float(np.nanmax(values, initial=_LEAST_TOP))
     rows = tuple(_numbers(row) for row in values)
     return Heatmap(_texts(cells.index), _texts(cells.columns), rows, title, top, signed, percent)
-
-
-def group_colours(data: "Dataset", attribute: str, groups: Sequence[str], distinct: bool = False) -> list[str]:
-    """A group's colour depends only on its place in the whole table. Too many groups share one, unless `distinct`."""
-    cuts = data.attributes[attribute]
-    if math.prod(len(cut.labels) for cut in cuts) <= len(PALETTE):
-        known = dict(zip(map(JOINER.join, product(*(cut.labels for cut in cuts))), PALETTE, strict=False))
-    else:
-        known = dict(zip(groups, PALETTE, strict=False)) if distinct else {}
-    apart = {UNKNOWN, *(label for cut in cuts for label in cut.uncompared)}
-    return [MUTED if apart & {group, *group.split(JOINER)} else known.get(group, NEUTRAL) for group in groups]
 
 
 def _numbers(values: Any) -> tuple[float, ...]:

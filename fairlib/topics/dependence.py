@@ -73,10 +73,10 @@ def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
         notes.append("A category with two values counts as 0 and 1 in alphabetical order, and a positive target as 1.")
     sentence = f"{_headline(data, matrix)} {measure.label}: {measure.meaning}."
     table = pd.concat([pd.Series(matrix.index, matrix.index, name="column"), matrix], axis=1)
-    figure = charts.heatmap(cells, measure.label, measure.signed, top=None if name == "mi" else 1)
+    chart = charts.heatmap(cells, measure.label, measure.signed, top=None if name == "mi" else 1)
     layout, columns = _as_table(rows)
     title = "Dependence between columns"
-    return Section(title, sentence, table, columns, _people(data), figure, notes, layout=layout), cells
+    return Section(title, sentence, table, columns, _people(data), chart, notes, layout=layout), cells
 
 
 def _headline(data: Dataset, matrix: pd.DataFrame) -> str:

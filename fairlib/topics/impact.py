@@ -20,6 +20,7 @@ from fairlib.analysis.impact import (
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
 from fairlib.errors import InputError, listed, quoted
 from fairlib.render import charts, words
+from fairlib.render.colours import group_colours
 from fairlib.render.hiding import hidden_cells, hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
@@ -141,10 +142,10 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
     reference = table[table["verdict"].isin([HIGHEST, CHOSEN])]
     line = FOUR_FIFTHS * reference["value"].max()
     whose = "the reference" if (table["verdict"] == CHOSEN).any() else "the highest"
-    series = rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()))
+    series = rate_series(label, charted, group_colours(data, attribute, charted["group"].tolist()))
     starts = ["" if pd.isna(ratio) else f"Ratio {words.ratio(ratio)}: " for ratio in charted["impact_ratio"]]
     series = replace(series, notes=[start + note for start, note in zip(starts, series.notes, strict=True)])
-    figure = charts.bars(
+    chart = charts.bars(
         charted["group"].tolist(), [series], label, line=(line, f"Four fifths of {whose}: {words.percent(line)}")
     )
     columns: Columns = {
@@ -164,7 +165,7 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
         below_four_fifths=table["below_four_fifths"].astype("boolean").mask(table["impact_ratio"].isna())
     ).sort_values(["impact_ratio", "value"], ascending=False, kind="stable")
     sentence, warning = _headline(data, table), _small_reference(data, table)
-    return Section(title, sentence, ordered, columns, people, figure, notes + folded, warning, table_first=True)
+    return Section(title, sentence, ordered, columns, people, chart, notes + folded, warning, table_first=True)
 
 
 def audit_summary(data: Dataset) -> Section:

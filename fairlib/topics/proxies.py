@@ -78,14 +78,14 @@ def ranking(data: Dataset, attribute: str) -> Section:
         "Tells about the target": column("target_score", words.percent),
         "Beyond chance": worded(lambda row: "Yes" if row["score"] > row["chance_range"] else "No"),
     }
-    figure = _scatter(data, attribute, table.dropna(subset=["score", "target_score"]))
+    chart = _scatter(data, attribute, table.dropna(subset=["score", "target_score"]))
     notes = [*_withheld_notes(data), *left_out_notes(data)]
-    if figure is not None and len(real):
+    if chart is not None and len(real):
         notes.insert(0, "Points far to the right reveal the group. A model is most likely to use those also high up.")
     if (with_target := data.having(data.target).people) < data.rows.people:
         target = quoted(data.target.column)
         people = people.under(f"What a column tells about {target} is among the {words.people(with_target)} with one.")
-    return Section(title, sentence, table, columns, people, figure, notes)
+    return Section(title, sentence, table, columns, people, chart, notes)
 
 
 def _people(data: Dataset, attribute: str) -> People:
@@ -149,9 +149,9 @@ def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | 
     series = charts.Series(
         "AUC", table["auc"], charts.NEUTRAL, table["low"], table["high"], table["auc"].map(words.decimal).tolist()
     )
-    figure = charts.bars(steps, [series], "Held-out AUC", percent=False, line=(0.5, "Coin toss"))
+    chart = charts.bars(steps, [series], "Held-out AUC", percent=False, line=(0.5, "Coin toss"))
     sentence = _recovery_sentence(attribute, table)
-    return Section(title, sentence, table, columns, people, figure, layout=table.assign(step=steps))
+    return Section(title, sentence, table, columns, people, chart, layout=table.assign(step=steps))
 
 
 def _recovery_sentence(attribute: str, table: pd.DataFrame) -> str:

@@ -10,6 +10,7 @@ from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.errors import choose, quoted
 from fairlib.render import charts, words
+from fairlib.render.colours import group_colours
 from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.section import Finding, Section
@@ -53,9 +54,9 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     everyone = (overall.value[0], f"Everyone: {write(overall.value[0])}")
     may_show_everyone = shows_everyone(data, rate) and not _hidden_few(data, attribute, rate, rates)
     charted, notes = fold_small(rates)
-    figure = charts.bars(
+    chart = charts.bars(
         charted["group"].tolist(),
-        [rate_series(label, charted, charts.group_colours(data, attribute, charted["group"].tolist()), write)],
+        [rate_series(label, charted, group_colours(data, attribute, charted["group"].tolist()), write)],
         words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
         percent=not STATISTICS[rate].is_amount,
         line=everyone if may_show_everyone else None,
@@ -71,7 +72,7 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
             rates,
             {"Group": "group", **rate_columns(rate)},
             people,
-            figure,
+            chart,
             notes + hidden_notes(data, rates),
         )
     ]
@@ -100,7 +101,7 @@ def rate_series(
     name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent
 ) -> charts.Series:
     notes = [
-        f"{HIDDEN if row.get(HIDDEN) is True else write(row['value'])} · {words.of(row['events'], row['total'])}"
+        f"{HIDDEN if row.get(HIDDEN) is True else write(row['value'])}\n{words.of(row['events'], row['total'])}"
         for row in rates.to_dict("records")
     ]
     return charts.Series(name, rates["value"], colour, rates["low"], rates["high"], notes)

@@ -8,6 +8,7 @@ from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.scores import band_cut, score_auc, score_bands
 from fairlib.errors import quoted
 from fairlib.render import charts, words
+from fairlib.render.colours import group_colours
 from fairlib.render.hiding import blanked, hidden_cells, hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Section
@@ -34,7 +35,7 @@ def _lines(data: Dataset, attribute: str, bands: pd.DataFrame) -> tuple[list[tup
     """The larger groups, each with its rows and its colour, and a note if some are not among them."""
     largest = bands[bands["compared"]].groupby("group", sort=False)["people"].sum().nlargest(_MOST_LINES)
     groups = largest.index[: max(2, (largest >= _ENOUGH_FOR_A_LINE).sum())].tolist()
-    colours = charts.group_colours(data, attribute, groups, distinct=True)
+    colours = group_colours(data, attribute, groups, distinct=True)
     lines = [(group, bands[bands["group"] == group], colour) for group, colour in zip(groups, colours, strict=True)]
     all_drawn = len(groups) == bands["group"].nunique()
     return lines, [] if all_drawn else ["The chart shows the larger groups; the table has all."]
@@ -102,8 +103,8 @@ def _auc(data: Dataset, attribute: str, areas: pd.DataFrame) -> Section:
     areas = hide(data, areas, "accuracy")
     charted, folded = fold_small(areas.assign(value=areas["auc"]))
     groups = charted["group"].tolist()
-    notes = [f"{words.fine(row.auc)} · {words.people(row.total)}" for row in charted.itertuples()]
-    colours = charts.group_colours(data, attribute, groups)
+    notes = [f"{words.fine(row.auc)}\n{words.people(row.total)}" for row in charted.itertuples()]
+    colours = group_colours(data, attribute, groups)
     series = charts.Series("AUC", charted["auc"], colours, charted["low"], charted["high"], notes)
     columns: Columns = {
         "Group": "group",

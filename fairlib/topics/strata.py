@@ -12,6 +12,7 @@ from fairlib.analysis.groups import count_groups, outcomes_of
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported, both_large
 from fairlib.errors import InputError, quoted
 from fairlib.render import charts, words
+from fairlib.render.colours import group_colours
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.pooled_hiding import Cover, pooled_cover
@@ -239,13 +240,13 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, peop
             colour,
             words.value_format(rate),
         )
-        for group, colour in zip(groups, charts.group_colours(data, attribute, groups, distinct=True), strict=True)
+        for group, colour in zip(groups, group_colours(data, attribute, groups, distinct=True), strict=True)
     ]
-    figure = (
+    chart = (
         charts.bars(strata, series, words.rate_label(rate), percent=not STATISTICS[rate].is_amount) if series else None
     )
     notes = hidden_notes(data, rates)
-    if figure and not (rates["stratum"].isin(strata) & rates["group"].isin(groups)).all():
+    if chart and not (rates["stratum"].isin(strata) & rates["group"].isin(groups)).all():
         notes.append("The chart shows the largest known groups and strata; the table has all.")
     return Section(
         f"{words.rate_label(rate)} by {attribute} in each {within}",
@@ -253,7 +254,7 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, peop
         rates,
         {"Stratum": "stratum", "Group": "group", **rate_columns(rate)},
         people,
-        figure,
+        chart,
         notes,
     )
 

@@ -66,8 +66,8 @@ def chapter(data: Dataset) -> list[Section]:
         "be smaller in new data.",
         *hidden_notes(data, found),
     ]
-    figure = _chart(data, found[~found[HIDDEN]], label)
-    return [Section(TITLE, _headline(data, found), found, columns, people, figure, notes, table_first=True)]
+    chart = _chart(data, found[~found[HIDDEN]], label)
+    return [Section(TITLE, _headline(data, found), found, columns, people, chart, notes, table_first=True)]
 
 
 def findings(data: Dataset) -> list[Finding]:

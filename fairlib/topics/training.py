@@ -8,6 +8,7 @@ import pandas as pd
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.errors import listed
 from fairlib.render import charts, words
+from fairlib.render.colours import group_colours
 from fairlib.render.hiding import hidden_notes
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
@@ -57,7 +58,7 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
     ]
     every = charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover)
     marked = charts.Series("", now["accuracy"], charts.PALETTE[5], now["accuracy_low"], now["accuracy_high"])
-    figure = charts.scatter(
+    chart = charts.scatter(
         [
             charts.dots("One model for each λ", table["gap"], every, joined=True, size=6),
             charts.dots(f"λ = {sweep.chosen:g}", now["gap"], marked, size=14),
@@ -82,9 +83,7 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
     notes = [" ".join(notes), *say.others_with_one_answer(sweep), *hidden_notes(data, table)]
     warning = " ".join([*say.outside_the_gap(data, sweep), *say.cautions(sweep)])
     people = figures.people(data, sweep).named(f"λ {sweep.chosen:g}")
-    return Section(
-        "Accuracy against the gap", say.summary(sweep, table), table, columns, people, figure, notes, warning
-    )
+    return Section("Accuracy against the gap", say.summary(sweep, table), table, columns, people, chart, notes, warning)
 
 
 def _chart_notes(charted: list[int], sweep: "Sweep") -> list[str]:
@@ -173,7 +172,7 @@ def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
         ends = figures.extremes(tables[sweep.position], tables[0], tables[-1])
         rows = sorted(say.foremost(tables[0], ends, _MOST_GROUPS))
         groups = [sweep.about.groups[row] for row in rows]
-        colours = charts.group_colours(data, sweep.about.attribute, groups, distinct=True)
+        colours = group_colours(data, sweep.about.attribute, groups, distinct=True)
         series = [
             replace(rate_series(group, table[table["group"] == group], colour), low=None)
             for group, colour in zip(groups, colours, strict=True)

@@ -18,7 +18,7 @@ def test_a_chart_is_a_value_that_its_source_cannot_change():
 
 
 def test_plotly_bars_hold_the_values_intervals_labels_and_reference():
-    series = Series("", [0.5, np.nan], low=[0.25, np.nan], high=[1, np.nan], notes=["50% · 1 of 2", "hidden"])
+    series = Series("", [0.5, np.nan], low=[0.25, np.nan], high=[1, np.nan], notes=["50%\n1 of 2", "hidden"])
     drawn = figure(charts.bars(["<b>", "$b"], [series], "Rate", line=(0.4, "Everyone"))).to_dict()
     bar, layout = drawn["data"][0], drawn["layout"]
     assert (bar["x"], bar["y"]) == ([0.5, None], layout["yaxis"]["tickvals"])

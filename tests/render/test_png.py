@@ -119,7 +119,7 @@ def test_each_cell_has_its_colour_and_number_under_its_labels(look):
 @pytest.mark.parametrize(
     "chart",
     [
-        charts.bars([f"Female × {LONG}", "b"], [Series("", [0.5, 0.2], notes=["Ratio 1: 50% · 1 of 2"] * 2)], "Rate"),
+        charts.bars([f"Female × {LONG}", "b"], [Series("", [0.5, 0.2], notes=["Ratio 1: 50%\n1 of 2"] * 2)], "Rate"),
         charts.lines(["p", "q"], [Series(f"{LONG} {i}", [0.5, 0.2]) for i in range(8)], "Step", "Share"),
         charts.heatmap(pd.DataFrame([[0.5] * 8], [LONG], [f"{LONG} {i}" for i in range(8)]), "Share"),
     ],
