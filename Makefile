@@ -1,14 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
+PIP_OPTIONS ?=
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: run test lint test-spark test-wheel bench bench-scaling bench-large
+.PHONY: run test test-app test-core lint test-spark test-wheel bench bench-scaling bench-large
 
 run: $(VENV)/.app
 	$(BIN)/fairlib
 
 test: $(VENV)/.dev
 	$(BIN)/pytest
+
+# The two halves of `test`, to run at once.
+test-app: $(VENV)/.dev
+	$(BIN)/pytest tests/app
+
+test-core: $(VENV)/.dev
+	$(BIN)/pytest --ignore tests/app
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -20,11 +28,13 @@ test-spark: $(VENV)/.spark
 	$(BIN)/pytest -m spark
 
 # Install the wheel into a new environment outside the checkout, and run a report and the app from there.
+# It has only the dependencies that the wheel declares, as links to those already installed.
 test-wheel: $(VENV)/.dev
 	set -e; folder=$$(mktemp -d); trap 'rm -rf "$$folder"' EXIT; \
 	$(BIN)/python -m build --outdir "$$folder" .; \
-	$(PYTHON) -m venv "$$folder/env"; \
-	"$$folder/env/bin/pip" install --quiet --no-compile --constraint requirements.txt "$$folder"/*.whl; \
+	$(BIN)/python -m venv --without-pip "$$folder/env"; \
+	$(BIN)/python .ci/link_dependencies.py "$$folder"/*.whl "$$folder"/env/lib/python*/site-packages; \
+	$(BIN)/pip --python "$$folder/env/bin/python" install --quiet --no-index "$$folder"/*.whl; \
 	cp fairlib/study/tables/berkeley_counts.csv "$$folder"; \
 	(cd "$$folder" && env/bin/fairlib report berkeley_counts.csv --target Admit --positive Admitted \
 		--protected Gender --count Freq --out report && grep -q "557 of 1,835" report/report.html); \
@@ -39,11 +49,11 @@ bench-scaling bench-large: $(VENV)/.app
 
 $(VENV)/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --requirement requirements.txt --editable .
+	$(BIN)/pip install $(PIP_OPTIONS) --requirement requirements.txt --editable .
 	touch $@
 
 $(VENV)/.dev $(VENV)/.spark: $(VENV)/.app
-	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[$(@:$(VENV)/.%=%)]'
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) --constraint requirements.txt --editable '.[$(@:$(VENV)/.%=%)]'
 	touch $@
 
 $(VENV)/.spark: $(VENV)/.dev
