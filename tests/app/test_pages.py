@@ -1,6 +1,7 @@
 """The pages, without a browser."""
 
 import html
+import re
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -12,6 +13,7 @@ from fairlib.ui.frame import PAGES
 from fairlib.ui.training import decisions_file
 
 SCRIPTS = {key: script for key, (script, _) in PAGES.items()}
+TOPIC_PAGES = [key for key in PAGES if key not in ("home", "report")]
 
 
 class Visitor:
@@ -67,15 +69,35 @@ def test_an_example_gives_findings_in_one_click_and_every_page_works(visitor, ti
         assert 'class="error"' not in visitor.visit(key).text
 
 
+# Why a page has no result for an awkward table. Every other page must have one.
+NO_RESULT = {
+    "one row": {"strata": "Choose a column", "training": "at least 50 people"},
+    "two rows": {"strata": "Choose a column", "proxies": "no other columns", "training": "No column is left"},
+    "one group": {"strata": "no two groups", "training": "fewer than two groups"},
+    "no known group": {"strata": "no two groups", "training": "fewer than two groups"},
+    "constant target": {"training": "5 people with each outcome"},
+    "no positives": {"training": "5 people with each outcome"},
+    "blank columns": {"strata": "Choose a column"},
+    "no features": {"strata": "Choose a column", "proxies": "no other columns", "training": "No column is left"},
+    "constant pay": {"training": "needs a yes-or-no target"},
+    "pay with infinities": {"training": "needs a yes-or-no target"},
+}
+
+
 @pytest.mark.parametrize("name", awkward())
-def test_an_awkward_table_gives_a_message_or_a_result_on_every_page(visitor, name):
+def test_an_awkward_table_gives_a_result_or_the_reason_for_none_on_every_page(visitor, name):
     visitor.upload(awkward()[name]).set("selectbox", "Target", "y").set("multiselect", "Protected columns", ["g"])
-    for key in list(PAGES)[:-1]:
+    reasons = {"model": "Choose the column"} | NO_RESULT.get(name, {})
+    for key in TOPIC_PAGES:
         text = visitor.visit(key).text
-        assert "<p" in text or visitor.app.info
-        assert " nan" not in text
+        assert not re.search(r"\b(nan|inf)\b", text), key
+        if key in reasons:
+            assert reasons[key] in text, key
+        else:
+            assert re.search('class="(lead|answer)"', text) and 'class="error"' not in text, key
     visitor.visit("report").widget("button", "Build the report").click().run()
-    assert 'class="error"' in visitor.text or visitor.app.success
+    assert 'class="error"' not in visitor.text
+    assert "Group rates" in visitor.space.report["report.html"].decode()
 
 
 def test_choices_hold_across_pages_and_a_failed_upload(visitor):
@@ -107,7 +129,8 @@ def test_a_changed_choice_drops_the_old_model_and_report(visitor):
     assert any(name.startswith("training") for name in visitor.space.report)
     visitor.visit("home").set("multiselect", "Protected columns", ["job"])
     assert not visitor.visit("report").app.success
-    assert "gap by job" in visitor.visit("training").text
+    text = visitor.visit("training").text
+    assert "“Nurse” from" in text and "“Female” from" not in text
 
 
 def test_a_gap_limit_and_a_typed_lambda_set_the_slider(visitor):
