@@ -121,7 +121,7 @@ def feature_correlation(sides: Sequence[np.ndarray], features: Callable[[np.ndar
     for start in range(0, len(sides[0]), _ROWS_AT_ONCE):
         first, second = (features(ranks[start : start + _ROWS_AT_ONCE]) for ranks in sides)
         block = np.column_stack([np.ones(len(first)), first, second])
-        triangle = np.linalg.qr(np.vstack([*earlier, block]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack([*earlier, block]), mode="r"))
         earlier = [triangle]
     centred = triangle[1:, 1:]
     bases = [orthonormal(side) for side in np.hsplit(centred, 2)]
