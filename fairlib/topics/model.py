@@ -6,6 +6,7 @@ from fairlib.analysis.gaps import group_gaps, parity_summary
 from fairlib.analysis.groups import SMALL_GROUP, confusion_counts
 from fairlib.analysis.scores import has_score
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR, best_supported
+from fairlib.errors import InputError
 from fairlib.render import words
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
 from fairlib.render.notes import people_in
@@ -31,6 +32,8 @@ def applies(data: Dataset) -> bool:
 
 
 def chapter(data: Dataset) -> list[Section]:
+    if not applies(data):
+        raise InputError("A model audit needs a prediction and a yes-or-no target. Choose a prediction, or a cutoff.")
     sections = []
     for attribute in data.attributes:
         sections += [criteria(data, attribute), all_rates(data, attribute), confusion(data, attribute)]

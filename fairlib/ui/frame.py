@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from fairlib.offline import stop_address_lookups
 from fairlib.study.settings import MIN_CELL
 from fairlib.topics import QUESTIONS
 from fairlib.ui.state import Workspace, bound, workspace
@@ -34,6 +35,7 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
     """The widgets of `body` redraw only it and the current choices, which keeps a slider quick."""
     st.set_page_config(title if title == "Fairness Explorer" else f"{title} · Fairness Explorer", "⚖️", "wide")
     st.html(_STYLE)
+    stop_address_lookups()  # `fairlib` has done so already, but `streamlit run` has not
     space = workspace()
     with st.sidebar:
         with st.container(gap="xsmall"):

@@ -49,6 +49,8 @@ def _take_role(role: str, columns: list[str], **changes: Any) -> None:
         released |= NO_PREDICTION
     if role == "protected" and settings.hispanic_into not in columns:
         released |= {"hispanic": None, "hispanic_values": (), "hispanic_into": None}
+    if role == "protected" and len(settings.protected) < 2 <= len(columns):
+        released["across"] = columns[0]  # few large groups give training its clearest first picture
     released.pop(role, None)
     space.choose(**released | changes)
 
