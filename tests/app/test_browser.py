@@ -76,7 +76,7 @@ def download(page, label):
 
 
 def test_the_whole_path(visit, server_folder):
-    page, frame = visit(), applicants(4000).drop(columns=["race", "age", "score", "pay"])
+    page, frame = visit(), applicants(16_000).drop(columns=["race", "age", "score", "pay"])
     upload(page, frame)
     page.get_by_role("combobox", name="Protected columns").click()
     page.get_by_role("option", name="job").click()
