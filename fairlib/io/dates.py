@@ -2,8 +2,6 @@
 
 import pandas as pd
 
-from fairlib.errors import InputError, quoted
-
 _TIME = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)?"
 _ZONE = r"(?<=:\d\d)(?:\.\d+)?(?:Z| UTC| ?[+-]\d\d:?\d\d)$"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
@@ -16,19 +14,17 @@ def look_like_dates(spellings: pd.Series) -> pd.Series:
     return _local(spellings).str.fullmatch(f"{_ISO}|{_IN_WORDS}|{_IN_DIGITS}")
 
 
-def read_dates(column: str, spellings: pd.Series, day_first: bool | None) -> pd.Series:
+def day_and_month(spellings: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The first two numbers of each date such as 01/02/2024, in the order written; NaN for other spellings."""
+    parts = _local(spellings).str.extract(f"^{_IN_DIGITS}$").astype(float)
+    return parts[0], parts[1]
+
+
+def read_dates(spellings: pd.Series, day_first: bool) -> pd.Series:
     """Parse distinct spellings; what is no date gives NaT. Times stay as the clock showed them."""
     spellings = _with_century(_local(spellings).where(look_like_dates(spellings)))
     in_digits = spellings[spellings.str.fullmatch(_IN_DIGITS)]
-    first, second = (part.astype(int) for _, part in in_digits.str.extract(_IN_DIGITS).items())
-    if day_first is None:
-        day_first = bool((first > 12).any())
-        if day_first == (second > 12).any() and (first != second).any():
-            cause = "mix day first and month first" if day_first else "could have the day or the month first"
-            raise InputError(
-                f"The dates in {quoted(column)}, such as {quoted(in_digits[first != second].iloc[0])}, {cause}.",
-                {"The day comes first": {"day_first": True}, "The month comes first": {"day_first": False}},
-            )
+    first, second = day_and_month(in_digits)
     dates = pd.to_datetime(spellings.drop(in_digits.index), format="ISO8601", errors="coerce").reindex(spellings.index)
     dates = dates.astype("datetime64[us]")
     in_words = spellings[dates.isna()].drop(in_digits.index).dropna()

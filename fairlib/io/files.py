@@ -4,35 +4,52 @@ import gzip
 import io
 import os
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from fairlib.errors import InputError, listed, quoted
+from fairlib.errors import InputError, quoted
 from fairlib.io.delimited import read_delimited
 from fairlib.io.grid import NO_ROWS, Grid
 from fairlib.io.options import ReadOptions
 from fairlib.io.stray_rows import drop_stray_rows
-from fairlib.io.values import convert_columns
+from fairlib.io.values import Reading, plain_types, read_values
 from fairlib.io.workbook import read_workbook
 from fairlib.table.labels import distinct_names, tidy
 from fairlib.table.limits import MAX_BYTES, MAX_CELLS, check_limit, check_width
 
-GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+GZIP = b"\x1f\x8b"
+_ROWS = ("header_row", "footer_rows")
 _USE_ENGINE = "Unpack it, or save it as Parquet, and open it with `fairlib app FILE`, which leaves large files on disk."
 
 
 @dataclass(frozen=True)
 class Table:
     frame: pd.DataFrame
-    detected: ReadOptions
-    notes: list[str]
-    sheets: tuple[str, ...] = ()
-    stray_rows: int = 0
-    quoted_in: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    reading: Reading
+
+    @property
+    def notes(self) -> list[str]:
+        return self.reading.notes
+
+
+@dataclass(frozen=True)
+class Format:
+    """How a kind of file gives its cells. What they mean is decided elsewhere, alike for every format."""
+
+    name: str
+    starts: tuple[bytes, ...]
+    read: Callable[[bytes, ReadOptions], Grid]
+    honours: tuple[str, ...] = ()  # options of layout
+
+    @property
+    def is_laid_out(self) -> bool:
+        """Whether people can put titles, totals and notes among its rows."""
+        return "header_row" in self.honours
 
 
 class AsWritten(ReadOptions):
@@ -50,6 +67,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     `day_first`, `missing` and `text_columns`. `attrs["notes"]` of the result says what was skipped or merged.
     """
     table = parse_table(read_bytes(Path(path).expanduser()), ReadOptions().replace(**options))
+    for refusal in table.reading.unreadable.values():
+        raise refusal()
     table.frame.attrs["notes"] = table.notes
     return table.frame
 
@@ -63,25 +82,29 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse_table(content: bytes, options: ReadOptions, compact: bool = False) -> Table:
+    """A column whose meaning is in doubt stays text, and is listed in `reading.unreadable`."""
+    grid = _read_grid(content, options)
+    if isinstance(options, AsWritten):  # Arrow's types keep whole numbers whole beside blanks
+        types = None if set(grid.cells.schema.types) <= {pa.string(), pa.large_string()} else pd.ArrowDtype
+        return Table(grid.cells.to_pandas(types_mapper=types, ignore_metadata=True), Reading(grid.detected, grid.notes))
+    return Table(*read_values(grid, options, lambda: [_read_grid(content, options)], compact))
+
+
+def _read_grid(content: bytes, options: ReadOptions) -> Grid:
     if content.startswith(GZIP):
         content = _gunzip(content)
-    if content.startswith(PARQUET) and content.endswith(PARQUET):
-        return _read_parquet(content, options, compact)
-    grid = (read_workbook if content.startswith(WORKBOOKS) else read_delimited)(content, options)
-    drop_stray_rows(grid, options)
+    form = format_of(content)
+    options.check_honoured(form.honours, form.name)
+    grid = form.read(content, options)
+    if form.is_laid_out:
+        drop_stray_rows(grid, options)
     if not grid.cells.num_rows:
         raise InputError(NO_ROWS)
-    if isinstance(options, AsWritten):
-        return Table(grid.cells.to_pandas(), grid.detected, grid.notes)
-    columns = convert_columns(grid, options, compact)
-    unnamed = {f"Column {position}" for position in range(1, len(columns) + 1)}
-    empty = [name for name, column in columns.items() if column.first_valid_index() is None]
-    if named := [name for name in empty if name not in unnamed]:
-        grid.notes.append(f"There are no values in {listed(named)}.")
-    frame = pd.DataFrame(
-        {name: column for name, column in columns.items() if name not in unnamed or name not in empty}, copy=False
-    )
-    return Table(frame, grid.detected, grid.notes, grid.sheets, grid.stray_rows, grid.quoted_in)
+    return grid
+
+
+def format_of(content: bytes) -> Format:
+    return next(form for form in FORMATS if content.startswith(form.starts))
 
 
 def _gunzip(content: bytes) -> bytes:
@@ -96,7 +119,7 @@ def _gunzip(content: bytes) -> bytes:
         raise InputError(f"The gzip file is damaged or cut short ({error}). Copy it again.") from None
 
 
-def _read_parquet(content: bytes, options: ReadOptions, compact: bool) -> Table:
+def _read_parquet(content: bytes, options: ReadOptions) -> Grid:
     import pyarrow.parquet  # slow to import, and only needed here
 
     try:
@@ -107,21 +130,15 @@ def _read_parquet(content: bytes, options: ReadOptions, compact: bool) -> Table:
         check_limit(about.num_rows * about.num_columns, MAX_CELLS, "cells read into memory", _USE_ENGINE)
         unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         check_limit(unpacked, MAX_BYTES, "bytes after decompression", _USE_ENGINE)
-        stored = pyarrow.parquet.ParquetFile(pa.BufferReader(content)).read()
-        stored = stored.rename_columns(distinct_names(map(tidy, stored.column_names)))
-        if isinstance(options, AsWritten):  # Arrow's types keep whole numbers whole beside blanks
-            return Table(stored.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True), ReadOptions(), [])
-        text = [f.name for f in stored.schema if pa.types.is_string(f.type) or pa.types.is_large_string(f.type)]
-        columns = {
-            name: stored[name].to_pandas(date_as_object=False) for name in stored.column_names if name not in text
-        }
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"The Parquet file is damaged ({error}). Copy it again.") from None
-    grid = Grid(stored.select(text), lambda position: position + 1, ReadOptions())
-    columns |= convert_columns(grid, options, compact)
-    return Table(
-        pd.DataFrame({name: columns[name] for name in stored.column_names}, copy=False),
-        grid.detected,
-        grid.notes,
-        quoted_in=grid.quoted_in,
-    )
+        # Spark's times would be read as nanoseconds, which end in 2262.
+        stored = pyarrow.parquet.ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us").read()
+        cells = plain_types(stored.rename_columns(distinct_names(map(tidy, stored.column_names))))
+    except (pa.ArrowException, OSError, UnicodeError):
+        raise InputError("The Parquet file is damaged or cut short. Copy it again.") from None
+    return Grid(cells, lambda position: position + 1, ReadOptions())
+
+
+PARQUET = Format("A Parquet file", (b"PAR1",), _read_parquet)
+WORKBOOK = Format("A workbook", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), read_workbook, ("sheet", *_ROWS))
+TEXT = Format("A text file", (b"",), read_delimited, ("encoding", "separator", *_ROWS))
+FORMATS = (PARQUET, WORKBOOK, TEXT)  # the first that fits is taken

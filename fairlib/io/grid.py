@@ -32,7 +32,7 @@ class Layout:
 
 @dataclass
 class Grid:
-    """A table whose cells are still text."""
+    """A table, or a block of its rows, whose cells are as the file has them."""
 
     cells: pa.Table
     row_number: Callable[[int], int]  # from a position in `cells` to the row in the file
@@ -40,8 +40,9 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     typed: frozenset[str] = frozenset()  # columns that the file stores as numbers, which have no decimal mark
     sheets: tuple[str, ...] = ()
-    stray_rows: int = 0  # left out of `cells`, though not empty
-    quoted_in: dict[str, tuple[str, ...]] = field(default_factory=dict)  # note -> columns whose values it quotes
+    starts: bool = True  # a long file comes in several blocks
+    ends: bool = True
+    place: str = ""  # names the file, where there are several
 
 
 def is_filled(cells: Sequence[str]) -> bool:
@@ -100,7 +101,11 @@ def data_records(
             )
         yield number, cells[:width]
     if waiting:
-        notes.append(f"Left out what stands below the table, from row {waiting[0][0]}, as you chose.")
+        notes.append(footer_note(waiting[0][0]))
+
+
+def footer_note(row: int) -> str:
+    return f"Left out what stands below the table, from row {row}, as you chose."
 
 
 def footer_remedy(rows: int) -> dict[str, dict[str, int]]:

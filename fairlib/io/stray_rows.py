@@ -26,7 +26,7 @@ def drop_stray_rows(grid: Grid, options: ReadOptions) -> None:
     empty = _rows_spelling(grid.cells, [""] * len(names))
     if len(empty):  # files number their rows without these already
         grid.cells = _without(grid.cells, empty)
-    if options.footer_rows is None:
+    if options.footer_rows is None and grid.ends:
         _check_for_totals(grid)
         _drop_footnotes(grid)
     headers = _rows_spelling(grid.cells, names)
@@ -34,6 +34,10 @@ def drop_stray_rows(grid: Grid, options: ReadOptions) -> None:
         grid.notes.append(f"Left out {len(headers):,} repeats of the header, from row {grid.row_number(headers[0])}.")
         _leave_out(grid, headers)
     subtotals = _subtotals(grid.cells)
+    if len(subtotals) and not (grid.starts and grid.ends):
+        raise InputError(
+            f"Row {grid.row_number(subtotals[0])} is a subtotal. Remove the subtotals from so long a file."
+        )
     if len(subtotals):
         grid.notes.append(f"Left out {len(subtotals):,} rows of subtotals, from row {grid.row_number(subtotals[0])}.")
         _leave_out(grid, subtotals)
@@ -42,7 +46,6 @@ def drop_stray_rows(grid: Grid, options: ReadOptions) -> None:
 def _leave_out(grid: Grid, rows: np.ndarray) -> None:
     kept, row_number = np.delete(np.arange(grid.cells.num_rows), rows), grid.row_number
     grid.cells, grid.row_number = _without(grid.cells, rows), lambda position: row_number(kept[position])
-    grid.stray_rows += len(rows)
 
 
 def _subtotals(cells: pa.Table) -> np.ndarray:
@@ -91,7 +94,7 @@ def _check_for_totals(grid: Grid) -> None:
     length = grid.cells.num_rows
     for position in range(max(length - _ROWS_CHECKED, 2), length):
         row = [(column[position].as_py() or "").strip() for column in grid.cells.columns]
-        if _is_labelled_total(grid.cells, position, row) or _is_bare_total(grid.cells, position, row):
+        if _is_labelled_total(grid.cells, position, row) or _is_bare_total(grid, position, row):
             raise InputError(
                 f"Row {grid.row_number(position)} looks like a totals row, not a person: "
                 f"{quoted(', '.join(filter(None, row)))}.",
@@ -105,14 +108,16 @@ def _is_labelled_total(cells: pa.Table, position: int, row: list[str]) -> bool:
     return bool(TOTAL.fullmatch(fold(text))) and pc.index(column[:position], text).as_py() < 0
 
 
-def _is_bare_total(cells: pa.Table, position: int, row: list[str]) -> bool:
-    """It has no label, and each of its numbers is the sum of those above."""
-    filled = [column for column, text in zip(cells.columns, row, strict=True) if text]
+def _is_bare_total(grid: Grid, position: int, row: list[str]) -> bool:
+    """It has no label, and each of its numbers is the sum of those above, or more if some are in earlier blocks."""
+    filled = [column for column, text in zip(grid.cells.columns, row, strict=True) if text]
     if row[0] or position < 5 or not read_numbers(pa.array(list(filter(None, row)))).numeric.all():
         return False
-    for column in filled:
-        numbers = read_numbers(pc.ascii_trim_whitespace(column[: position + 1]).combine_chunks()).numbers
-        sums = [(np.nansum(numbers[mark][:-1]), numbers[mark]) for mark in MARKS]
-        if not any(np.isclose(total, values[-1]) and np.count_nonzero(values[:-1] > 0) > 1 for total, values in sums):
-            return False
-    return True
+
+    def is_sum(values: np.ndarray) -> bool:
+        above, last = values[:-1], values[-1]
+        fits = np.isclose(np.nansum(above), last) if grid.starts else last > np.nansum(above)
+        return bool(fits) and np.count_nonzero(above > 0) > 1
+
+    readings = (read_numbers(pc.ascii_trim_whitespace(column[: position + 1]).combine_chunks()) for column in filled)
+    return all(any(is_sum(reading.numbers[mark]) for mark in MARKS) for reading in readings)

@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from fairlib.io.files import parse_table, read_bytes
 from fairlib.io.options import ReadOptions
+from fairlib.io.values import read_frame
 from fairlib.study.dataset import Dataset
 from fairlib.study.settings import Settings
-from fairlib.study.source import PREVIEW_ROWS, Source, frame_source
+from fairlib.study.source import Source, engine_source, frame_source
 from fairlib.table.limits import ENGINE_BYTES
 
 
@@ -39,42 +40,38 @@ def stored_settings(settings: Settings | str | os.PathLike[str] | None) -> Setti
 
 
 def open_source(table: Any, options: ReadOptions) -> Source:
+    if isinstance(table, str | os.PathLike):
+        return _file_source(Path(table).expanduser(), options)
+    name = type(table).__name__
+    if isinstance(table, pa.Table):
+        table = table.to_pandas(date_as_object=False, ignore_metadata=True)
     if isinstance(table, pd.DataFrame):
-        return frame_source(table)
-    if not isinstance(table, str | os.PathLike):
-        return _engine_source(table, type(table).__name__)
-    path = Path(table).expanduser()
+        options.check_honoured((), "A frame")
+        frame, reading = read_frame(table, options)
+        return frame_source(frame, name, reading)
+    from fairlib.io.engine_values import read_engine  # narwhals loads only for engines
+    from fairlib.table.engines import EngineRows
+
+    rows = EngineRows.of(table)
+    options.check_honoured((), "An engine's table")
+    return engine_source(name, *read_engine(rows, options))
+
+
+def _file_source(path: Path, options: ReadOptions) -> Source:
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on names that are too long
-        in_engine = "*" in str(path)
+        on_disk = "*" in str(path)
     else:
-        in_engine = path.is_dir() or (path.stat().st_size > ENGINE_BYTES and ".xls" not in path.suffix.lower())
-    if not in_engine:
+        on_disk = path.is_dir() or (path.stat().st_size > ENGINE_BYTES and ".xls" not in path.suffix.lower())
+    if not on_disk:
         return bytes_source(read_bytes(path), path.name, options)
     from fairlib.io.large import digest, find_files, scan  # DuckDB loads only for large files
 
     files = find_files(path)
-    relation, head = scan(files, options)
-    source = replace(_engine_source(relation, path.name), sha256=cache(lambda: digest(files)))
-    if head is None:
-        return source
-    return replace(source, detected=head.detected, notes=tuple(head.notes), quoted_in=head.quoted_in)
+    return replace(engine_source(path.name, *scan(files, options)), sha256=cache(lambda: digest(files)))
 
 
 def bytes_source(content: bytes, name: str, options: ReadOptions) -> Source:
     table = parse_table(content, options, compact=True)
     pa.default_memory_pool().release_unused()  # the cells as text, which Arrow would hold on to
-    return replace(
-        frame_source(table.frame, name),
-        sha256=cache(lambda: hashlib.sha256(content).hexdigest()),
-        detected=table.detected,
-        notes=tuple(table.notes),
-        quoted_in=table.quoted_in,
-        sheets=table.sheets,
-    )
-
-
-def _engine_source(native: Any, name: str) -> Source:
-    from fairlib.table.engines import EngineRows  # narwhals loads only for engines
-
-    rows = EngineRows.of(native)
-    return Source(name, rows, cache(lambda: rows.head(PREVIEW_ROWS)))
+    source = frame_source(table.frame, name, table.reading)
+    return replace(source, sha256=cache(lambda: hashlib.sha256(content).hexdigest()))

@@ -5,7 +5,7 @@ go through the same code as a table in memory.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -34,9 +34,10 @@ class EngineRows(Rows):
         super().__init__(names, count_column, SAMPLE_ROWS)
         self._frame, self._schema = frame, dict(zip(names, frame.collect_schema().dtypes(), strict=True))
         self._columns = dict(zip(names, map(nw.col, _numbered(len(names))), strict=True))
+        self._readers: dict[str, Callable[[pd.Series], pd.Series]] = {}
 
     @classmethod
-    def of(cls, native: Any) -> "EngineRows":
+    def of(cls, native: Any, names: list[str] | None = None) -> "EngineRows":
         try:
             frame = nw.from_native(native).lazy()
         except TypeError:
@@ -44,12 +45,54 @@ class EngineRows(Rows):
                 f"A {type(native).__name__} is not a table. Pass a file's path, a pandas or polars frame, "
                 "a DuckDB relation or a Spark DataFrame."
             ) from None
-        names = frame.collect_schema().names()
-        if frame.implementation.is_spark_like():
-            frame = nw.from_native(frame.to_native().toDF(*_numbered(len(names))))
+        stored = frame.collect_schema()
+        numbered = _numbered(len(stored))
+        if frame.implementation.is_spark_like():  # it would hand times over in UTC, and not as its clock shows them
+            times = [name for name, dtype in zip(numbered, stored.dtypes(), strict=True) if dtype == nw.Datetime]
+            frame = nw.from_native(frame.to_native().toDF(*numbered))
+            frame = frame.with_columns(nw.col(*times).cast(nw.Datetime("us"))) if times else frame
         else:
-            frame = frame.rename(dict(zip(names, _numbered(len(names)), strict=True)))
-        return cls(frame, distinct_names(map(to_label, names)))
+            frame = frame.rename(dict(zip(stored.names(), numbered, strict=True)))
+        return cls(frame, names or distinct_names(map(to_label, stored.names())))
+
+    @property
+    def types(self) -> Mapping[str, nw.dtypes.DType]:
+        return self._schema
+
+    @property
+    def durations(self) -> list[str]:
+        return [name for name, dtype in self._schema.items() if dtype == nw.Duration]
+
+    def spellings(self, name: str, most: int) -> tuple[pd.Series, np.ndarray]:
+        found = self._group({name: self._value(name)}, most=most).sort_values(name)
+        return found[name], found[_PEOPLE].to_numpy(np.int64)
+
+    def blanked(self, pattern: str, numbers: Sequence[float]) -> "EngineRows":
+        """These rows, with a blank for each of the numbers and for text that matches the pattern."""
+        changed = {}
+        for stored, (name, dtype) in zip(_numbered(len(self.names)), self._schema.items(), strict=True):
+            if dtype.is_numeric() and numbers:
+                blank = self._value(name).cast(nw.Float64).is_in(numbers)
+            elif dtype in (nw.String, nw.Categorical, nw.Enum, nw.Boolean, nw.Date, nw.Datetime):
+                blank = self._value(name).cast(nw.String).str.contains(pattern)
+            else:
+                continue
+            changed[stored] = nw.when(~blank).then(self._columns[name])
+        return self._with(self._frame.with_columns(**changed) if changed else self._frame)
+
+    def read_with(self, readers: Mapping[str, Callable[[pd.Series], pd.Series]]) -> "EngineRows":
+        """These rows, whose text in some columns stands for values. It is read once the engine has grouped it."""
+        rows = self._sharing(self._with(self._frame))
+        rows._readers |= readers
+        return rows
+
+    def _with(self, frame: nw.LazyFrame[Any], count_column: str | None = None) -> "EngineRows":
+        rows = EngineRows(frame, self.names, count_column or self.count_column)
+        rows._readers |= self._readers
+        return rows
+
+    def _read(self, name: str, stored: pd.Series) -> pd.Series:
+        return self._readers[name](stored) if name in self._readers else stored
 
     @property
     @cached
@@ -82,7 +125,7 @@ class EngineRows(Rows):
         """The column, with numbers as Column.encode would hold them."""
         column, dtype = self._columns[name], self._schema[name]
         if dtype == nw.Datetime:
-            return column.dt.truncate("1d")
+            return column.dt.date()
         if dtype.is_nested():
             if self._frame.implementation.is_polars():
                 raise InputError(f"{quoted(name)} holds lists, which polars cannot count. Drop that column first.")
@@ -116,6 +159,8 @@ class EngineRows(Rows):
                 edges[cut.column] = tuple(sorted({*edges.get(cut.column, ()), *cut.breaks}))
         keys = {name: self._value(name) for name in raw} | {name: self._band(name, e) for name, e in edges.items()}
         grouped = self._group(keys, terms)
+        for name in raw:
+            grouped[name] = self._read(name, grouped[name])
         for name, starts in edges.items():
             lowest = np.array([np.finfo(float).min, *starts, np.nan])
             grouped[name] = lowest[grouped[name].fillna(-1).to_numpy(int)]
@@ -131,6 +176,7 @@ class EngineRows(Rows):
         if len(head) == _HEAD_ROWS and head["value"].nunique() > _HEAD_ROWS / 2:
             return None
         values = self._group({name: self._value(name)}, most=_MOST_LISTED_VALUES + 1)
+        values[name] = self._read(name, values[name])
         return values.sort_values(name) if len(values) <= _MOST_LISTED_VALUES else None
 
     def _profile(self, name: str) -> Profile:
@@ -165,23 +211,29 @@ class EngineRows(Rows):
         else:
             key = self._value(cut.column)
             values = self._group({cut.column: key})[cut.column].dropna()
-            values = values[np.isin(cut.apply(Column.encode(cut.column, values)), levels)]
-            kept = (values.dt.date if self._schema[cut.column] == nw.Date else values).tolist()
+            values = values[np.isin(cut.apply(Column.encode(cut.column, self._read(cut.column, values))), levels)]
+            kept = (values.dt.date if self._schema[cut.column] in (nw.Date, nw.Datetime) else values).tolist()
         wanted = key.is_in(kept) & ~key.is_null() if kept else key.is_null() & ~key.is_null()
         return wanted | key.is_null() if cut.level_of_empty in levels else wanted
 
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "EngineRows":
-        return EngineRows(self._frame.filter(self._in_levels(cut, levels)), self.names, self.count_column)
+        return self._with(self._frame.filter(self._in_levels(cut, levels)))
 
     def _relabelled(self, name: str, label: str, where: Cut) -> "EngineRows":
         labels = (
             nw.when(self._in_levels(where, (1,))).then(nw.lit(label)).otherwise(self._columns[name].cast(nw.String))
         )
         stored_name = _numbered(len(self.names))[self.names.index(name)]
-        return EngineRows(self._frame.with_columns(labels.alias(stored_name)), self.names, self.count_column)
+        rows = self._with(self._frame.with_columns(labels.alias(stored_name)))
+        rows._readers.pop(name, None)  # it now holds labels
+        return rows
 
     def _counted_by(self, name: str) -> "EngineRows":
-        return EngineRows(self._frame, self.names, name)
+        if name in self._readers:
+            written = self.spellings(name, _MOST_LISTED_VALUES)[0].astype("str")
+            if not written.str.fullmatch(r"\d+").all():  # the engine itself adds these up
+                raise InputError(f"The count column {quoted(name)} is stored as text. Store it as whole numbers.")
+        return self._with(self._frame, name)
 
     def _sample(self, most: int, seed: int) -> FrameRows:
         if most < SAMPLE_ROWS:  # one pass over the data serves every smaller sample
@@ -189,7 +241,8 @@ class EngineRows(Rows):
         frame = self._frame
         if self.length > SAMPLE_ROWS:
             frame = nw.from_native(_thinned(frame, SAMPLE_ROWS / self.length))
-        rows = FrameRows.of(_collect(frame).set_axis(self.names, axis=1))
+        drawn = _collect(frame).set_axis(self.names, axis=1)
+        rows = FrameRows(self.names, len(drawn), lambda name: Column.encode(name, self._read(name, drawn[name])))
         rows.nbytes *= len(self.names)  # it holds every column
         return (rows if self.count_column is None else rows.counted_by(self.count_column)).sample(most, seed)
 
@@ -214,5 +267,6 @@ def _collect(frame: nw.LazyFrame[Any]) -> pd.DataFrame:
     try:
         table = frame.collect(backend="pyarrow").to_native()
     except Exception as error:  # each engine has its own errors, and reads the files only now
-        raise InputError(f"The table could not be read: {' '.join(str(error).splitlines()[:3])}") from error
+        cause = str(error).strip().partition("\n")[0]  # the query follows
+        raise InputError(f"The table could not be read: {cause}") from error
     return table.to_pandas(date_as_object=False)
