@@ -37,6 +37,7 @@ TYPED = {
     "allow_absent": ("--allow-absent", True),
     "min_cell": ("--min-cell 60", 60),
     "reference": ("--reference sex=Female", {"sex": "Female"}),
+    "usual_reference": ("--usual-reference sex=Female", {"sex": "Female"}),
     "rate": ("--rate fpr", "fpr"),
     "within": ("--within club", "club"),
     "exclude_under": ("--exclude-under 0.25", 0.25),

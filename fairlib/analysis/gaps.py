@@ -50,7 +50,7 @@ def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within
 def _gaps(data: Dataset, references: tuple[tuple[str, str], ...], strata: Cut | None) -> pd.DataFrame:
     parts = []
     for counts in count_groups(data, strata):
-        base = _reference(counts, dict(references).get(counts.attribute))
+        base = reference_of(data, counts, dict(references).get(counts.attribute))
         others = np.flatnonzero(counts.known & (np.arange(len(counts.groups)) != base))
         if strata and strata.column in [cut.column for cut in data.attributes[counts.attribute]]:
             others = others[:0]  # no stratum holds two of its groups
@@ -191,9 +191,11 @@ def comparable_groups(known: np.ndarray, total: np.ndarray) -> np.ndarray:
     return np.flatnonzero(large if large.sum() > 1 else known & (total > 0))
 
 
-def _reference(counts: GroupCounts, wanted: str | None) -> int:
+def reference_of(data: Dataset, counts: GroupCounts, wanted: str | None) -> int:
+    """The position of the group that the others are compared with."""
+    wanted = wanted or data.usual_reference(counts.attribute)
     if wanted is None:
-        return int(np.argmax(counts.people * counts.known))
+        return 0
     if wanted in counts.groups[~counts.known]:
         raise InputError(
             f"{quoted(wanted)} cannot be the reference for {quoted(counts.attribute)}. Choose a known group."

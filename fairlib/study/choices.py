@@ -1,5 +1,6 @@
 """Keeping a user's choices in step with their table, as they open files and change their mind."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairlib.errors import InputError, listed
@@ -9,7 +10,7 @@ from fairlib.study.kinds import can_be
 from fairlib.study.settings import NO_PREDICTION, Settings
 from fairlib.study.source import Source
 from fairlib.study.suggest import suggest_roles
-from fairlib.table.labels import JOINER, absent
+from fairlib.table.labels import absent
 
 
 @dataclass(frozen=True)
@@ -19,24 +20,33 @@ class Start:
     notice: str = ""  # what became of the earlier choices
 
 
-def starting_settings(source: Source, options: ReadOptions, wanted: Settings | None, earlier: Settings) -> Start:
+def best_fitting(source: Source, earlier: Sequence[Settings]) -> Settings | None:
+    """Of the choices made for earlier tables, the latest of those that lose the fewest columns here."""
+    same_target = [one for one in earlier if one.target and not absent([one.target], source.rows.names)]
+    return min(reversed(same_target), key=lambda one: len(_lacking(source, one)), default=None)
+
+
+def starting_settings(source: Source, options: ReadOptions, wanted: Settings | None, earlier: Settings | None) -> Start:
     """The wanted choices; else as many of the earlier ones as fit this table; else suggested ones."""
     reading, notice = {name: getattr(options, name) for name in ReadOptions.model_fields}, ""
     if wanted is not None and wanted.target is not None:
         return Start(wanted.replace(**reading))
-    if earlier.target is not None and not absent([earlier.target], source.rows.names):
+    if earlier is not None:
         try:
             return _carried_over(source, earlier.replace(**reading, allow_absent=True))
         except InputError as error:
             notice = f"Your earlier choices do not fit this table, so these are a new guess. {error.problem}"
     given = {} if wanted is None else wanted.model_dump(exclude_defaults=True)
-    fresh = Settings(title=earlier.title, notes=earlier.notes)
-    return Start(fresh.replace(**suggest_roles(source) | given | reading), True, notice)
+    return Start(Settings().replace(**suggest_roles(source) | given | reading), True, notice)
+
+
+def _lacking(source: Source, settings: Settings) -> list[str]:
+    named = (name for columns in settings.columns_named().values() for name in columns)
+    return list(dict.fromkeys(absent(named, source.rows.names)))
 
 
 def _carried_over(source: Source, earlier: Settings) -> Start:
-    named = (name for columns in earlier.columns_named().values() for name in columns)
-    gone = list(dict.fromkeys(absent(named, source.rows.names)))
+    gone = _lacking(source, earlier)
     kept = earlier.with_columns(dict.fromkeys(gone))
     settings = Dataset(source, kept.replace(**NO_PREDICTION) if earlier.prediction in gone else kept).settings
     kinds = {name: kind for name, kind in settings.kinds.items() if can_be(source.rows.profile(name), kind)}
@@ -50,15 +60,8 @@ def without_stale(source: Source, settings: Settings) -> Settings:
         data = Dataset(source, settings)
     except InputError:
         return settings
-    present = {}
-    for attribute in {*settings.reference, *settings.impact_reference} & data.attributes.keys():
-        cuts = data.attributes[attribute]
-        combinations = data.rows.tally(cuts).levels
-        present[attribute] = {
-            JOINER.join(cut.level_names[i] for cut, i in zip(cuts, levels, strict=True))
-            for levels in combinations
-            if all(cut.compared[i] for cut, i in zip(cuts, levels, strict=True))
-        }
+    referred = {*settings.reference, *settings.impact_reference} & data.attributes.keys()
+    present = {attribute: data.headcounts(attribute) for attribute in referred}
     outcomes = (settings.target, settings.prediction)
     has_rate = len(data.statistics) > 1 and settings.rate in data.statistics
     return settings.replace(

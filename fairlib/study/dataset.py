@@ -1,9 +1,11 @@
 """A table together with the user's choices about it. Cheap to rebuild: all counting is cached on its Rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+
+import numpy as np
 
 from fairlib.errors import InputError, listed, quoted
 from fairlib.study.features import withheld
@@ -19,7 +21,7 @@ from fairlib.study.source import Source
 from fairlib.table.cache import cached
 from fairlib.table.columns import write_number
 from fairlib.table.cuts import Cut
-from fairlib.table.labels import JOINER, find_name, merge_note
+from fairlib.table.labels import JOINER, find_name, fold, merge_note
 from fairlib.table.rows import Axis, Rows
 
 
@@ -71,13 +73,32 @@ class Dataset:
         return Dataset(self.source, self.settings.replace(**changes))
 
     def settings_toml(self) -> str:
-        """With automatic bands written out, so that a later file gets the same groups."""
+        return self.lasting_settings().to_toml()
+
+    def lasting_settings(self) -> Settings:
+        """With automatic bands and references written out, so that a later file gets the same comparisons."""
         bands = {
             name: [write_number(edge, cut.holds) for edge in cut.edges]
             for name, cut in self.groups.items()
             if cut.edges
         }
-        return self.settings.replace(bands=bands | self.settings.bands).to_toml()
+        references = {name: group for name in self.attributes if (group := self.usual_reference(name))}
+        return self.settings.replace(bands=bands | self.settings.bands, usual_reference=references)
+
+    def headcounts(self, attribute: str) -> dict[str, float]:
+        """The people in each of an attribute's groups that are compared."""
+        cuts = self.attributes[attribute]
+        tally = self.rows.tally(cuts)
+        compared = np.all([cut.compared[levels] for cut, levels in zip(cuts, tally.levels.T, strict=True)], axis=0)
+        return {
+            JOINER.join(cut.labels[level] for cut, level in zip(cuts, levels, strict=True)): people
+            for levels, people in zip(tally.levels[compared], tally.people[compared], strict=True)
+        }
+
+    def usual_reference(self, attribute: str) -> str | None:
+        """The group that others are compared with, unless the user names one: the saved one, else the largest."""
+        people, saved = self.headcounts(attribute), fold(self.settings.usual_reference.get(attribute, ""))
+        return max(people, key=lambda group: (fold(group) == saved, people[group]), default=None)
 
     @property
     def people(self) -> int:
@@ -167,6 +188,7 @@ class Dataset:
             *([Note("warning", (), self.backwards)] if self.backwards else []),
             *(Note("choice", (), text) for text in about_roles),
             *(Note("choice", (name,), text) for name, text in absent_notes(self._whole, self.settings)),
+            *self._lost_references(),
             *(Note("reading", self.source.quoted_in.get(text, ()), text) for text in self.source.notes),
             *(Note("reading", (profile.name,), merge_note(profile.name, profile.merged)) for profile in merged),
         ]
@@ -225,6 +247,15 @@ class Dataset:
         if name in self.groups:
             return self.groups[name]
         return _analysis_cut(self.rows, name, self.kinds[name], most_labels, readable)
+
+    def _lost_references(self) -> Iterator[Note]:
+        for name, saved in self.settings.usual_reference.items():
+            now = self.usual_reference(name) if name in self.groups else None
+            if now and fold(now) != fold(saved):
+                text = (
+                    f"The saved reference {quoted(saved)} is no group of {quoted(name)} here, so it is {quoted(now)}."
+                )
+                yield Note("choice", (name,), text)
 
     def _keep(self, reason: str, cut: Cut, levels: tuple[int, ...]) -> None:
         before = self.rows

@@ -76,6 +76,9 @@ class Settings(ReadOptions):
     reference: dict[Label, Label] = choice(
         {}, "The group to compare with (default: the largest)", "rates", "model", "strata", form="COLUMN=GROUP"
     )
+    usual_reference: dict[Label, Label] = choice(
+        {}, "The largest group when the settings were saved, which stays the default", TABLE, form="COLUMN=GROUP"
+    )
     rate: str | None = choice(None, "The rate in view, such as base_rate or fpr", "rates", "strata", "subgroups")
     within: Label | None = choice(None, "Compare like with like in each value of this column", "strata", names="column")
 

@@ -30,7 +30,7 @@ def _opener(content: bytes, name: str) -> Opener:
 def open_table(space: Workspace) -> None:
     def upload() -> None:
         if file := st.session_state["upload"]:
-            space.open(_opener(file.getvalue(), file.name), ReadOptions())
+            space.open(_opener(file.getvalue(), file.name), ReadOptions(), fresh=True)
 
     def open_example(name: str) -> None:
         example = EXAMPLES[name]
@@ -142,7 +142,7 @@ def reading_options(space: Workspace) -> None:
         st.multiselect,
         "Words that mean blank",
         "missing",
-        options=["NA", "N/A", "?", "-", "None", "Unknown"],
+        options=["-999", "NA", "N/A", "?", "-", "None", "Unknown"],
         accept_new_options=True,
         placeholder="Choose or type",
     )

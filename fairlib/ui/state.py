@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fairlib.study.source import Source
 
 Opener = Callable[[ReadOptions], "Source"]
+_MOST_REMEMBERED = 20
 _KEEP_LAMBDA = {"features", "leave_out", "hidden", "seed"}  # other changes alter what λ weighs, and so its scale
 
 
@@ -47,6 +48,7 @@ class Origin:
 
     guessed: bool = False
     notice: str = ""  # what became of the earlier choices
+    untouched: bool = False  # they are a guess, an example's, or what was left of earlier ones
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Workspace:
     unread: Attempt | None = None
     message: Message | None = None
     origin: Origin = Origin()
-    own: Settings = field(default_factory=Settings)  # the last choices that were no guess; a wrong sheet spares them
+    earlier: list[Settings] = field(default_factory=list)  # the choices for each table that was left, the latest last
     last_positive: tuple[str, ...] = ()  # a change of the one positive value passes through none or two
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
@@ -71,23 +73,39 @@ class Workspace:
     def problem(self) -> InputError | None:
         return self.audit if isinstance(self.audit, InputError) else None
 
-    def open(self, opener: Opener, options: ReadOptions, wanted: Settings | None = None) -> None:
-        """Open a table. On failure, the table and choices already here stay as they are."""
-        from fairlib.study.choices import starting_settings  # pandas loads with the first table
+    def open(self, opener: Opener, options: ReadOptions, wanted: Settings | None = None, fresh: bool = False) -> None:
+        """Open a table. On failure, the table and choices already here stay as they are.
+
+        A `fresh` file is read as the earlier one was, if it is taken for a later version of that.
+        """
+        from fairlib.study.choices import best_fitting, starting_settings  # pandas loads with the first table
 
         try:
             source = opener(options)
         except InputError as error:
             self.unread = Attempt(opener, options, error, wanted)
             return
+        current = [] if self.source is None else [self._lasting_settings()]
+        if not self.origin.untouched:
+            self.earlier = [*self.earlier, *current][-_MOST_REMEMBERED:]
+        own = best_fitting(source, self.earlier)
+        earlier = own or (best_fitting(source, current) if self.origin.guessed else None)
+        if fresh and earlier and (habits := _reading_of(earlier)) != options:
+            try:
+                source, options = opener(habits), habits
+            except InputError as error:
+                self.unread = Attempt(opener, habits, error, wanted)
+                return
+        start = starting_settings(source, options, wanted, earlier)
+        guessed = start.guessed or (own is None and (wanted is None or wanted.target is None))
         self.source, self.opener, self.unread = source, opener, None
+        self.origin = Origin(guessed, start.notice if own else "", untouched=own is None or bool(start.notice))
         self.opened += 1
-        has_own = self.own.target is not None
-        start = starting_settings(source, options, wanted, self.own if has_own else self.settings)
-        given = wanted is not None and wanted.target is not None
-        self.origin = Origin(start.guessed or not (has_own or given), start.notice if has_own else "")
         self._apply(start.settings)
         gc.collect()  # frees the table that was open
+
+    def _lasting_settings(self) -> Settings:
+        return self.settings if self.data is None else self.data.lasting_settings()
 
     def reread(self, **changes: Any) -> None:
         """Read the failed file, or else the open one, with other options."""
@@ -96,14 +114,17 @@ class Workspace:
             if self.unread
             else (self.opener, self.settings, None)
         )
-        if opener is not None:
-            self.open(opener, options.replace(**changes), wanted)
+        if opener is None:
+            return
+        if self.unread is None and "sheet" not in changes:  # how the open file is read is a choice about it
+            self.origin = replace(self.origin, untouched=False)
+        self.open(opener, options.replace(**changes), wanted)
 
     def choose(self, **changes: Any) -> None:
         from fairlib.study.choices import without_stale
 
         assert self.source is not None
-        settings = self.settings.replace(**changes)
+        settings, self.origin = self.settings.replace(**changes), replace(self.origin, untouched=False)
         if changed := changes.keys() & set(Settings.owned_by(READING, TABLE, DECISION, "training")) - {"lam"}:
             self.origin = Origin()
             lam = settings.lam if changed <= _KEEP_LAMBDA else None
@@ -136,8 +157,10 @@ class Workspace:
             self.settings = data.settings
             if len(data.target.positive) == 1:
                 self.last_positive = data.target.positive
-        if not self.origin.guessed:
-            self.own = self.settings
+
+
+def _reading_of(settings: Settings) -> ReadOptions:
+    return ReadOptions(**settings.model_dump(include=set(ReadOptions.model_fields)))
 
 
 def workspace() -> Workspace:

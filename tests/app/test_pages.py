@@ -207,3 +207,20 @@ def test_merging_a_merged_group_takes_its_members_along(visitor):
 def test_a_pay_target_lets_go_of_an_earlier_prediction(visitor):
     visitor.upload(applicants()).set("selectbox", "Prediction or score", "score").set("selectbox", "Target", "pay")
     assert "The mean of “pay” is" in visitor.text
+
+
+def test_a_look_at_an_example_or_a_smaller_table_loses_no_choice(visitor):
+    frame = applicants(300)
+    visitor.upload(frame).space.choose(protected=["race", "age"], filters={"job": {"drop": "Nurse"}})
+    visitor.widget("button", "Hiring (synthetic)").click().run()
+    visitor.upload(frame[["race", "hired"]]).upload(frame)
+    assert (visitor.space.settings.protected, list(visitor.space.settings.filters)) == (("race", "age"), ["job"])
+
+
+def test_a_second_upload_keeps_the_words_for_blank_and_the_reference(visitor):
+    frame = applicants(600)[["sex", "pay"]]
+    frame.loc[:49, "pay"] = -999
+    visitor.upload(frame).set("multiselect", "Words that mean blank", ["-999"])
+    later = frame.drop(frame.index[frame["sex"] == "Male"][50:250])
+    assert "against “Male”" in visitor.upload(later).visit("rates").text
+    assert visitor.space.data.people == len(later) - 50
