@@ -16,13 +16,15 @@ _MOST_NOTES = 4
 def show_table(space: Workspace) -> None:
     assert space.source is not None
     opening.sheet(space)
-    roles.main_roles()
+    opening.doubtful_columns(space)
+    with explained():
+        roles.main_roles()
     if space.data is not None:
         groups.switches(space.data)
     notes = space.data.notes if space.data else list(space.source.notes)
     answer = st.container()  # filled last, so that the choices can be changed while it is worked out
 
-    with st.expander("A model's prediction or score"):
+    with st.expander("A model's prediction or score"), explained():
         roles.prediction()
     with st.expander("Filter rows"), explained():
         shaping.filters()

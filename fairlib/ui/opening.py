@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fairlib.study.source import Source
 
 MultiPartParser.spool_max_size = 1 << 40  # else an upload passes through a temporary file on disk
+_MOST_DOUBTS = 4
 
 
 def _opener(content: bytes, name: str) -> Opener:
@@ -53,13 +54,29 @@ def failed_file(space: Workspace) -> None:
         return
     kept = "" if space.source is None else f" {quoted(space.source.name)} and your choices are unchanged."
     say("error", f"The file could not be read. {space.unread.error.problem}{kept}")
-    for position, (action, change) in enumerate(space.unread.error.remedies.items()):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Use this", key=f"remedy {position}", on_click=space.reread, kwargs=dict(change))
-            say("lead", action)
+    _remedies(space, space.unread.error, "remedy")
     with st.expander("Change how that file is read"):
         reading_options(space)
     st.button("Dismiss", on_click=setattr, args=(space, "unread", None), type="tertiary")
+
+
+def _remedies(space: Workspace, error: InputError, key: str) -> None:
+    for position, (action, change) in enumerate(error.remedies.items()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Use this", key=f"{key} {position}", on_click=space.reread, kwargs=dict(change))
+            say("lead", action)
+
+
+def doubtful_columns(space: Workspace) -> None:
+    """A column whose meaning is in doubt blocks nothing, but cannot be chosen until the user settles it."""
+    doubts = [] if space.source is None or space.unread else [doubt() for doubt in space.source.unreadable.values()]
+    if not doubts:
+        return
+    label = "1 column could not be read" if len(doubts) == 1 else f"{len(doubts):,} columns could not be read"
+    with st.expander(label, expanded=space.data is None or space.origin.guessed):
+        for position, doubt in enumerate(doubts[:_MOST_DOUBTS]):
+            say("warning", doubt.problem)
+            _remedies(space, doubt, f"doubt {position}")
 
 
 def sheet(space: Workspace) -> None:

@@ -89,7 +89,7 @@ class Workspace:
         if not self.origin.untouched:
             self.earlier = [*self.earlier, *current][-_MOST_REMEMBERED:]
         own = best_fitting(source, self.earlier)
-        earlier = own or (best_fitting(source, current) if self.origin.guessed else None)
+        earlier = own or (best_fitting(source, current) if self.origin.guessed and fresh else None)
         if fresh and earlier and (habits := _reading_of(earlier)) != options:
             try:
                 source, options = opener(habits), habits
@@ -116,7 +116,9 @@ class Workspace:
         )
         if opener is None:
             return
-        if self.unread is None and "sheet" not in changes:  # how the open file is read is a choice about it
+        if (
+            self.unread is None and "sheet" not in changes and not self.origin.guessed
+        ):  # it is a choice about this table
             self.origin = replace(self.origin, untouched=False)
         self.open(opener, options.replace(**changes), wanted)
 

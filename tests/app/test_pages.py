@@ -109,7 +109,7 @@ def test_choices_hold_across_pages_and_a_failed_upload(visitor):
 
 def test_a_remedy_needs_no_second_upload(visitor):
     visitor.upload("sex;salary\n" + "F;52.000\nM;48.000\n" * 5)
-    visitor.app.button(key="remedy 1").click().run()
+    visitor.app.button(key="doubt 0 1").click().run()
     assert "52,000" in visitor.visit("rates").text
 
 
