@@ -23,6 +23,10 @@ class InputError(ValueError):
         super().__init__(" ".join([problem, *fixes]))
 
 
+class IsSettings(InputError):
+    """A settings file was given in place of a table."""
+
+
 def quoted(value: object) -> str:
     text = str(value)
     return f"“{text if len(text) <= 60 else text[:59] + '…'}”"

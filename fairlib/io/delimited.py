@@ -9,20 +9,19 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
-import chardet
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from fairlib.errors import InputError, quoted
+from fairlib.io.encoding import detect_encoding, encoding_notes
 from fairlib.io.grid import HEAD_RECORDS, Grid, Layout, Record, data_records, find_layout, footer_note, is_filled
-from fairlib.io.options import ENCODINGS, SEPARATORS, ReadOptions
+from fairlib.io.options import SEPARATORS, ReadOptions
 from fairlib.table.limits import check_limit
 
 _LONGEST_ROW = 100_000_000
 _HEAD_BYTES = 1 << 19
-_ASCII_BYTES, _LINES_TRIED, _RECORDS_AT_ONCE = 1 << 14, 1000, 20_000
-_NOT_A_TABLE = "This is not a table. Open a CSV, TSV, Excel or Parquet file."
+_LINES_TRIED, _RECORDS_AT_ONCE = 1000, 20_000
 
 
 def read_delimited(content: bytes, options: ReadOptions) -> Grid:
@@ -38,6 +37,8 @@ def read_blocks(chunks: Iterable[bytes], options: ReadOptions) -> Iterator[Grid]
             layout = find_layout(_records(block, separator), options.header_row)
         notes = list(layout.notes) if first_line == 1 else []
         cells = _cells(block, separator, layout, first_line, options.footer_rows if ends else 0, notes)
+        if ends:
+            notes += encoding_notes(decoder.encoding)
         detected = ReadOptions(encoding=decoder.encoding or "utf-8", separator=separator, header_row=layout.header_row)
         row_number = partial(_row_number, block, separator, layout, first_line)
         yield Grid(cells, row_number, detected, notes, starts=first_line == 1, ends=ends)
@@ -53,7 +54,7 @@ class _Decoder:
     def to_utf8(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         decoder = None
         for chunk in chunks:
-            self.encoding = self.encoding or _detect_encoding(chunk)
+            self.encoding = self.encoding or detect_encoding(chunk)
             if self.encoding is None:
                 yield chunk
                 continue
@@ -73,14 +74,6 @@ class _Decoder:
                 ) from None
         if decoder and decoder.getstate()[0]:
             raise InputError("The file ends in the middle of a character, so it was cut short. Copy it again.")
-
-
-def _detect_encoding(content: bytes) -> str | None:
-    examined = _ASCII_BYTES if content.isascii() else len(content)
-    found = chardet.detect(content, max_bytes=examined, include_encodings=("ascii", *ENCODINGS), compat_names=False)
-    if found["encoding"] is None:
-        raise InputError(_NOT_A_TABLE)
-    return None if found["encoding"] == "ascii" or not content else found["encoding"]
 
 
 def _whole_rows(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:

@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from fairlib.io.files import parse_table, read_bytes
+from fairlib.errors import InputError, quoted
+from fairlib.io.files import can_stay_on_disk, parse_table, read_bytes
 from fairlib.io.options import ReadOptions
 from fairlib.io.values import read_frame
 from fairlib.study.dataset import Dataset
@@ -61,12 +62,17 @@ def _file_source(path: Path, options: ReadOptions) -> Source:
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on names that are too long
         on_disk = "*" in str(path)
     else:
-        on_disk = path.is_dir() or (path.stat().st_size > ENGINE_BYTES and ".xls" not in path.suffix.lower())
+        on_disk = path.is_dir() or (path.stat().st_size > ENGINE_BYTES and can_stay_on_disk(path))
     if not on_disk:
         return bytes_source(read_bytes(path), path.name, options)
     from fairlib.io.large import digest, find_files, scan  # DuckDB loads only for large files
 
     files = find_files(path)
+    if other := next((file for file in files if not can_stay_on_disk(file)), None):
+        raise InputError(
+            f"Files that are read together must all be Parquet, or all text, and {quoted(other.name)} is neither. "
+            "Open it alone."
+        )
     return replace(engine_source(path.name, *scan(files, options)), sha256=cache(lambda: digest(files)))
 
 
@@ -74,4 +80,4 @@ def bytes_source(content: bytes, name: str, options: ReadOptions) -> Source:
     table = parse_table(content, options, compact=True)
     pa.default_memory_pool().release_unused()  # the cells as text, which Arrow would hold on to
     source = frame_source(table.frame, name, table.reading)
-    return replace(source, sha256=cache(lambda: hashlib.sha256(content).hexdigest()))
+    return replace(source, descriptions=table.descriptions, sha256=cache(lambda: hashlib.sha256(content).hexdigest()))

@@ -38,6 +38,7 @@ class Source:
     notes: tuple[str, ...] = ()
     quoted_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # note -> columns whose values it quotes
     sheets: tuple[str, ...] = ()
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # column -> its label, such as a survey's question
     frame: pd.DataFrame | None = None  # unless the table stays in an engine
     unreadable: Mapping[str, Callable[[], InputError]] = field(default_factory=dict)  # `rows` raise this on their use
 
