@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
-from fairlib.errors import quoted
+from fairlib.errors import InputError, quoted
 from fairlib.io.options import ENCODINGS, SEPARATORS, ReadOptions
 from fairlib.study.examples import EXAMPLES
 from fairlib.study.settings import Settings
@@ -31,7 +31,7 @@ def _opener(content: bytes, name: str) -> Opener:
 def open_table(space: Workspace) -> None:
     def upload() -> None:
         if file := st.session_state["upload"]:
-            space.open(_opener(file.getvalue(), file.name), ReadOptions(), fresh=True)
+            space.upload(_opener(file.getvalue(), file.name), file.getvalue())
 
     def open_example(name: str) -> None:
         example = EXAMPLES[name]
@@ -41,7 +41,12 @@ def open_table(space: Workspace) -> None:
         "**Open your table.** It needs a column with an outcome, such as hired or pay, "
         "and one with a group, such as sex or age."
     )
-    st.file_uploader("CSV, TSV, Excel or Parquet. It stays in memory on this machine.", key="upload", on_change=upload)
+    st.file_uploader(
+        "CSV, Excel, ODS, Parquet, JSON, SPSS, Stata, SAS or a zip of one. It stays in memory on this machine.",
+        key="upload",
+        on_change=acting("upload", upload),
+    )
+    answer("upload")
     st.markdown("**Or try an example.**")
     for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
         column.button(example.title, on_click=open_example, args=(name,), width="stretch")
@@ -113,7 +118,7 @@ def reading_options(space: Workspace) -> None:
             st.selectbox,
             "Encoding",
             "encoding",
-            options=[*ENCODINGS, "cp1250", "cp1254", "cp1257", "mac-roman"],
+            options=[*ENCODINGS, "cp1250", "cp1254", "cp1257", "big5hkscs", "mac-roman"],
             help="Change this if accents look wrong.",
         )
         option(

@@ -26,6 +26,13 @@ def column_names(*besides: str | None) -> list[str]:
     return [name for name in source.rows.names if name not in besides] if source else []
 
 
+def described(name: str) -> str:
+    """A survey's column with its question."""
+    source = workspace().source
+    question = source.descriptions.get(name) if source else None
+    return f"{name}: {question}" if question and question != name else name
+
+
 def profile_of(name: str) -> Profile:
     source = workspace().source
     assert source is not None
@@ -74,6 +81,9 @@ def main_roles() -> None:
             settings.target if settings.target in column_names() else None,
             _choose_target,
             options=column_names(),
+            format_func=described,
+            index=None,
+            placeholder="Choose the outcome",
             help="The outcome: what happened, or the decision under audit.",
         )
     with second:
@@ -86,6 +96,7 @@ def main_roles() -> None:
             [name for name in settings.protected if name in column_names(settings.target)],
             lambda names: _take_role("protected", names, protected=names),
             options=column_names(settings.target),
+            format_func=described,
             select_all=False,
             help="The columns that define groups, such as sex, race or age. Several are also combined.",
         )

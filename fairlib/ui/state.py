@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from fairlib.errors import InputError
+from fairlib.errors import InputError, IsSettings
 from fairlib.io.declared import DECISION, READING, TABLE
 from fairlib.io.options import ReadOptions
 from fairlib.study.settings import START_FILE, START_SETTINGS, Settings
@@ -72,6 +72,14 @@ class Workspace:
     @property
     def problem(self) -> InputError | None:
         return self.audit if isinstance(self.audit, InputError) else None
+
+    def upload(self, opener: Opener, content: bytes) -> None:
+        """Settings that are given in place of a table are taken as settings."""
+        self.open(opener, ReadOptions(), fresh=True)
+        if self.unread is not None and isinstance(self.unread.error, IsSettings):
+            self.unread = None
+            self.load_settings(content)
+            self.message = Message("done", "That was a settings file. Its choices now apply to your table.", "upload")
 
     def open(self, opener: Opener, options: ReadOptions, wanted: Settings | None = None, fresh: bool = False) -> None:
         """Open a table. On failure, the table and choices already here stay as they are.

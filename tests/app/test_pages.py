@@ -224,3 +224,10 @@ def test_a_second_upload_keeps_the_words_for_blank_and_the_reference(visitor):
     later = frame.drop(frame.index[frame["sex"] == "Male"][50:250])
     assert "against “Male”" in visitor.upload(later).visit("rates").text
     assert visitor.space.data.people == len(later) - 50
+
+
+def test_settings_in_the_main_uploader_are_settings_and_a_letter_replaces_nothing(visitor):
+    visitor.upload(applicants(300)).upload(Settings(target="pay", protected=["race"]).to_toml())
+    assert "That was a settings file" in visitor.text
+    visitor.upload("Dear colleague,\n\nPlease find the table attached, as promised.\n\nKind regards\n")
+    assert (visitor.space.data.people, visitor.space.settings.target) == (300, "pay")
