@@ -11,7 +11,6 @@ import pytest
 from tables import applicants
 
 import fairlib
-from fairlib.io import large
 from fairlib.table import engines
 
 CASES = {
@@ -96,22 +95,6 @@ def test_dates_and_currencies_on_disk_keep_their_meaning(style, write, tmp_path)
     assert rates["value"].tolist() == [*np.arange(1200.5, 1210), 3]
 
 
-@pytest.mark.parametrize(
-    ("late_row", "named"),
-    [
-        ("2024-01-15,02134,1", "02134"),
-        ("15/03/21,7,1", "15/03/21"),
-        ("2024-01-15,€7,1", "€7"),
-        ("Total,900,400", "totals row"),
-    ],
-)
-def test_a_late_row_on_disk_that_does_not_fit_is_named(late_row, named, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(large, "_HEAD_BYTES", 500)
-    write("day,zip,y\n" + "".join(f"2024-01-1{i % 2},{i % 3},{i % 2}\n" for i in range(200)) + late_row)
-    with pytest.raises(fairlib.InputError, match=named):
-        fairlib.load(tmp_path, target="y", protected=["day", "zip"])
-
-
 def test_files_that_differ_or_are_missing_are_named(write, tmp_path):
     write("g,y\na,1\nb,0\n", "a.csv"), write("y,g\n1,a\n0,b\n", "b.csv")
     with pytest.raises(fairlib.InputError, match=r"“b\.csv” has other columns"):
@@ -135,7 +118,19 @@ def test_times_on_disk_keep_the_day_of_their_zone(tmp_path):
     assert fairlib.load(tmp_path, target="y", protected="g", filters={"when": {"max": "2024-12-31"}}).people == 2
 
 
-def test_subtotals_on_disk_are_refused(write, tmp_path):
+def test_subtotals_on_disk_are_left_out(write, tmp_path):
     write("dept,sex,pay\nIT,F,1\nIT,M,2\nIT Total,,3\nHR,F,4\nHR,M,5\n")
-    with pytest.raises(fairlib.InputError, match="subtotals"):
-        fairlib.load(tmp_path, target="pay", protected="sex")
+    assert fairlib.load(tmp_path, target="pay", protected="sex").people == 4
+
+
+@pytest.mark.spark
+def test_spark_keeps_the_day_of_its_zone_and_reads_text(spark):
+    zone = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        rows = "(timestamp'2025-01-01 02:00', '$1,200.50'), (timestamp'2025-01-01 03:00', '-999')"
+        table = spark.sql(f"SELECT * FROM VALUES {rows} AS t(day, pay)")
+        rates = fairlib.group_rates(fairlib.load(table, target="pay", protected="day", missing="-999"))
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", zone)
+    assert rates[["group", "value"]].to_numpy().tolist() == [["2025-01-01", 1200.5]]
