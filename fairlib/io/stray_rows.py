@@ -29,7 +29,8 @@ def drop_stray_rows(grid: Grid, options: ReadOptions) -> None:
     if options.footer_rows is None and grid.ends:
         _check_for_totals(grid)
         _drop_footnotes(grid)
-    headers = _rows_spelling(grid.cells, names)
+    header = ["" if name == f"Column {position}" else name for position, name in enumerate(names, 1)]
+    headers = _rows_spelling(grid.cells, header)
     if len(headers):
         grid.notes.append(f"Left out {len(headers):,} repeats of the header, from row {grid.row_number(headers[0])}.")
         _leave_out(grid, headers)
@@ -117,7 +118,7 @@ def _is_bare_total(grid: Grid, position: int, row: list[str]) -> bool:
     def is_sum(values: np.ndarray) -> bool:
         above, last = values[:-1], values[-1]
         fits = np.isclose(np.nansum(above), last) if grid.starts else last > np.nansum(above)
-        return bool(fits) and np.count_nonzero(above > 0) > 1
+        return bool(fits and np.count_nonzero(above > 0) > 1)
 
     readings = (read_numbers(pc.ascii_trim_whitespace(column[: position + 1]).combine_chunks()) for column in filled)
     return all(any(is_sum(reading.numbers[mark]) for mark in MARKS) for reading in readings)

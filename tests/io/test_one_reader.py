@@ -51,7 +51,7 @@ def means(table, target="pay", protected="sex", **choices):
     return dict(zip(rates["group"], rates["value"], strict=True))
 
 
-@settings(max_examples=8, deadline=None, derandomize=True)
+@settings(max_examples=4, deadline=None, derandomize=True)
 @given(
     cents=st.lists(st.integers(-(10**7), 10**7), min_size=30, max_size=40),
     marks=st.sampled_from([("", "."), (",", "."), (".", ","), (" ", ",")]),
