@@ -6,6 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
@@ -15,12 +16,23 @@ import pyarrow.csv
 
 from fairlib.errors import InputError, quoted
 from fairlib.io.encoding import detect_encoding, encoding_notes
-from fairlib.io.grid import HEAD_RECORDS, Grid, Layout, Record, data_records, find_layout, footer_note, is_filled
+from fairlib.io.grid import (
+    FOOTER_ROWS,
+    HEAD_RECORDS,
+    Grid,
+    Layout,
+    Record,
+    data_records,
+    find_layout,
+    is_filled,
+    misfit,
+)
 from fairlib.io.options import SEPARATORS, ReadOptions
 from fairlib.table.limits import check_limit
 
 _LONGEST_ROW = 100_000_000
 _HEAD_BYTES = 1 << 19
+_TAIL_BYTES = 1 << 16
 _LINES_TRIED, _RECORDS_AT_ONCE = 1000, 20_000
 
 
@@ -34,14 +46,20 @@ def read_blocks(chunks: Iterable[bytes], options: ReadOptions) -> Iterator[Grid]
     for block, ends in _whole_rows(decoder.to_utf8(chunks)):
         if layout is None:
             separator = _separator(block, options.separator)
-            layout = find_layout(_records(block, separator), options.header_row)
+            layout = find_layout(_records(block, separator), options)
         notes = list(layout.notes) if first_line == 1 else []
-        cells = _cells(block, separator, layout, first_line, options.footer_rows if ends else 0, notes)
         if ends:
             notes += encoding_notes(decoder.encoding)
-        detected = ReadOptions(encoding=decoder.encoding or "utf-8", separator=separator, header_row=layout.header_row)
+        if options.sheet is not None and first_line == 1:
+            notes.append(f"A text file has no sheets, so your choice of {quoted(options.sheet)} is set aside.")
+        detected = layout.detected.replace(encoding=decoder.encoding or "utf-8", separator=separator)
+        tail = _tail(block, separator, layout, first_line, options.footer_rows or 0) if ends else _Tail(len(block))
+        cells = _cells(block, tail, separator, layout, first_line)
         row_number = partial(_row_number, block, separator, layout, first_line)
-        yield Grid(cells, row_number, detected, notes, starts=first_line == 1, ends=ends)
+        numbers = [number for number, _ in tail.records]
+        yield Grid(
+            cells, row_number, detected, notes, starts=first_line == 1, ends=ends, last_rows=numbers, broken=tail.broken
+        )
         first_line += _line_ends(block)
 
 
@@ -109,7 +127,7 @@ def _line_ends(block: bytes) -> int:
 
 
 def _row_number(block: bytes, separator: str, layout: Layout, first_line: int, position: int) -> int:
-    rows = data_records(_records(block, separator, first_line), layout, 0, [])
+    rows = data_records(_records(block, separator, first_line, strict=False), layout)
     return next(islice(rows, position, None))[0]
 
 
@@ -126,6 +144,11 @@ def _records(content: bytes, separator: str, first_line: int = 1, strict: bool =
                 yield number, cells
             number = reader.line_num + first_line
     except csv.Error as error:
+        if "field limit" in str(error) and reader.line_num + first_line - 1 == number:
+            raise InputError(
+                f"Row {number} has a cell of more than {csv.field_size_limit():,} characters. "
+                "Shorten it, or save the table as Parquet."
+            ) from None
         raise InputError(
             f"Row {number} has a quotation mark that is misplaced or never closed ({error}). Correct that row."
         ) from None
@@ -158,26 +181,67 @@ def _regularity(head: bytes, separator: str) -> float:
     return max(split, default=0) / max(widths.total(), 1)
 
 
-def _cells(
-    block: bytes, separator: str, layout: Layout, first_line: int, footer_rows: int | None, notes: list[str]
-) -> pa.Table:
-    start, end = 0, len(block)
+@dataclass
+class _Tail:
+    """The last rows of a file, where notes need not be as wide as the table."""
+
+    regular_end: int  # the bytes before the first broken row
+    records: list[Record] = field(default_factory=list)
+    broken: dict[int, str] = field(default_factory=dict)
+
+
+def _tail(block: bytes, separator: str, layout: Layout, first_line: int, footer_rows: int) -> _Tail:
+    row_bytes = len(block[-_TAIL_BYTES:]) // (_line_ends(block[-_TAIL_BYTES:]) + 1)
+    size = _TAIL_BYTES + 2 * row_bytes * (FOOTER_ROWS + footer_rows)
+    start = _last_row_start(block, len(block) - size) if len(block) > size else 0
+    lines = block[start:].splitlines(keepends=True)
+    first = first_line + _line_ends(block) - _line_ends(block[start:])
+    tail, unread = _Tail(len(block)), first
+    try:
+        for record in _records(block[start:], separator, first):
+            tail.records.append(record)
+            unread = record[0] + 1 + _line_ends("".join(record[1]).encode())
+    except InputError as error:
+        for number, line in enumerate(lines[unread - first :], unread):
+            tail.records.append((number, line.decode(errors="ignore").strip().split(separator)))
+        tail.broken[unread] = error.problem
+    tail.records = list(data_records(tail.records, layout))
+    problems = {record[0]: misfit(record, len(layout.names)) for record in tail.records}
+    tail.broken = {number: problem for number, problem in problems.items() if problem} | tail.broken
+    if tail.broken:
+        tail.regular_end = start + sum(map(len, lines[: min(tail.broken) - first]))
+    return tail
+
+
+def _cells(block: bytes, tail: _Tail, separator: str, layout: Layout, first_line: int) -> pa.Table:
+    start, width = 0, len(layout.names)
     for line in islice(re.finditer(rb"\r\n?|\n", block), max(0, layout.first_row - first_line)):
         start = line.end()
-    left = footer_rows or 0
-    while left and end > start:
-        last, end = end, _last_row_start(block, end - 1)
-        if block[end:last].strip(f'{separator}" \t\r\n'.encode()):
-            left -= 1
-    if footer_rows and end <= start:
-        raise InputError("No rows are left above the bottom rows that you left out. Leave out fewer.")
-    cells = _read_quickly(block, start, end, separator, layout.names)
-    if cells is not None:
-        notes += [footer_note(first_line + _line_ends(block[:end]))] if footer_rows else []
+    cells = _read_quickly(block, min(start, tail.regular_end), tail.regular_end, separator, layout.names)
+    if cells is None:
+        records = data_records(_records(block[: tail.regular_end], separator, first_line), layout)
+        cells = _as_table((_checked(record, width) for record in records), layout.names)
+    first_broken = min(tail.broken, default=None)
+    if first_broken is None:
         return cells
-    rows = data_records(_records(block, separator, first_line), layout, footer_rows, notes)
-    schema, batches = pa.schema(dict.fromkeys(layout.names, pa.string())), []
-    while some := [cells for _, cells in islice(rows, _RECORDS_AT_ONCE)]:
+    rest = (_fitted(row, width) for number, row in tail.records if number >= first_broken)
+    return pa.concat_tables([cells, _as_table(rest, layout.names)])
+
+
+def _checked(record: Record, width: int) -> list[str]:
+    if problem := misfit(record, width):
+        raise InputError(problem)
+    return record[1][:width]
+
+
+def _fitted(cells: list[str], width: int) -> list[str]:
+    padded = cells + [""] * width
+    return [*padded[: width - 1], " ".join(padded[width - 1 :]).strip()]
+
+
+def _as_table(rows: Iterator[list[str]], names: list[str]) -> pa.Table:
+    schema, batches = pa.schema(dict.fromkeys(names, pa.string())), []
+    while some := list(islice(rows, _RECORDS_AT_ONCE)):
         batches.append(pa.record_batch(list(zip(*some, strict=True)), schema))
     return pa.Table.from_batches(batches, schema)
 

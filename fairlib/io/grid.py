@@ -1,8 +1,8 @@
 """Find the table in a grid of text cells: its header, its data rows, and what stands above and below them."""
 
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import median
@@ -10,22 +10,24 @@ from statistics import median
 import pyarrow as pa
 
 from fairlib.errors import InputError, quoted
-from fairlib.io.options import ReadOptions
+from fairlib.io.options import ReadOptions, mark_of
+from fairlib.io.row_fit import NUMBER_LIKE, Fit, fit_of, mostly_numbers, values_in
 from fairlib.table.labels import BLANK_WORDS, distinct_names, fold, tidy
 from fairlib.table.limits import check_width
 
 Record = tuple[int, list[str]]  # a row's number in the file, from 1, and its cells
 HEAD_RECORDS = 300
+FOOTER_ROWS = 40  # the most that are looked at for totals and notes
+_MOST_HEADER_ROWS = 4
 NO_ROWS = "The file has a header but no rows of data. Check that the export finished."
 _USUAL_NAMES = frozenset({"id", "name", "sex", "gender", "race", "ethnicity", "age", "group", "status"})
-_NUMBER_LIKE = re.compile(r"[^\w<>=]{0,3}\d[\d.,:/'’ \u00a0\u202f-]*([eE][+-]?\d+)?[^\w+]{0,3}")
+_CODE = re.compile(r"[A-Z]+\d\w*")  # such as Q1 or B01003_001E
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    header: list[str]  # as written; empty if there is none
-    header_row: int
+    detected: ReadOptions
     first_row: int  # data starts on this row
     notes: list[str]
 
@@ -43,27 +45,68 @@ class Grid:
     starts: bool = True  # a long file comes in several blocks
     ends: bool = True
     place: str = ""  # names the file, where there are several
+    last_rows: Sequence[int] = ()  # the numbers of the last rows, which `row_number` is slow to find
+    broken: Mapping[int, str] = field(default_factory=dict)  # what is wrong with a last row, by its number
+
+    def row_at(self, position: int) -> int:
+        from_end = self.cells.num_rows - position
+        return self.last_rows[-from_end] if from_end <= len(self.last_rows) else self.row_number(position)
+
+    def follows_gap(self, position: int) -> bool:
+        """Whether an empty row stands above one of the last rows, but not above the two before."""
+        end = len(self.last_rows) - (self.cells.num_rows - position) + 1
+        if end < 4:
+            return False
+        first, _, before, number = self.last_rows[end - 4 : end]
+        return number - before > 1 and before - first == 2
 
 
 def is_filled(cells: Sequence[str]) -> bool:
     return bool("".join(cells).strip())
 
 
-def find_layout(records: Iterable[Record], header_row: int | None) -> Layout:
-    skipped = (record for record in records if is_filled(record[1]) and record[0] >= (header_row or 0))
-    head = list(islice(skipped, HEAD_RECORDS))
+def find_layout(records: Iterable[Record], options: ReadOptions) -> Layout:
+    filled = (record for record in records if is_filled(record[1]))
+    head = list(islice(filled, HEAD_RECORDS + (options.header_row or 0)))
+    if not options.header_marks or not head:
+        return _layout(head, options.header_row, options.header_rows)
+    if options.header_row == 0:
+        found = [0] if _header_mark(head[0][1], False) in options.header_marks else []
+        found = found or ([0] if not _layout(head, None, None).detected.header_row else [])
+    else:
+        found = [number for number, cells in head if _header_mark(cells, True) in options.header_marks]
+    if found:
+        return _layout(head, options.header_row if options.header_row in found else found[0], options.header_rows)
+    layout = _layout(head, None, None)
+    layout.notes.append("Your choice of header rows was made for another header, so it is set aside.")
+    return layout
+
+
+def _header_mark(cells: list[str], has_header: bool) -> str:
+    words = [tidy(cell) for cell in cells if cell.strip()]
+    return mark_of(words if has_header else [bool(NUMBER_LIKE.fullmatch(word)) for word in words])
+
+
+def _layout(records: list[Record], header_row: int | None, header_rows: int | None) -> Layout:
+    head = [record for record in records if record[0] >= (header_row or 0)][:HEAD_RECORDS]
     if not head or (header_row and head[0][0] != header_row):
         where = f"Row {header_row} is empty, so it cannot be the header" if header_row else "The file is empty"
         raise InputError(f"{where}. A table needs a row of column names and rows of data.")
     check_width(int(median(len(cells) for _, cells in head)))
     rows = [[tidy(cell) for cell in cells] for _, cells in head]
     start = 0 if header_row else _first_table_row(rows)
-    has_header = bool(header_row) if header_row is not None else _is_header(rows[start], rows[start + 1 :])
-    body = rows[start + has_header :]
+    if header_row is None and header_rows != 1 and start and _completes(rows[start - 1], rows[start]):
+        start -= 1
+    if header_row is None:
+        has_header = bool(header_rows) or _is_header(rows[start], rows[start + 1 :])
+    else:
+        has_header = header_row > 0
+    height = (header_rows or _header_height(rows[start:])) if has_header else 0
+    body = rows[start + height :]
     if not body:
         raise InputError(NO_ROWS)
     width = Counter(map(len, body)).most_common(1)[0][0]
-    header = rows[start] if has_header else []
+    header = _joined(*rows[start : start + min(height, 2)]) if has_header else []
     if has_header:
         named = max(position for position, name in enumerate(header, 1) if name)
         padded = not any(is_filled(cells[len(header) :]) for cells in body if len(cells) == width)
@@ -73,46 +116,90 @@ def find_layout(records: Iterable[Record], header_row: int | None) -> Layout:
 
     notes = []
     if start:
-        notes.append(f"The table starts on row {head[start][0]}; the title {_excerpt(rows[0])} is skipped.")
+        notes.append(f"The table starts on row {head[start][0]}; the title {excerpt(rows[0])} is skipped.")
+    if height > 1:
+        notes.append(
+            f"The header takes rows {head[start][0]} to {head[start + height - 1][0]}. "
+            + ("" if header_rows else "If only the first is a header, say that it takes 1 row (header_rows).")
+        )
     if not has_header:
         notes.append("The file has no header row, so its columns are numbered.")
     if repeated := [name for name, times in Counter(given).items() if name and times > 1]:
         notes.append(f"The column name {quoted(repeated[0])} is repeated; repeats are numbered.")
-    return Layout(distinct_names(given), header, head[start][0] * has_header, head[start + has_header][0], notes)
+    detected = ReadOptions(
+        header_row=head[start][0] if has_header else 0,
+        header_rows=height or None,
+        header_marks=_header_mark(rows[start] if has_header else records[0][1], has_header),
+    )
+    return Layout(distinct_names(given), detected, head[start + height][0], [note.strip() for note in notes])
 
 
-def data_records(
-    records: Iterable[Record], layout: Layout, footer_rows: int | None, notes: list[str]
-) -> Iterator[Record]:
-    """The data rows, each as wide as the table. A row of another width is an error, never a guess."""
-    width, waiting = len(layout.names), deque[Record]()
-    filled = (record for record in records if record[0] >= layout.first_row and is_filled(record[1]))
-    for record in filled:
-        waiting.append(record)
-        if len(waiting) <= (footer_rows or 0):
-            continue
-        number, cells = waiting.popleft()
-        if len(cells) < width or is_filled(cells[width:]):
-            to_end = 1 + len(waiting) + sum(1 for _ in islice(filled, 6))
-            raise InputError(
-                f"Row {number} has {len(cells)} field{'s' * (len(cells) > 1)} where the table has {width}: "
-                f"{_excerpt(cells)}. Correct that row, or choose another separator or header row.",
-                footer_remedy(to_end) if to_end <= 5 + (footer_rows or 0) else None,
-            )
-        yield number, cells[:width]
-    if waiting:
-        notes.append(footer_note(waiting[0][0]))
+def _spanned(names: list[str], width: int) -> list[int]:
+    """The columns without a name that follow one with a name, as the answers to one question do."""
+    first = next((i for i, name in enumerate(names) if name), width)
+    return [i for i in range(first, width) if i >= len(names) or not names[i]]
 
 
-def footer_note(row: int) -> str:
-    return f"Left out what stands below the table, from row {row}, as you chose."
+def _completes(upper: list[str], lower: list[str]) -> bool:
+    """Whether two rows name the columns between them. A title would stand at the left, and name none."""
+    named = [i for i, cell in enumerate(upper[: len(lower)]) if cell]
+    is_spread = len(named) > 1 and named[-1] > 1 and not any(map(NUMBER_LIKE.fullmatch, upper))
+    return is_spread and any(not lower[i] for i in named)
 
 
-def footer_remedy(rows: int) -> dict[str, dict[str, int]]:
-    return {"Leave out the last row" if rows == 1 else f"Leave out the last {rows} rows": {"footer_rows": rows}}
+def _header_height(rows: list[list[str]]) -> int:
+    most = min(_MOST_HEADER_ROWS, len(rows) - 1)
+    height = 1
+    while height < most and _labels_columns(rows[0], rows[height], rows[most:]):
+        height += 1
+    return height
 
 
-def _excerpt(cells: Sequence[str]) -> str:
+def _labels_columns(names: list[str], row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row under the names is more of the header: nothing in it is like the data, and enough is unlike."""
+    below = [cells for cells in below if cells != names]
+    spanned = _spanned(names, len(row))
+    options = {i for last in spanned if row[last] for i in (last - 1, last)}  # whose cells repeat their label
+    fits = {i: fit_of(cell, values_in(below, i)) for i, cell in enumerate(row) if i not in options}
+    if row == names or Fit.NUMBER in fits.values() or Fit.KNOWN in fits.values():
+        return False
+    if options and _completes(names, row):
+        return True
+    odd = [i for i, fit in fits.items() if fit is Fit.ODD and i < len(names)]
+    over_numbers = [i for i in odd if mostly_numbers(values_in(below, i), 0.6)]
+    repeats = len({row[i] for i in odd}) < len(odd) or any(row[i] == names[i] for i in odd)
+    if any(_CODE.fullmatch(names[i]) for i in over_numbers):
+        return True
+    return len(odd) > 1 and (bool(over_numbers) or repeats or all(_CODE.fullmatch(names[i]) for i in odd))
+
+
+def _joined(upper: list[str], lower: Sequence[str] = ()) -> list[str]:
+    """The upper row names the columns. Where one name spans several, the lower row tells them apart."""
+    names = upper + [""] * (len(lower) - len(upper))
+    spanned, question = {i for i in _spanned(upper, len(lower)) if lower[i]}, ""
+    for i, label in enumerate(lower):
+        question = names[i] or question
+        if label and (not names[i] or i + 1 in spanned):
+            names[i] = f"{question}: {label}" if question else label
+    return names
+
+
+def data_records(records: Iterable[Record], layout: Layout) -> Iterator[Record]:
+    return (record for record in records if record[0] >= layout.first_row and is_filled(record[1]))
+
+
+def misfit(record: Record, width: int) -> str | None:
+    """What is wrong with a row that is not as wide as the table. That is an error, never a guess."""
+    number, cells = record
+    if len(cells) >= width and not is_filled(cells[width:]):
+        return None
+    return (
+        f"Row {number} has {len(cells)} field{'s' * (len(cells) > 1)} where the table has {width}: "
+        f"{excerpt(cells)}. Correct that row, or choose another separator or header row."
+    )
+
+
+def excerpt(cells: Sequence[str]) -> str:
     return quoted(", ".join(cell for cell in cells if cell.strip()))
 
 
@@ -132,13 +219,8 @@ def _first_table_row(rows: list[list[str]]) -> int:
 def _columns_below(row: list[str], below: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
     below = [cells for cells in below if cells != row]  # joined files repeat their header
     for position, cell in enumerate(row):
-        values = [cells[position] for cells in below if position < len(cells) and cells[position]]
-        if values := [value for value in values if value.casefold() not in BLANK_WORDS]:
+        if values := values_in(below, position):
             yield cell, values
-
-
-def _mostly_numbers(values: list[str]) -> bool:
-    return sum(bool(_NUMBER_LIKE.fullmatch(value)) for value in values[:50]) > 0.8 * len(values[:50])
 
 
 def _could_be_a_value(cell: str, values: list[str]) -> bool:
@@ -150,7 +232,7 @@ def _could_be_a_value(cell: str, values: list[str]) -> bool:
 
 def _names_columns(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row is all words, none of which comes again in its column."""
-    return not any(map(_NUMBER_LIKE.fullmatch, row)) and not any(
+    return not any(map(NUMBER_LIKE.fullmatch, row)) and not any(
         cell in values for cell, values in _columns_below(row, below)
     )
 
@@ -163,8 +245,8 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
             continue
         if fold(cell) in _USUAL_NAMES and not _could_be_a_value(cell, values):
             return True
-        if _mostly_numbers(values):
-            if not _NUMBER_LIKE.fullmatch(cell):
+        if mostly_numbers(values):
+            if not NUMBER_LIKE.fullmatch(cell):
                 return True
             numeric = True
         elif len(keys := set(map(fold, values))) <= len(values) / 2:

@@ -105,11 +105,14 @@ def _chunks(file: Path, size: int) -> Iterator[bytes]:
 
 def _grids(files: Files, options: ReadOptions) -> Iterator[Grid]:
     names: list[str] = []
+    endings: dict[str, None] = {}  # a choice of last rows is made for those of every file
     for file, partition in files.items():
         place = f"{quoted(file.name)}: " if len(files) > 1 else ""
         try:
             for grid in read_blocks(_chunks(file, BLOCK_BYTES), options):
                 drop_stray_rows(grid, options)
+                endings |= dict.fromkeys(grid.detected.footer_marks)
+                grid.detected = grid.detected.replace(footer_marks=list(endings))
                 for name, value in partition.items():
                     if name not in grid.cells.column_names:
                         constant = pa.repeat(pa.scalar(value, pa.string()), grid.cells.num_rows)

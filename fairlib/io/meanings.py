@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from fairlib.errors import InputError, listed, quoted
 from fairlib.io.cells import MOST_CODES, SAMPLE, Cells, Spellings, looks_like
 from fairlib.io.dates import day_and_month, read_dates
+from fairlib.io.footer import TOTAL
 from fairlib.io.numbers import MARKS, other_mark, read_numbers
 from fairlib.io.options import ReadOptions
-from fairlib.io.stray_rows import TOTAL
 from fairlib.table.columns import Holds
 from fairlib.table.labels import BLANK_WORDS, FEW_NUMBERS, commonest_spellings, fold, is_blank_word, merge_note
 

@@ -83,7 +83,8 @@ class Dataset:
             if cut.edges
         }
         references = {name: group for name in self.attributes if (group := self.usual_reference(name))}
-        return self.settings.replace(bands=bands | self.settings.bands, usual_reference=references)
+        reading = self.source.lasting_options(self.settings)
+        return self.settings.replace(bands=bands | self.settings.bands, usual_reference=references, **reading)
 
     def headcounts(self, attribute: str) -> dict[str, float]:
         """The people in each of an attribute's groups that are compared."""

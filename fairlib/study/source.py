@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import pandas as pd
 
 from fairlib.errors import InputError, quoted
-from fairlib.io.options import ReadOptions
+from fairlib.io.options import ReadOptions, lasting
 from fairlib.io.values import Reading
 from fairlib.study.identifiers import named_like_period, once_a_period
 from fairlib.study.kinds import UNANALYSED, could_be_people, detect_kind
@@ -44,6 +44,10 @@ class Source:
 
     def __post_init__(self) -> None:
         check_width(len(self.rows.names))
+
+    def lasting_options(self, options: ReadOptions) -> dict[str, Any]:
+        """The reading options that opened this table, in a form that fits another sheet or a later file."""
+        return lasting(options, self.detected)
 
     def detected_kinds(self, names: Sequence[str], rows: Rows) -> dict[str, Kind]:
         """Kinds are those of the whole table, so that no filter turns an ID into a category."""

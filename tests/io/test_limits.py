@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+import xlwt
 
 import fairlib
 
@@ -42,6 +43,21 @@ def far_cell(path):
     book.save(path)
 
 
+def nearer_far_cell(path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["ALL29000"] = "x"
+    book.save(path)
+
+
+def wide_xls(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("S")
+    sheet.write(0, 0, "x")
+    sheet.write(65_535, 255, "x")
+    book.save(path)
+    path.write_bytes(path.read_bytes().replace(b"\x01\0\0\0\0\x01\0\0", b"\x01\0\0\0\0\x40\0\0"))
+
+
 def parquet_bomb(path):
     block = pa.table({f"c{i}": pa.nulls(2_000_000, pa.int64()) for i in range(10)})
     pyarrow.parquet.write_table(pa.concat_tables([block] * 13), path)
@@ -57,7 +73,9 @@ def too_large(path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
-@pytest.mark.parametrize("make", [gzip_bomb, workbook_bomb, far_cell, parquet_bomb, too_wide, too_large])
+@pytest.mark.parametrize(
+    "make", [gzip_bomb, workbook_bomb, far_cell, nearer_far_cell, wide_xls, parquet_bomb, too_wide, too_large]
+)
 def test_a_file_past_a_limit_is_refused(make, tmp_path):
     make(tmp_path / "table")
     result = subprocess.run([sys.executable, "-c", CAPPED, tmp_path / "table"], capture_output=True, text=True)

@@ -114,9 +114,7 @@ def test_dates(spelling, write):
         (column("52.000", "48.000"), "Row 2 of the column “x” holds “52.000”", 52, 2),
         (column("01/02/2024", "03/04/2024"), "day or the month", datetime(2024, 2, 1), 2),
         (column(*range(30), "ask HR", 5), "Row 32 of the column “x” holds “ask HR”", 0, 32),
-        (column(*range(9)) + "Total;36\n", "Row 11 looks like a totals row", 0, 9),
-        (column(*range(9)) + ";36\n", "Row 11 looks like a totals row", 0, 9),
-        (column(*range(9)) + "Source: payroll\n", "Row 11 has 1 field", 0, 9),
+        (column(*range(9)) + "a\n", "Row 11 has 1 field", 0, 9),
     ],
 )
 def test_what_is_ambiguous_is_named_and_its_remedy_works(content, message, first, rows, write):
@@ -193,8 +191,7 @@ def test_a_text_cell_among_a_sheets_numbers_follows_the_chosen_mark(write):
 
 @pytest.mark.parametrize("word", ["Gesamtergebnis", "All", "Overall", "Totalt", "Total général", "総計"])
 def test_a_totals_row_is_told_in_other_words(word, write):
-    with pytest.raises(InputError, match="totals row"):
-        read_table(write(f"group,n\na,10\nb,20\nc,30\n{word},60\n"))
+    assert read_table(write(f"group,n\na,10\nb,20\nc,30\n{word},60\n"))["n"].tolist() == [10, 20, 30]
 
 
 def test_subtotals_and_a_footnote_are_left_out_with_a_note(write):
@@ -202,7 +199,7 @@ def test_subtotals_and_a_footnote_are_left_out_with_a_note(write):
     rows = [["dept", "sex", "pay"], *people[:2], ["Sales Total", None, 30], *people[2:], ["IT Total", None, 70]]
     for last, options, note in (
         (["Grand Total", None, 100], {"footer_rows": 1}, "2 rows of subtotals, from row 4"),
-        (["Confidential - for internal use"], {}, "on row 8 is skipped"),
+        (["Confidential - for internal use"], {}, "note on row 8"),
     ):
         table = read_table(write(xlsx(Data=[*rows, last]), "t.xlsx"), **options)
         assert table.to_numpy().tolist() == people
