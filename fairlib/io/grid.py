@@ -129,7 +129,7 @@ def _layout(records: list[Record], header_row: int | None, header_rows: int | No
     detected = ReadOptions(
         header_row=head[start][0] if has_header else 0,
         header_rows=height or None,
-        header_marks=_header_mark(rows[start] if has_header else records[0][1], has_header),
+        header_marks=(_header_mark(rows[start] if has_header else records[0][1], has_header),),
     )
     return Layout(distinct_names(given), detected, head[start + height][0], [note.strip() for note in notes])
 

@@ -59,7 +59,7 @@ def _with_columns(names: Sequence[str], visible: Sequence[str], records: Records
         except InputError:
             return 0
 
-    if options.sheet in names and shared(options.sheet) > len(wanted) / 2:
+    if options.sheet and options.sheet in names and shared(options.sheet) > len(wanted) / 2:
         return options.sheet
     counts = {name: shared(name) for name in visible}
     most = max(counts.values(), default=0)

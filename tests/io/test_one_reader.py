@@ -130,9 +130,14 @@ def test_blocks_are_read_as_the_whole_file(content, write, tmp_path):
     assert means(write(content)) == means(tmp_path) == {"F": 2, "M": 3}
 
 
+@pytest.mark.parametrize("last", ["Total,300,", ",300,"])
+def test_a_late_totals_row_is_left_out(last, write, tmp_path):
+    assert means(write(f"sex,pay,x\n{ROWS}{last}\n")) == means(tmp_path) == {"F": 2, "M": 3}
+
+
 @pytest.mark.parametrize(
     ("last", "message"),
-    [("Total,300,", "Row 122 looks like a totals"), (",300,", "Row 122 looks like a totals"), ("F,2,1,1", "Row 122 has 4"),
+    [("F,2,1,1", "Row 122 has 4"),
      ("F,45%,", "Row 2 of the column “pay”"), ("F,ask,", "Row 122 of the column “pay”"), ('F,2,"a\nM,3,', "Row 122 has a quot")],
 )  # fmt: skip
 def test_a_late_row_is_refused_in_the_same_words(last, message, write, tmp_path):

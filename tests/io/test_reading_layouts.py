@@ -1,6 +1,7 @@
 """Headers of several rows, covers, totals and notes; and choices that fit a later file."""
 
 import io
+import re
 import struct
 
 import openpyxl
@@ -130,7 +131,8 @@ def test_a_table_away_from_the_corner_keeps_its_row_numbers(write):
 
 def test_a_workbook_whose_zip_times_disagree(write):
     content = bytearray(saved(book_of(S=TABLE)))
-    struct.pack_into("<HH", content, 10, 1, 33)
+    for header in re.finditer(b"PK\x03\x04", bytes(content)):
+        struct.pack_into("<HH", content, header.start() + 10, 1, 33)
     assert len(read_table(write(bytes(content)))) == 30
 
 
