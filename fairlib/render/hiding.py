@@ -12,7 +12,9 @@ import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups
 from fairlib.io.declared import SECTIONS
+from fairlib.render.joint_hiding import Key, further_cells
 from fairlib.render.tables import HIDDEN
+from fairlib.stats.rates import RATES
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
@@ -21,7 +23,6 @@ from fairlib.table.labels import UNKNOWN
 
 HIDDEN_VERDICT = "Hidden: too few people"
 Cell = frozenset[tuple[str, str]]  # the people who have all of these (column, label)
-Key = tuple[str, ...]  # a cell's attribute and group in a result, then any stratum
 _EVERYONE: Cell = frozenset()
 _HEADCOUNTS = ("total", "reference_total", "people", "strata")
 
@@ -74,7 +75,7 @@ def hide(
 
 def shows_everyone(data: Dataset, rate: str) -> bool:
     """Whether the figure for all people together may stand beside those of the groups."""
-    return () not in hidden_cells(data, rate)
+    return data.settings.min_cell == 1 or () not in hidden_cells(data, rate, None, False)
 
 
 def hidden_notes(data: Dataset, table: pd.DataFrame) -> list[str]:
@@ -141,7 +142,7 @@ class _Cells:
         return hidden
 
 
-@result(SECTIONS)
+@result(SECTIONS, "model")  # which owns the reference group, that pooled gaps are to
 def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_known: bool = False) -> Mapping[Key, float]:
     """The people in each cell that is hidden. The empty key stands for everyone together.
 
@@ -153,6 +154,9 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
     for counts in all_counts:
         cells.add(data, counts, rate, None)
     hidden = {cell for cell, people in cells.people.items() if people < cells.min_cell}
+    if len(STATISTICS[rate].needs) > 1:
+        telling = {key for counts in all_counts for key in _with_a_small_margin(counts, cells.min_cell)}
+        hidden |= {cell for cell, key in cells.keys.items() if key in telling}
 
     # The main groups are the answer, so the total goes before one of them does.
     main = {cell for cell in cells.compared if len(cell) == 1 and cells.people[cell] >= SMALL_GROUP}
@@ -162,12 +166,24 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
         hidden.add(_EVERYONE)
     # Adding up another column's groups gives the total too. A named person's amount is worth a main group.
     named = any(cells.compared & hidden & set(parts) for parts in exposed)
-    hidden = cells.covered(hidden, set() if named and (cells.is_amount or total_known) else main)
+    spared = set() if named and (cells.is_amount or total_known) else main
+    hidden = cells.covered(hidden, spared)
+    found = {cells.keys[cell]: cells.people[cell] for cell in hidden}
+    stay = [cells.keys[cell] for cell in spared] + ([()] if total_known else [])
+    found |= further_cells(data, rate, None, found, stay)
+    if strata is None:
+        return found
 
-    if strata:
-        settled = set(cells.people)
-        for counts in count_groups(data, strata):
-            cells.add(data, counts, rate, strata)
-        hidden |= {cell for cell in cells.people.keys() - settled if cells.people[cell] < cells.min_cell}
-        hidden = cells.covered(hidden, settled)
-    return {cells.keys[cell]: cells.people[cell] for cell in hidden}
+    settled = dict(cells.keys)
+    for counts in count_groups(data, strata):
+        cells.add(data, counts, rate, strata)
+    hidden = {cell for cell, key in cells.keys.items() if key in found or cells.people[cell] < cells.min_cell}
+    found = {cells.keys[cell]: cells.people[cell] for cell in cells.covered(hidden, set(settled))}
+    return found | further_cells(data, rate, strata, found, set(settled.values()))
+
+
+def _with_a_small_margin(counts: GroupCounts, min_cell: int) -> list[Key]:
+    """The groups in which a rate is among a few, such as three actual positives. Their other rates would give it."""
+    cells = counts.cells("accuracy").sums.people
+    totals = np.array([rate.count(cells)[1] for rate in RATES.values()])
+    return [(counts.attribute, group) for group in counts.groups[((totals > 0) & (totals < min_cell)).any(axis=0)]]

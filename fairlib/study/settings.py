@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import tomli_w
 from pydantic import BeforeValidator, Field
@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from fairlib.errors import InputError
 from fairlib.io.declared import DECISION, SECTIONS, TABLE, Choices, Label, Labels, OneOrMany, choice
 from fairlib.io.options import ReadOptions
+from fairlib.stats.rates import SCORES
 
 SETTINGS_VERSION = 2
 MIN_CELL = 5
@@ -19,7 +20,10 @@ NumberOrDate = Annotated[float | Label, Field(union_mode="left_to_right")]
 Edges = Annotated[tuple[NumberOrDate, ...], OneOrMany]
 Kind = Literal["category", "number", "date", "id", "text"]
 Measure = Literal["ami", "nmi", "mi", "cramers_v", "theils_u", "pearsonr", "pearsonr_abs", "rdc"]
-Score = Literal["selection_rate", "accuracy", "tpr", "fpr", "tnr", "fnr", "ppv", "npv", "equalized_odds"]
+if TYPE_CHECKING:
+    Score = str
+else:
+    Score = Literal[*SCORES]
 
 
 class Filter(Choices):

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from functools import wraps
+from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import pandas as pd
@@ -12,7 +13,8 @@ from cachetools import LRUCache
 P = ParamSpec("P")
 T = TypeVar("T")
 _LEAST_BYTES, _BYTES_FOR_A_CELL = 256_000_000, 16
-_LONG, _BYTES_FOR_AN_ITEM = 200, 100  # the items of a long collection are not measured one by one
+_BYTES_FOR_AN_ITEM = 100
+_MOST_MEASURED = 30  # items of a collection; the rest are taken to be like them
 _MISSING = object()
 
 
@@ -59,7 +61,6 @@ def size_of(value: Any) -> int:
     if hasattr(value, "nbytes"):
         return int(value.nbytes) + _BYTES_FOR_AN_ITEM
     if isinstance(value, Mapping | list | tuple | set):
-        if len(value) > _LONG:
-            return len(value) * _BYTES_FOR_AN_ITEM
-        return sys.getsizeof(value) + sum(map(size_of, value.values() if isinstance(value, Mapping) else value))
+        some = list(islice(value.values() if isinstance(value, Mapping) else value, _MOST_MEASURED))
+        return sys.getsizeof(value) + sum(map(size_of, some)) * len(value) // max(len(some), 1)
     return size_of(vars(value)) if hasattr(value, "__dict__") and not callable(value) else sys.getsizeof(value)

@@ -8,7 +8,7 @@ from fairlib.analysis.scores import has_score
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR, best_supported
 from fairlib.errors import InputError
 from fairlib.render import words
-from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide, too_few
+from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, interval, stacked, worded
@@ -94,11 +94,7 @@ def errors(data: Dataset, attribute: str) -> list[Section]:
 
 def confusion(data: Dataset, attribute: str) -> Section:
     exact = confusion_counts(data)
-    exact = exact[exact["attribute"] == attribute]
-    hidden = hide(data, exact, "accuracy")[HIDDEN]
-    for one, other in (("tp", "fn"), ("tn", "fp"), ("tp", "fp"), ("tn", "fn")):  # the rates among a few
-        hidden |= too_few(data, exact[one] + exact[other])
-    table = blanked(exact, hidden)
+    table = hide(data, exact[exact["attribute"] == attribute], "accuracy")
     columns: Columns = {
         "Group": "group",
         "People": column("total", words.count),

@@ -52,14 +52,13 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     people, label, write = people_in(data, attribute, rate), words.rate_label(rate), words.value_format(rate)
     overall = count_groups(data)[0].overall().estimate(rate)
     everyone = (overall.value[0], f"Everyone: {write(overall.value[0])}")
-    may_show_everyone = shows_everyone(data, rate) and not _hidden_few(data, attribute, rate, rates)
     charted, notes = fold_small(rates)
     chart = charts.bars(
         charted["group"].tolist(),
         [rate_series(label, charted, group_colours(data, attribute, charted["group"].tolist()), write)],
         words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
         percent=not STATISTICS[rate].is_amount,
-        line=everyone if may_show_everyone else None,
+        line=everyone if shows_everyone(data, rate) else None,
     )
     if rate in RATES and len(RATES[rate].needs) > 1:
         notes.append(f"{label}: {RATES[rate].meaning}. Actual positive: {data.target.rule}.")
@@ -85,12 +84,6 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
         title = f"{label} gaps by {attribute}"
         sections.append(Section(title, meaning, gaps, columns, people, notes=hidden_notes(data, gaps)))
     return sections
-
-
-def _hidden_few(data: Dataset, attribute: str, rate: str, shown: pd.DataFrame) -> bool:
-    """A rate among a few actual positives is hidden even in a large group, and the total would give it away."""
-    totals = part(group_rates(data), attribute, rate)["total"]
-    return 0 < totals[shown[HIDDEN]].sum() < data.settings.min_cell
 
 
 def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:

@@ -13,9 +13,9 @@ from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_su
 from fairlib.errors import InputError, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
-from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide
+from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_cells, hidden_notes, hide
+from fairlib.render.joint_hiding import POOLED
 from fairlib.render.notes import people_by_rate, people_in
-from fairlib.render.pooled_hiding import Cover, pooled_cover
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, gap_columns, rate_columns
 from fairlib.stats.significance import ALPHA
@@ -57,7 +57,10 @@ def pooled_gaps(data: Dataset) -> pd.DataFrame:
     group, reference = gaps.pop("overall_total"), gaps.pop("overall_reference_total")
     speaks_for_most = (gaps["total"] > _MOST * group) & (gaps["reference_total"] > _MOST * reference)
     gaps = hide(data, gaps)
-    telling = [_cover(data, row.attribute, rate, row.reference).pooled_gaps for row in gaps.itertuples()]
+    hidden = (
+        hidden_cells(data, rate, strata_cut(data, data.settings.within), False) if data.settings.min_cell > 1 else {}
+    )
+    telling = [(row.attribute, row.group, POOLED) in hidden for row in gaps.itertuples()]
     gaps = blanked(gaps, gaps[HIDDEN] | np.array(telling, bool), _kept(rate))
     return gaps.assign(
         overall_verdict=gaps["overall_verdict"].mask(gaps["verdict"] == HIDDEN_VERDICT, HIDDEN_VERDICT),
@@ -89,7 +92,7 @@ def like_for_like(data: Dataset, attribute: str) -> list[Section]:
     notes = _disagreements(data, gaps) + hidden_notes(data, gaps)
     title = f"Gaps by {attribute} within {within}"
     pooled = Section(title, sentence, gaps, columns, in_a_gap, notes=notes, warning=warning)
-    return [pooled, _each_stratum(data, attribute, rate, gaps["reference"].iloc[0], in_a_stratum)]
+    return [pooled, _each_stratum(data, attribute, rate, in_a_stratum)]
 
 
 def _people(data: Dataset, attribute: str, rate: str, reference: str) -> tuple[People, People]:
@@ -225,12 +228,9 @@ def _stratum(data: Dataset) -> str:
     return quoted(within) if strata_cut(data, within).edges is None else f"band of {quoted(within)}"
 
 
-def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, people: People) -> Section:
+def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> Section:
     within = str(data.settings.within)
     rates = hide(data, part(strata_rates(data, within), attribute, rate), strata=strata_cut(data, within))
-    covering = _cover(data, attribute, rate, reference).cells
-    cells = zip(rates["attribute"], rates["group"], rates["stratum"], strict=True)
-    rates = blanked(rates, rates[HIDDEN] | np.array([cell in covering for cell in cells], bool), _kept(rate))
     chartable = rates[rates["compared"] & rates["value"].notna()]
     strata, groups = _largest(chartable, "stratum", _MOST_STRATA), _largest(chartable, "group", _MOST_GROUPS)
     series = [
@@ -257,10 +257,6 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, peop
         chart,
         notes,
     )
-
-
-def _cover(data: Dataset, attribute: str, rate: str, reference: str) -> Cover:
-    return pooled_cover(data, attribute, rate, strata_cut(data, str(data.settings.within)), reference)
 
 
 def _kept(rate: str) -> list[str]:

@@ -118,3 +118,27 @@ def test_the_gate_quotes_no_hidden_figure(write, capsys):
     assert main(["impact", str(path), "--target", "y", "--protected", "g", "--fail-under", "0.8"]) == 1
     printed = capsys.readouterr().err
     assert "whose figures are hidden" in printed and "0.66" not in printed
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_combination_of_a_sparse_reports_figures_gives_a_small_cell(seed):
+    rng = np.random.default_rng(seed)
+    shares = {"sex": [0.5, 0.47, 0.03], "race": [0.75, 0.25], "job": [0.6, 0.33, 0.07]}
+    frame = pd.DataFrame({name: rng.choice(list("abc")[: len(p)], 150, p=p) for name, p in shares.items()})
+    pay, cells = rng.normal(50_000, 5000, 150), frame.groupby(list(shares)).ngroup()
+
+    def figures(amounts):
+        data = fairlib.load(frame.assign(pay=amounts), target="pay", protected=["sex", "race"], within="job")
+        tables = [section.table for chapter in ("rates", "strata") for section in fairlib.sections(data, chapter)]
+        return pd.concat(table["value" if "value" in table else "difference"] for table in tables).dropna().to_numpy()
+
+    base = figures(pay)
+    sums = np.array([figures(pay + (cells == cell)) - base for cell in range(cells.max() + 1)]).T
+    for small in np.eye(sums.shape[1])[np.bincount(cells) < 5]:
+        assert np.linalg.matrix_rank(np.vstack([sums, small]), 1e-6) > np.linalg.matrix_rank(sums, 1e-6)
+
+
+def test_a_rate_among_three_is_not_given_by_the_groups_other_rates():
+    frame = from_counts(a=(50, 100), b=(3, 33)).assign(p=lambda table: table.index % 3 == 0)
+    rates = fairlib.sections(fairlib.load(frame, target="y", protected="g", prediction="p"), "model")[1].table
+    assert rates.query("group == 'b' and not hidden")["rate"].tolist() == ["selection_rate", "base_rate"]
