@@ -137,9 +137,13 @@ def test_a_late_totals_row_is_left_out(last, write, tmp_path):
 
 @pytest.mark.parametrize(
     ("last", "message"),
-    [("F,2,1,1", "Row 122 has 4"),
-     ("F,45%,", "Row 2 of the column “pay”"), ("F,ask,", "Row 122 of the column “pay”"), ('F,2,"a\nM,3,', "Row 122 has a quot")],
-)  # fmt: skip
+    [
+        ("F,2,1,1", "Row 122 has 4"),
+        ("F,45%,", "Row 2 of the column “pay”"),
+        ("F,ask,", "Row 122 of the column “pay”"),
+        ('F,2,"a\nM,3,', "Row 122 has a quot"),
+    ],
+)
 def test_a_late_row_is_refused_in_the_same_words(last, message, write, tmp_path):
     for table in (write(f"sex,pay,x\n{ROWS}{last}\n"), tmp_path):
         with pytest.raises(fairlib.InputError, match=message):
