@@ -67,7 +67,9 @@ class Cells:
     def spellings(self) -> Spellings:
         if self.bare is not None or self.are_ids:
             each = (len(self.text) - self.text.null_count) // len(self._head)
-            return Spellings.of(self._head.to_pandas(), np.full(len(self._head), each), complete=False)
+            extremes = [] if self.bare is None else [str(end.as_py()) for end in pc.min_max(self.bare).values()]
+            counts = np.array([each] * len(self._head) + [1] * len(extremes))
+            return Spellings.of(pd.Series(self._head.to_pylist() + extremes), counts, complete=False)
         written = self.encoded.dictionary
         return Spellings.of(written.to_pandas(), np.bincount(self.encoded.indices.drop_null(), minlength=len(written)))
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fairlib.errors import InputError, listed, quoted
 from fairlib.io.cells import MOST_CODES, SAMPLE, Cells, Spellings, looks_like
-from fairlib.io.dates import day_and_month, read_dates
+from fairlib.io.dates import LAST_YEAR, are_serials, day_and_month, last_year_in, read_dates, read_serials
 from fairlib.io.footer import TOTAL
 from fairlib.io.numbers import MARKS, other_mark, read_numbers
 from fairlib.io.options import ReadOptions
@@ -40,6 +40,8 @@ class Meaning:
     holds: Holds = "text"
     mark: str = "."
     day_first: bool = False
+    last_year: int = LAST_YEAR
+    serials: bool = False
     merged: Mapping[str, str] = field(default_factory=dict)
     unit: str = field(default="", compare=False)
     blanks: tuple[str, ...] = field(default=(), compare=False)
@@ -56,8 +58,10 @@ class Meaning:
         spellings, positions = _trimmed(cells.encoded.dictionary), cells.encoded.indices
         if self.holds == "number":
             return pa.array(read_numbers(spellings).numbers[self.mark], from_pandas=True).take(positions)
+        if self.serials:
+            return pa.array(read_serials(read_numbers(spellings).numbers[self.mark])).take(positions)
         if self.holds == "date":
-            return pa.array(read_dates(spellings.to_pandas(), self.day_first)).take(positions)
+            return pa.array(read_dates(spellings.to_pandas(), self.day_first, self.last_year)).take(positions)
         if self.merged:
             spellings = pa.array([self.merged.get(word, word) or None for word in spellings.to_pylist()], pa.string())
         labels = spellings.unique().drop_null().sort()
@@ -119,7 +123,7 @@ class _Evidence:
         if not has_digit.any() or fold(self.name) in map(fold, self.options.text_columns) or self._are_codes():
             return "text"
         for position, word in self.spellings[~has_digit].items():
-            self.blank[position] = word.lower() in BLANK_WORDS or is_blank_word(word) or not word.strip("*")
+            self.blank[position] = word.lower() in BLANK_WORDS or is_blank_word(word)
         people = np.where(self.blank, 0, self.counts).cumsum()
         self.filled = int(people[-1])
         draws = np.searchsorted(people, np.linspace(1, self.filled, min(SAMPLE, self.filled)))
@@ -152,6 +156,9 @@ class _Evidence:
             raise self._doubt(odd, "among numbers in another unit. Use one unit.", self._as_text())
         if signs:
             self.notes.append(f"{quoted(self.name)} is read as the numbers shown, without {quoted(signs[0])}.")
+        elif are_serials(self.name, readings.numbers[mark][numeric]):
+            self.notes.append(f"{quoted(self.name)} is read as Excel's dates, in which 45292 is 2024-01-01.")
+            return Meaning("date", mark, serials=True)
         return Meaning("number", mark, unit="".join(signs))
 
     def _assumed_mark(self, table_mark: str | None, separator: str | None) -> str:
@@ -188,8 +195,9 @@ class _Evidence:
                 cause = "mix day first and month first" if day_first else "could have the day or the month first"
                 remedies = {"The day comes first": {"day_first": True}, "The month comes first": {"day_first": False}}
                 raise self._doubt(differ, f"and its dates {cause}. Say which.", remedies)
-        parsed = read_dates(self.spellings, day_first).notna().to_numpy()
-        return Meaning("date", day_first=day_first) if self._all_parsed(parsed, "date") else None
+        last_year = last_year_in(self.name)
+        parsed = read_dates(self.spellings, day_first, last_year).notna().to_numpy()
+        return Meaning("date", day_first=day_first, last_year=last_year) if self._all_parsed(parsed, "date") else None
 
     def _all_parsed(self, parsed: np.ndarray, noun: str) -> bool:
         """True if every cell is a number (or date), False for a true mixture; a few stray words are a doubt."""

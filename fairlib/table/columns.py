@@ -11,7 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairlib.errors import InputError, quoted
-from fairlib.table.labels import MOST_MERGED_LABELS, commonest_spellings, is_blank_word, to_label
+from fairlib.table.labels import (
+    LONGEST_LABEL,
+    MOST_MERGED_LABELS,
+    commonest_spellings,
+    is_blank_word,
+    shortened,
+    to_label,
+)
 
 Holds = Literal["number", "date", "text"]
 PLAIN_NUMBER = r"[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d+)?"  # no leading zero: 02134 is a code
@@ -83,6 +90,8 @@ class Column:
         if pd.api.types.is_any_real_numeric_dtype(series) and not _too_long_for_a_number(series):
             return cls(name, "number", _as_numbers(series))
         codes, spellings = _factorize(series)
+        if (spellings.str.len() > LONGEST_LABEL).any():
+            spellings = spellings.map(shortened)
         merged: dict[str, str] = {}
         if len(spellings) <= MOST_MERGED_LABELS:
             counts = np.bincount(codes + 1, weights, len(spellings) + 1)[1:]

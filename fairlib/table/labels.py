@@ -1,5 +1,6 @@
 """How values are written as text, and when two spellings are the same label."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,7 @@ UNKNOWN = "(unknown)"
 JOINER = " × "
 FEW_NUMBERS = 20  # up to this many distinct numbers are levels of their own
 MOST_MERGED_LABELS = 50_000  # a column with more holds IDs or free text, whose spellings do not matter
+LONGEST_LABEL, _KEPT_START = 1000, 100
 
 # In a column of numbers or dates, these stand for a blank.
 BLANK_WORDS = frozenset(
@@ -62,6 +64,14 @@ def fold(text: str) -> str:
     return key.partition(".")[0] if _WHOLE_DECIMAL.fullmatch(key) else key.removesuffix(".") or key
 
 
+def shortened(label: str) -> str:
+    """No chart or pattern copes with a label of pages. A fingerprint keeps those that start alike apart."""
+    if len(label) <= LONGEST_LABEL:
+        return label
+    fingerprint = hashlib.sha256(fold(label).encode(errors="replace")).hexdigest()[:12]
+    return f"{label[:_KEPT_START]}… ({fingerprint})"
+
+
 def is_non_answer(label: str) -> bool:
     """Whether a label, or each of its alternatives, says only that no answer was given.
 
@@ -75,7 +85,7 @@ def is_non_answer(label: str) -> bool:
 
 def is_blank_word(word: str) -> bool:
     """Whether a word stands for a blank, among numbers or dates."""
-    return fold(word) in BLANK_WORDS or is_non_answer(word)
+    return fold(word) in BLANK_WORDS or set(word) == {"*"} or is_non_answer(word)
 
 
 def looks_like_unknown_code(label: str) -> bool:
