@@ -87,7 +87,7 @@ def looks_like(sample: pd.Series, share: float = 0.5) -> Holds:
     sample = sample.fillna("").str.strip()
     if not sample.str.contains(r"\d").mean() > share:
         return "text"
-    if read_numbers(pa.array(sample)).numeric.mean() > share:
+    if sample.str.fullmatch(PLAIN_NUMBER).mean() > share or read_numbers(pa.array(sample)).numeric.mean() > share:
         return "number"
     return "date" if look_like_dates(sample).mean() > share else "text"
 

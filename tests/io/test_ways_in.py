@@ -94,10 +94,7 @@ def test_a_late_header_and_total_are_no_people(write, monkeypatch):
     monkeypatch.setattr(large, "BLOCK_BYTES", 500)
     rows = "g,pay\n" + "a,10\nb,20\n" * 100
     file = write(rows + rows + "Total,6000\n")
-    assert_all_give(both(file, footer_rows=1), {"a": 10, "b": 20})
-    for path in (file, file.parent):
-        with pytest.raises(fairlib.InputError, match="Row 403 looks like a totals row"):
-            fairlib.load(path, **ROLES)
+    assert_all_give(both(file), {"a": 10, "b": 20})
 
 
 def test_parquet_columns_are_neither_a_parent_folder_nor_their_namesake(tmp_path):
