@@ -3,7 +3,7 @@ VENV ?= .venv
 PIP_OPTIONS ?=
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: run test test-app test-core lint test-spark test-wheel bench bench-scaling bench-large
+.PHONY: run test test-app test-core lint test-spark test-wheel bench bench-scaling bench-large bench-reading
 
 run: $(VENV)/.app
 	$(BIN)/fairlib
@@ -44,7 +44,7 @@ bench: $(VENV)/.dev .peers
 	PYTHONPATH=.peers $(BIN)/python -m benchmarks.peers
 	PYTHONPATH=.peers $(BIN)/python -m benchmarks.in_browser
 
-bench-scaling bench-large: $(VENV)/.app
+bench-scaling bench-large bench-reading: $(VENV)/.app
 	$(BIN)/python -m benchmarks.$(@:bench-%=%)
 
 $(VENV)/.app: requirements.txt pyproject.toml

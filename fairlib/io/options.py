@@ -35,6 +35,7 @@ class ReadOptions(Choices):
     day_first: bool | None = choice(None, "Whether 01/02/2024 is the first of February", READING)
     missing: Labels = choice((), "A word that stands for a blank, in every column", READING)
     text_columns: Labels = choice((), "A column to read as text, whatever it holds", READING)
+    percent_as_fraction: bool = choice(False, "Read a workbook's 45% as 0.45, not as 45", READING)
 
     sheet_columns: Labels = choice((), "A column by which to find the sheet if it has another name", READING)
     header_marks: Labels = choice((), "Saved with settings: the header that they were made for", READING)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, then two of Paul Tol's: all distinct to colour-blind readers, on light and dark.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
 NEUTRAL, MUTED, LINE = "#5b8db8", "#a8adb4", "#7d848c"
+TICK = "#1d2228"
 SEQUENTIAL = ("#f3f7fb", "#a9d0e8", "#74b3dc", "#1f63a5", "#08306b")
 DIVERGING = ("#b35806", "#f1a340", "#f7f7f7", "#6baed6", "#08519c")
 MOST_BARS = 30
@@ -37,14 +38,20 @@ class Series:
     low: Any = None
     high: Any = None
     notes: Sequence[str] = ()
+    start: Any = None  # where each bar begins, if not at zero
+    marks: Any = None  # a tick across each bar, such as a median
 
     def __post_init__(self) -> None:
-        for name in ("values", "low", "high"):
+        for name in ("values", "low", "high", "start", "marks"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _numbers(getattr(self, name)))
         if not isinstance(self.colour, str):
             object.__setattr__(self, "colour", tuple(self.colour))
         object.__setattr__(self, "notes", _texts(self.notes))
+
+    @property
+    def lengths(self) -> tuple[float, ...]:
+        return self.values if self.start is None else _numbers(np.subtract(self.values, self.start))
 
     def whiskers(self) -> tuple[np.ndarray, np.ndarray] | None:
         """How far each interval reaches below and above its value."""

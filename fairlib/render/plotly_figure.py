@@ -11,7 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from fairlib.render import wrapping
-from fairlib.render.charts import LINE, Axis, Bars, Chart, Dots, Heatmap, LabelAxis, Points, Reference, Series
+from fairlib.render.charts import LINE, TICK, Axis, Bars, Chart, Dots, Heatmap, LabelAxis, Points, Reference, Series
 from fairlib.render.wrapping import Room, wrapped
 
 Spec = dict[str, Any]
@@ -49,7 +49,8 @@ def _bars(chart: Bars) -> tuple[list[Spec], Spec]:
             "type": "bar",
             "orientation": "h",
             "name": _literal(series.name, wrapping.LEGEND),
-            "x": _plain(series.values),
+            "x": _plain(series.lengths),
+            "base": series.start and _plain(series.start),
             "y": chart.positions(index),
             "width": chart.thickness,
             "marker": {"color": series.colour},
@@ -58,6 +59,13 @@ def _bars(chart: Bars) -> tuple[list[Spec], Spec]:
             **_hover(f"{label}: {note}" for label, note in zip(chart.labels, series.notes, strict=False)),
         }
         for index, series in enumerate(chart.series)
+    ]
+    tick = {"symbol": "line-ns", "size": 24, "line": {"width": 3, "color": TICK}}
+    traces += [
+        {"type": "scatter", "mode": "markers", "x": _plain(series.marks), "y": chart.positions(index), "marker": tick}
+        | {"showlegend": False, "hoverinfo": "skip"}
+        for index, series in enumerate(chart.series)
+        if series.marks
     ]
     # plotly shows the axis that holds the notes only if a trace uses it.
     traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "showlegend": False})

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory, offset_copy
 
 from fairlib.render import wrapping
-from fairlib.render.charts import LINE, Axis, Bars, Chart, Dots, Heatmap, LabelAxis, Points
+from fairlib.render.charts import LINE, TICK, Axis, Bars, Chart, Dots, Heatmap, LabelAxis, Points
 from fairlib.render.wrapping import wrapped
 
 _LABEL_SIZE, _SMALL_SIZE, _GAP = 10, 6.5, 6  # points
@@ -51,13 +51,18 @@ def _bars(axes: Axes, chart: Bars) -> Plot:
     for index, series in enumerate(chart.series):
         drawn = axes.barh(
             chart.positions(index),
-            series.values,
+            series.lengths,
             chart.thickness,
+            series.start,
             color=series.colour or None,
             xerr=series.whiskers(),
             ecolor=_WHISKER,
             capsize=3,
         )
+        if series.marks:
+            middles = np.array(chart.positions(index))
+            axes.vlines(series.marks, middles - chart.thickness / 2, middles + chart.thickness / 2, TICK, lw=2.5)
+        axes.use_sticky_edges = series.start is None  # a floating bar's start is no edge of the scale
         legend.append((drawn, series.name))
     axes.set(yticks=[], ylim=(len(chart.labels) - 0.4, -0.6))
     labels = {row: wrapped(label, wrapping.BAR) for row, label in enumerate(chart.labels)}

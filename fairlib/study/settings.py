@@ -78,13 +78,32 @@ class Settings(ReadOptions):
     min_cell: int = choice(MIN_CELL, "Hide the outcomes of fewer people than this; 1 shows all", SECTIONS, ge=1)
 
     reference: dict[Label, Label] = choice(
-        {}, "The group to compare with (default: the largest)", "rates", "model", "strata", form="COLUMN=GROUP"
+        {},
+        "The group to compare with (default: the largest)",
+        "rates",
+        "model",
+        "strata",
+        "adjusted",
+        "pay",
+        form="COLUMN=GROUP",
     )
     usual_reference: dict[Label, Label] = choice(
         {}, "The largest group when the settings were saved, which stays the default", TABLE, form="COLUMN=GROUP"
     )
     rate: str | None = choice(None, "The rate in view, such as base_rate or fpr", "rates", "strata", "subgroups")
     within: Label | None = choice(None, "Compare like with like in each value of this column", "strata", names="column")
+
+    controls: Labels = choice((), "A column to hold fixed, such as grade or tenure", "adjusted", "pay", names="columns")
+    log: bool = choice(False, "Compare an amount's logarithm, which gives gaps in percent", "adjusted")
+    linear: bool = choice(False, "Let numbers among the controls enter as straight lines, not curves", "adjusted")
+
+    variable: Label | None = choice(None, "The column of bonuses or other variable pay", "pay", names="column")
+    category: Label | None = choice(None, "The column of categories of workers", "pay", names="column")
+    hours: Label | None = choice(None, "The column of hours, which turns pay into pay per hour", "pay", names="column")
+    reduced_pay: Label | None = choice(
+        None, "A column that says yes for those on reduced pay, who count only in variable pay", "pay", names="column"
+    )
+    budget: float | None = choice(None, "The most that raises may cost in all", "pay", ge=0)
 
     exclude_under: float | None = choice(None, "Leave groups under this share out of ratios", "impact", ge=0, lt=1)
     impact_of: Literal["target", "prediction", "scoring_rate"] | None = choice(
@@ -147,12 +166,13 @@ class Settings(ReadOptions):
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"This is not a settings file ({error}). Use a report's settings.toml.") from None
         version = stored.pop("version", None)
-        if version not in range(1, SETTINGS_VERSION + 1):  # version 2 only adds fields
+        if version not in range(1, SETTINGS_VERSION + 1):
             raise InputError(
                 f"The settings file has version {version}, and this release reads up to version {SETTINGS_VERSION}. "
                 "Use a report's settings.toml, or upgrade Fairness Explorer."
             )
-        return cls().replace(**{"allow_absent": True} | stored)
+        as_it_was_read = {"percent_as_fraction": True} if version == 1 else {}
+        return cls().replace(**{"allow_absent": True} | as_it_was_read | stored)
 
 
 NO_PREDICTION: Mapping[str, Any] = {

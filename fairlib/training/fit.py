@@ -90,7 +90,9 @@ def train(
         trained_on=len(learn),
         commonest_is_positive=bool(positive[learn].mean() > 0.5),
         giveaways=tuple(giveaways(learning_rows, encoder, data.target.cut)),
-        reading=ReadOptions(**settings.model_dump(include={"decimal", "day_first", "missing", "text_columns"})),
+        reading=ReadOptions(
+            **settings.model_dump(include={"decimal", "day_first", "missing", "text_columns", "percent_as_fraction"})
+        ),
     )
     held_out = HeldOut(
         network.chances(encoder, encoder.levels(rows.take(held))), positive[held], group[held], len(groups.labels)

@@ -137,6 +137,7 @@ def reading_options(space: Workspace) -> None:
             step=1,
             help="The row of column names; 0 if there is none.",
         )
+        option(optional_number, "Rows that the header takes", "header_rows", min_value=1, max_value=20, step=1)
         option(
             optional_number,
             "Rows to leave out at the bottom",

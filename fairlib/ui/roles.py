@@ -1,6 +1,7 @@
 """Widgets for what the columns mean."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -246,8 +247,6 @@ def _thresholds(profile: Profile, current: float) -> list[float]:
 def within(data: Dataset) -> None:
     """A column that was taken for an ID is offered too, and becomes a category when chosen."""
     space = workspace()
-    outcomes = (data.target.column, data.settings.prediction)
-    names = [name for name in dict.fromkeys([*data.columns, *data.kinds]) if name not in outcomes]
 
     def choose(name: str | None) -> None:
         if name is None or name in data.columns:
@@ -260,12 +259,42 @@ def within(data: Dataset) -> None:
         "Compare within",
         data.settings.within,
         choose,
-        options=names,
-        format_func=lambda name: name if name in data.columns else f"{name} (taken for an ID or free text)",
+        options=_holdable(data),
+        format_func=partial(_as_offered, data),
         index=None,
         placeholder="Choose a column",
         help="People are compared only with others who have the same value here. Rare numbers are banded.",
     )
+
+
+def controls(data: Dataset) -> None:
+    """A column that was taken for an ID is offered too, and becomes a category when chosen."""
+    space = workspace()
+
+    def choose(names: list[str]) -> None:
+        brought_back = {name: "category" for name in names if name not in data.columns}
+        space.choose(controls=names, **{"kinds": data.settings.kinds | brought_back} if brought_back else {})
+
+    bound(
+        st.multiselect,
+        "Hold these fixed",
+        list(data.settings.controls),
+        choose,
+        options=list(dict.fromkeys([*data.settings.controls, *_holdable(data)])),
+        format_func=partial(_as_offered, data),
+        select_all=False,
+        placeholder="Choose controls, such as grade and tenure",
+        help="Things that may rightly make a difference. What they account for is taken out of the gap.",
+    )
+
+
+def _holdable(data: Dataset) -> list[str]:
+    outcomes = (data.target.column, data.settings.prediction)
+    return [name for name in dict.fromkeys([*data.columns, *data.kinds]) if name not in outcomes]
+
+
+def _as_offered(data: Dataset, name: str) -> str:
+    return described(name) if name in data.columns else f"{name} (taken for an ID or free text)"
 
 
 def rate(data: Dataset) -> None:

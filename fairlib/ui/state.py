@@ -120,7 +120,7 @@ class Workspace:
         opener, options, wanted = (
             (self.unread.opener, self.unread.options, self.unread.wanted)
             if self.unread
-            else (self.opener, self.settings, None)
+            else (self.opener, self._lasting_settings() if "sheet" in changes else self.settings, None)
         )
         if opener is None:
             return

@@ -32,6 +32,8 @@ NEEDS = {
     "hispanic": RACE,
     "hispanic_values": RACE | {"hispanic": "latino"},
     "hispanic_into": {"protected": ["race", "job"], "hispanic": "latino", "within": "club"},
+    **dict.fromkeys(["variable", "category", "hours", "reduced_pay"], PAY),
+    **{name: PAY | {"controls": ["job", "age"]} for name in ("log", "linear", "budget")},
     "across": {"protected": ["race", "sex"], "across": "sex"},
 }
 
