@@ -2,6 +2,7 @@
 
 import tomllib
 
+import openpyxl
 import pandas as pd
 import pytest
 from tables import ROOT
@@ -46,3 +47,16 @@ def test_a_version_2_model_keeps_its_lambda_its_decisions_and_whom_it_compares()
         "Black": True,
         "White": True,
     }
+
+
+def test_version_1_settings_still_read_a_workbooks_percentages_as_fractions(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("sex", "hired", "chance"), *[("F", 1, 0.45), ("M", 0, 0.65)] * 5]:
+        book.active.append(row)
+    for cell in book.active["C"]:
+        cell.number_format = "0%"
+    book.save(tmp_path / "t.xlsx")
+    stored = 'version = 1\ntarget = "hired"\nprotected = ["sex"]\nprediction = "chance"\nthreshold = 0.5'
+    data = fairlib.load(tmp_path / "t.xlsx", settings=fairlib.Settings.from_toml(stored.encode()))
+    assert fairlib.impact_ratios(data)["selected"].tolist() == [0, 5]
+    assert fairlib.read_table(tmp_path / "t.xlsx")["chance"].max() == 65

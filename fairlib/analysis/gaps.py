@@ -59,10 +59,14 @@ def _gaps(data: Dataset, references: tuple[tuple[str, str], ...], strata: Cut | 
             if strata:
                 estimate = estimate[:, : strata.blank]
             parts.append(compare(counts, rate, estimate, others, base))
-    gaps = stack(parts)
+    return judged(data, stack(parts))
+
+
+def judged(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
+    """The table with p-values corrected for all of its comparisons, and their verdicts."""
     # A rate and its mirror, such as TPR and FNR, are one comparison.
     tests = gaps["rate"].replace({name: rate.mirror_of for name, rate in RATES.items() if rate.mirror_of})
-    same_test = gaps["p_value"].groupby([gaps["attribute"], gaps["group"], tests])
+    same_test = gaps["p_value"].groupby([*(gaps[name] for name in ("by", "attribute", "group") if name in gaps), tests])
     gaps["p_adjusted"] = holm(same_test.max())[same_test.ngroup().to_numpy(int)]
     amounts = gaps["rate"].isin([name for name in data.statistics if STATISTICS[name].is_amount])
     gaps["verdict"] = np.where(data.averaged & amounts, AVERAGED, verdicts(gaps))
@@ -80,9 +84,7 @@ def compare(counts: GroupCounts, rate: str, estimate: Estimate, others: np.ndarr
         "rate": rate,
     }
     if group.total.ndim == 1:
-        sides = {prefix + name: side.describe()[name] for prefix, side in (("", group), ("reference_", reference))
-                 for name in ("events", "total", "value")}  # fmt: skip
-        return columns | sides | group.against(reference).columns()
+        return columns | sides(group, reference)
     shared = group.shared_with(reference)
     sizes = {"total": group.total * shared, "reference_total": reference.total * shared, "strata": shared}
     return (
@@ -90,6 +92,14 @@ def compare(counts: GroupCounts, rate: str, estimate: Estimate, others: np.ndarr
         | {name: size.sum(axis=1).astype(np.int64) for name, size in sizes.items()}
         | group.against_within(reference).columns()
     )
+
+
+def sides(group: Any, reference: Any) -> dict[str, np.ndarray]:
+    """The figures of two Estimates of one kind, and of the first against the second."""
+    own, other = group.describe(), reference.describe()
+    names = ("events", "total", "value")
+    figures = {name: own[name] for name in names} | {f"reference_{name}": other[name] for name in names}
+    return figures | group.against(reference).columns()
 
 
 def strata_cut(data: Dataset, within: str) -> Cut:

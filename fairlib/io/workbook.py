@@ -130,7 +130,10 @@ def _grid(rows: Rows, looks: Looks, options: ReadOptions) -> Grid:
                 text = [_without_mark(v) if type(v) is float else t for v, t in zip(stored, text, strict=True)]
             else:
                 typed.append(name)
-                text = _as_shown(dict(zip(numbers, stored, strict=True)), text, looks.formats.get(i, {}))
+                formats = looks.formats.get(i, {})
+                if options.percent_as_fraction:
+                    formats = {number: shown for number, shown in formats.items() if shown != PERCENT}
+                text = _as_shown(dict(zip(numbers, stored, strict=True)), text, formats)
         columns[name] = pa.array(text, pa.large_string())
     return Grid(pa.table(columns), numbers.__getitem__, layout.detected, notes, frozenset(typed), last_rows=numbers)
 

@@ -13,13 +13,14 @@ class Question:
     title: str
     asks: str
     commands: Mapping[str, str] = field(default_factory=dict)  # each with its line of help
+    shares_page_of: str | None = None  # the key of another question; otherwise it has a page of its own
 
 
 _QUESTIONS = [
     Question("rates", "Group rates", "How do outcomes differ between groups, and is the difference more than chance?",
              {"rates": "Each group's rates, with counts and intervals"}),
     Question("model", "Model audit", "Does a prediction or score make different mistakes for different groups?"),
-    Question("strata", "Like for like", "Does the gap remain among people in the same job, department or grade?",
+    Question("strata", "Like for like", "What accounts for the gap, and does it remain among people who are alike?",
              {"gaps": "Each group against a reference group, overall or like for like"}),
     Question("impact", "Adverse impact", "Is any group selected at less than four fifths of the highest group's rate?",
              {"impact": "Impact ratios and the four-fifths line"}),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps, reverses_somewhere, strata_cut, strata_rates
 from fairlib.analysis.groups import count_groups, outcomes_of
+from fairlib.analysis.splits import gaps_in_each
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported, both_large
 from fairlib.errors import InputError, quoted
 from fairlib.render import charts, words
@@ -17,7 +18,7 @@ from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_cells, hidden_
 from fairlib.render.joint_hiding import POOLED
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.section import Finding, Section
-from fairlib.render.tables import HIDDEN, Columns, Field, column, gap_columns, rate_columns
+from fairlib.render.tables import HIDDEN, Columns, Field, column, gap_columns, interval, rate_columns
 from fairlib.stats.significance import ALPHA
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
@@ -92,7 +93,7 @@ def like_for_like(data: Dataset, attribute: str) -> list[Section]:
     notes = _disagreements(data, gaps) + hidden_notes(data, gaps)
     title = f"Gaps by {attribute} within {within}"
     pooled = Section(title, sentence, gaps, columns, in_a_gap, notes=notes, warning=warning)
-    return [pooled, _each_stratum(data, attribute, rate, in_a_stratum)]
+    return [pooled, _each_stratum(data, attribute, rate, gaps["reference"].iloc[0], in_a_stratum)]
 
 
 def _people(data: Dataset, attribute: str, rate: str, reference: str) -> tuple[People, People]:
@@ -228,9 +229,19 @@ def _stratum(data: Dataset) -> str:
     return quoted(within) if strata_cut(data, within).edges is None else f"band of {quoted(within)}"
 
 
-def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> Section:
+def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, people: People) -> Section:
     within = str(data.settings.within)
     rates = hide(data, part(strata_rates(data, within), attribute, rate), strata=strata_cut(data, within))
+    rates = _with_gaps(data, rates, attribute, rate, reference)
+    write, unit = words.gap_format(rate)
+    columns: Columns = {
+        "Stratum": "stratum",
+        "Group": "group",
+        **rate_columns(rate),
+        f"Gap{' in points' if unit else ''}": column("difference", write),
+        "Gap's interval": interval(write, "difference_"),
+        "Evidence": "verdict",
+    }
     chartable = rates[rates["compared"] & rates["value"].notna()]
     strata, groups = _largest(chartable, "stratum", _MOST_STRATA), _largest(chartable, "group", _MOST_GROUPS)
     series = [
@@ -250,12 +261,23 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, people: People) -> S
         notes.append("The chart shows the largest known groups and strata; the table has all.")
     return Section(
         f"{words.rate_label(rate)} by {attribute} in each {within}",
-        f"{words.capitalised(words.rate_phrase(data, rate))}, for each group in each {_stratum(data)}.",
+        f"{words.capitalised(words.rate_phrase(data, rate))}, for each group in each {_stratum(data)}, "
+        f"and its gap to {quoted(reference)} there. The evidence allows for testing every one.",
         rates,
-        {"Stratum": "stratum", "Group": "group", **rate_columns(rate)},
+        columns,
         people,
         chart,
         notes,
+    )
+
+
+def _with_gaps(data: Dataset, rates: pd.DataFrame, attribute: str, rate: str, reference: str) -> pd.DataFrame:
+    strata = strata_cut(data, str(data.settings.within))
+    gaps = part(gaps_in_each(data, strata, ((attribute, reference),), (rate,)), attribute, rate)
+    gaps = hide(data, gaps[gaps["reference_total"] > 0].rename(columns={"by": "stratum"}), strata=strata)
+    gaps = gaps.set_index(["stratum", "group"])[["difference", "low", "high", "verdict"]]
+    return rates.join(
+        gaps.rename(columns={"low": "difference_low", "high": "difference_high"}), on=["stratum", "group"]
     )
 
 
@@ -271,7 +293,7 @@ def _largest(rates: pd.DataFrame, name: str, most: int) -> list[str]:
 
 def findings(data: Dataset) -> list[Finding]:
     gaps = pooled_gaps(data)
-    if gaps.empty:
+    if gaps.empty or data.settings.controls:  # controls give the fuller answer
         return []
     people = data.people_with(*outcomes_of(data, chosen_rate(data)))
     sentence = " ".join(summary(data, gaps)).strip()

@@ -84,8 +84,9 @@ def decode(text: bytes, weights: bytes) -> Stored:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 has no chosen λ, and compares every known group."""
+    """Version 1 has no chosen λ, compares every known group, and read a workbook's 45% as 0.45."""
     about = fields["about"] | {"compared": [is_known(group) for group in fields["about"]["groups"]]}
+    about["reading"] = about.get("reading", {}) | {"percent_as_fraction": True}
     return fields | {"about": about, "chosen": None}
 
 

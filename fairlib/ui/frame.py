@@ -17,13 +17,18 @@ from fairlib.ui.text import html, say
 if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
 
-_PAGE_TITLES = {key: question.title for key, question in QUESTIONS.items()} | {"report": "Report"}
+_PAGE_TITLES = {key: question.title for key, question in QUESTIONS.items() if not question.shares_page_of}
 # Each page's script and title, by the key of the report chapter that it shows.
 PAGES = {
     "home": ("app.py", "Table and findings"),
     **{key: (f"pages/{title.replace(' ', '_')}.py", title) for key, title in _PAGE_TITLES.items()},
+    "report": ("pages/Report.py", "Report"),
 }
 _STYLE = f"<style>{(files('fairlib.ui') / 'style.css').read_text('utf-8')}</style>"
+
+
+def page_of(chapter: str) -> str:
+    return QUESTIONS[chapter].shares_page_of or chapter
 
 
 def link(key: str, label: str | None = None) -> None:

@@ -6,7 +6,7 @@ from fairlib.render.notes import trail_line
 from fairlib.study.dataset import Dataset
 from fairlib.topics.findings import main_findings
 from fairlib.ui import groups, opening, roles, shaping
-from fairlib.ui.frame import PAGES, link
+from fairlib.ui.frame import PAGES, link, page_of
 from fairlib.ui.state import Workspace
 from fairlib.ui.text import explained, html, paragraphs, say
 
@@ -65,4 +65,5 @@ def _findings(data: Dataset) -> None:
         with st.container(border=True, gap=None):
             words = paragraphs("answer", [finding.heading]) + paragraphs("", finding.sentence.split("\n"))
             html(words + paragraphs("note", [str(finding.people or "")]))
-            link(finding.chapter, f":primary[See {PAGES[finding.chapter][1].lower()} →]")
+            key = page_of(finding.chapter)
+            link(key, f":primary[See {PAGES[key][1].lower()} →]")

@@ -169,8 +169,8 @@ def test_options_override_detection(write):
 @pytest.mark.parametrize("style", ["%d/%m/%y", "%m-%d-%y %H:%M", "%d.%m.%y", "%d-%b-%y", "%d %B %y", "%b %d, %y"])
 def test_a_year_of_two_digits_is_from_1940_to_2039(style, write):
     days = pd.to_datetime(["1940-01-13", "1965-05-20", "1999-12-31", "2000-02-01", "2039-07-14"])
-    table = read_table(write("born;y\n" + "".join(f"{day:{style}};1\n" for day in days)))
-    assert table["born"].tolist() == days.tolist()
+    table = read_table(write("day;y\n" + "".join(f"{day:{style}};1\n" for day in days)))
+    assert table["day"].tolist() == days.tolist()
 
 
 @pytest.mark.parametrize(

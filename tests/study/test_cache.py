@@ -10,10 +10,10 @@ from tables import applicants
 import fairlib
 from fairlib.io.declared import READING
 from fairlib.table import cache
+from fairlib.topics import QUESTIONS
 from fairlib.training import fit, heads, network
-from fairlib.ui.frame import PAGES
 
-CHAPTERS = [key for key in PAGES if key not in ("home", "report")]
+CHAPTERS = list(QUESTIONS)
 # A change in how a file is read opens it again, with a new cache.
 SETTINGS = [name for name, declared in fairlib.Settings.declarations().items() if READING not in declared.owners]
 USUAL = {"target": "hired", "protected": ["sex"], "prediction": "score", "threshold": 0.5, "within": "job"}
