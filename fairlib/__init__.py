@@ -22,6 +22,8 @@ _PUBLIC = {
     ],
     "analysis.groups": ["group_rates", "confusion_counts"],
     "analysis.gaps": ["group_gaps"],
+    "analysis.adjusted": ["adjusted_gaps", "explain_gap"],
+    "analysis.raises": ["pay_raises"],
     "analysis.impact": ["impact_ratios"],
     "analysis.scores": ["score_auc", "score_bands"],
     "analysis.dependence": ["dependence_matrix"],

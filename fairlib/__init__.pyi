@@ -1,5 +1,7 @@
 # What editors and type checkers see. At run time, __init__.py imports the same names on first use.
 
+from fairlib.analysis.adjusted import adjusted_gaps as adjusted_gaps
+from fairlib.analysis.adjusted import explain_gap as explain_gap
 from fairlib.analysis.dependence import dependence_matrix as dependence_matrix
 from fairlib.analysis.gaps import group_gaps as group_gaps
 from fairlib.analysis.groups import confusion_counts as confusion_counts
@@ -7,6 +9,7 @@ from fairlib.analysis.groups import group_rates as group_rates
 from fairlib.analysis.impact import impact_ratios as impact_ratios
 from fairlib.analysis.joint import joint_dependence as joint_dependence
 from fairlib.analysis.proxies import find_proxies as find_proxies
+from fairlib.analysis.raises import pay_raises as pay_raises
 from fairlib.analysis.recovery import proxy_recovery as proxy_recovery
 from fairlib.analysis.scores import score_auc as score_auc
 from fairlib.analysis.scores import score_bands as score_bands

@@ -161,6 +161,7 @@ class FrameRows(Rows):
     ) -> None:
         super().__init__(names, count_column, length)
         self._length, self._encode = length, encode
+        self._positions: np.ndarray | None = None
         self.weights = None if count_column is None else self.column(count_column).numbers().astype(float)
 
     @classmethod
@@ -192,7 +193,19 @@ class FrameRows(Rows):
         return self.column(summed.column).numbers(summed.holds) - float(summed.centre)
 
     def take(self, rows: np.ndarray, count_column: str | None = None) -> "FrameRows":
-        return FrameRows(self.names, len(rows), lambda name: self.column(name).take(rows), count_column)
+        part = FrameRows(self.names, len(rows), lambda name: self.column(name).take(rows), count_column)
+        part._positions = rows if self._positions is None else self._positions[rows]
+        return part
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Each row's place in the table as read, from 0."""
+        return np.arange(self.length) if self._positions is None else self._positions
+
+    def _reading(self, encode: Callable[[str], Column], count_column: str | None) -> "FrameRows":
+        same = FrameRows(self.names, self.length, encode, count_column)
+        same._positions = self._positions
+        return same
 
     def at_hand(self) -> "FrameRows":
         return self
@@ -265,12 +278,10 @@ class FrameRows(Rows):
         labels = list(dict.fromkeys([*labels, label]))
         codes = np.where(self.codes(where) == 1, labels.index(label), codes.astype(np.int32))
         changed = Column(name, "text", codes, pd.Index(labels, dtype="str"))
-        return FrameRows(
-            self.names, self.length, lambda other: changed if other == name else self.column(other), self.count_column
-        )
+        return self._reading(lambda other: changed if other == name else self.column(other), self.count_column)
 
     def _counted_by(self, name: str) -> "FrameRows":
-        return FrameRows(self.names, self.length, self.column, name)
+        return self._reading(self.column, name)
 
     def _sample(self, most: int, seed: int) -> "FrameRows":
         people = self.people

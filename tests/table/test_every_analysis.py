@@ -17,6 +17,8 @@ CHOICES = {"target": "hired", "protected": ["sex", "race"], "prediction": "score
 ANALYSES = {
     "group_rates": fairlib.group_rates,
     "group_gaps": lambda data: fairlib.group_gaps(data, within="job"),
+    "adjusted_gaps": lambda data: fairlib.adjusted_gaps(data, ["job", "skill"]),
+    "explain_gap": lambda data: fairlib.explain_gap(data, ["job", "skill"]),
     "impact_ratios": fairlib.impact_ratios,
     "confusion_counts": fairlib.confusion_counts,
     "score_auc": fairlib.score_auc,
@@ -29,6 +31,7 @@ ANALYSES = {
     "train": lambda data: fairlib.train(data, lambdas=[0.1]).table,
     "main_findings": lambda data: pd.DataFrame(map(asdict, fairlib.main_findings(data))).drop(columns="people"),
 }
+IN_MEMORY_ONLY = {"pay_raises"}  # it names rows by position
 PRESENTATIONS = {"sections", "write_report"}  # of the results above
 
 
@@ -61,7 +64,7 @@ def takes_a_dataset(public):
 
 def test_no_public_analysis_is_missing():
     public = {name for name in fairlib.__all__ if takes_a_dataset(getattr(fairlib, name))}
-    assert public == {*ANALYSES, *PRESENTATIONS}
+    assert public == {*ANALYSES, *IN_MEMORY_ONLY, *PRESENTATIONS}
 
 
 @pytest.mark.parametrize("name", ANALYSES)
