@@ -1,7 +1,7 @@
 """Where a table ends: totals and notes stand below its last person."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from fairlib.errors import InputError
 from fairlib.io.grid import FOOTER_ROWS, HEAD_RECORDS, Grid, excerpt
 from fairlib.io.numbers import MARKS, read_numbers
 from fairlib.io.options import ReadOptions, mark_of
-from fairlib.io.row_fit import Fit, fit_of, values_in
+from fairlib.io.row_fit import Fit, fit_of, mostly_numbers, values_in
 from fairlib.table.labels import fold
 
 TOTAL = re.compile(
@@ -19,8 +19,13 @@ TOTAL = re.compile(
     r"|(eind)?totaal|razem|(общий )?итого?|всего|[合総]計|[合总]计|합계) ?:?"
 )
 _SUMMARY = re.compile(r"\b((sub-?)?total[est]?|all|average|avg|mean|median|count|summe|ergebnis|totaal)\b")
+_STATISTIC = re.compile(r"((\w+ )?(average|avg|median)( .*)?|mean( .*)?|(head)?count|minimum|maximum) ?:?")
+_EXTREMES = {"min": np.less_equal, "max": np.greater_equal}  # also names, so every figure has to agree
+_BARE_TOTAL = re.compile(r"(grand |sub-?)?total ?:?")
 _FEWEST_SUMMED = 5  # among fewer rows, one is too often the sum of the others by chance
 _FEWEST_ABOVE = 2
+_FAR_ABOVE = 2  # times the largest figure
+_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,12 @@ class _Row:
     def has_hole(self) -> bool:
         """It leaves a column blank that every other row fills."""
         return any(not cell and all(cells[i] for cells in self.above) for i, cell in enumerate(self.cells))
+
+    @property
+    def figures(self) -> list[int]:
+        """The columns of numbers in which it has one."""
+        numbers = (i for i, fit in enumerate(self.fits) if fit is Fit.NUMBER)
+        return [i for i in numbers if mostly_numbers(values_in(self.above, i), 0.6)]
 
     def words(self, *fits: Fit) -> list[str]:
         return [cell for cell, fit in zip(self.cells, self.fits, strict=True) if fit in fits]
@@ -65,6 +76,25 @@ def footer_length(grid: Grid, options: ReadOptions) -> int:
     return rows
 
 
+def starts_with_total(grid: Grid) -> bool:
+    """Some reports put the total first. It is judged as if it stood last, and has to add up."""
+    length = grid.cells.num_rows
+    if not grid.starts or length <= _FEWEST_SUMMED or not any(map(_says_total, _rows(grid, 0, 1)[0])):
+        return False
+    turned = replace(grid, cells=pa.concat_tables([grid.cells[1:], grid.cells[:1]]), starts=grid.ends)
+    row = _row(turned, length - 1)
+    return Fit.KNOWN not in row.fits and any(_is_sum(turned, row, i) for i in row.figures)
+
+
+def closes_run(grid: Grid, start: int, position: int) -> bool:
+    """Whether a row leaves a column blank and adds up the rows from `start`, as a subtotal does."""
+    if position - start < _FEWEST_ABOVE:
+        return False
+    run = replace(grid, cells=grid.cells[start : position + 1], starts=True)
+    row = _row(run, position - start)
+    return row.has_hole and any(_is_sum(run, row, i) for i in row.figures)
+
+
 def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
@@ -76,10 +106,14 @@ def _rows(grid: Grid, start: int, stop: int) -> list[list[str]]:
 
 def _row(grid: Grid, position: int) -> _Row:
     *above, cells = _rows(grid, position - HEAD_RECORDS, position + 1)
+    totals = 0
+    while len(above) > _FEWEST_ABOVE and "" in above[-1] and any(map(_is_row_label, above[-1])):
+        above.pop()  # one total does not make the next look usual
+        totals += 1
     fits = [fit_of(cell, values_in(above, i)) for i, cell in enumerate(cells)]
     if Fit.KNOWN not in fits:  # a rare category may be far above
         for i, column in enumerate(grid.cells.columns):
-            if fits[i] is Fit.ODD and pc.index(column[:position], cells[i]).as_py() >= 0:
+            if fits[i] is Fit.ODD and pc.index(column[: position - totals], cells[i]).as_py() >= 0:
                 fits[i] = Fit.KNOWN
     return _Row(position, cells, above, fits)
 
@@ -110,7 +144,7 @@ def _found(grid: Grid) -> int:
             start, kind, bare = row, "note", None
         elif Fit.NUMBER not in row.fits and start and kind == "note" and _is_sparsest(row):
             bare = row
-        elif Fit.NUMBER in row.fits and Fit.ODD not in row.fits and start is None:
+        elif row.figures and Fit.ODD not in row.fits and start is None:
             break
     if start is None:
         return 0
@@ -145,24 +179,70 @@ def _is_note(grid: Grid, row: _Row) -> bool:
 
 
 def _says_total(word: str) -> bool:
-    return bool(TOTAL.fullmatch(fold(word)) or _SUMMARY.search(fold(word)))
+    return _is_only_label(word) or bool(_SUMMARY.search(fold(word)))
+
+
+def _is_only_label(word: str) -> bool:
+    return bool(TOTAL.fullmatch(fold(word)) or _STATISTIC.fullmatch(fold(word)))
+
+
+def _is_bare_total(word: str) -> bool:
+    return bool(_BARE_TOTAL.fullmatch(fold(word)))
+
+
+def _is_row_label(word: str) -> bool:
+    return _is_bare_total(word) or bool(_STATISTIC.fullmatch(fold(word))) or fold(word) in _EXTREMES
 
 
 def _is_total(grid: Grid, row: _Row) -> bool:
     """Its label says so and it has no person's categories; or its numbers add up those above."""
     numbers = [i for i, fit in enumerate(row.fits) if fit is Fit.NUMBER]
-    labels = [word for word in row.words(Fit.ODD, Fit.NEW) if _says_total(word)]
+    words = row.words(Fit.ODD, Fit.NEW)
+    labels = list(filter(_says_total, words))
     if Fit.KNOWN in row.fits:
+        if row.has_hole and any(map(_is_bare_total, labels)) and _sums_up(row):  # the total of one group
+            return True
         return bool(labels) and any(_is_sum(grid, row, i) for i in numbers)
     unlike = Fit.ODD in row.fits or row.has_hole
-    if labels and (any(TOTAL.fullmatch(fold(word)) for word in labels) or (unlike and labels[0] in row.words(Fit.ODD))):
+    if row.has_hole and len(words) == 1 and _is_extreme(row, fold(words[0])):
         return True
-    if labels and row.has_hole:
+    says_nothing_else = bool(words) and all(map(_is_only_label, words))
+    if says_nothing_else and (unlike or any(TOTAL.fullmatch(fold(word)) for word in words)):
+        return True
+    # People are called Suma or Mean and work in Total Rewards, so such a word needs figures that agree.
+    if labels and (any(map(_is_bare_total, labels)) or (unlike and (not row.figures or _sums_up(row)))):
         return True
     if not numbers or (row.position < _FEWEST_SUMMED and not labels):
         return False
     sums = (_is_sum(grid, row, i) for i in numbers)
     return any(sums) if unlike or labels else all(sums)
+
+
+def _readings(row: _Row, column: int) -> list[tuple[np.ndarray, float]]:
+    """The figures above and the row's own, under each decimal mark that can read it."""
+    cells = pa.array([*(cells[column] for cells in row.above), row.cells[column]])
+    readings = (
+        values[~np.isnan(values)] for values in read_numbers(cells).numbers.values() if not np.isnan(values[-1])
+    )
+    return [(values[:-1], values[-1]) for values in readings]
+
+
+def _is_extreme(row: _Row, word: str) -> bool:
+    if word not in _EXTREMES or not row.figures:
+        return False
+    return all(any(_EXTREMES[word](last, above).all() for above, last in _readings(row, i)) for i in row.figures)
+
+
+def _sums_up(row: _Row) -> bool:
+    """Whether one of its figures is far above the others in its column, or is their mean or median."""
+    for column in row.figures:
+        for above, last in _readings(row, column):
+            if len(set(above)) < _FEWEST_SUMMED:
+                continue
+            is_middle = np.isclose([above.mean(), np.median(above)], last, rtol=_ROUNDING).any()
+            if is_middle or last > _FAR_ABOVE * above.max():
+                return True
+    return False
 
 
 def _is_sum(grid: Grid, row: _Row, column: int) -> bool:

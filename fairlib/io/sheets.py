@@ -13,6 +13,7 @@ from fairlib.table.labels import absent, find_name
 Records = Callable[[str], Iterable[Record]]  # a sheet's filled rows
 _FRONT_MATTER = re.compile(r"cover.*|(table of )?contents|read ?me|notes?|about|intro.*|instructions|metadata", re.I)
 _MOST_OFFERED = 8
+_TIMES_LONGER = 5
 
 
 def sheet_remedies(names: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -31,10 +32,17 @@ def choose_sheet(names: Sequence[str], visible: Sequence[str], records: Records,
 
 
 def _first_table(visible: Sequence[str], records: Records) -> str | None:
-    """A cover says so in its name, or has no column of one kind of value."""
-    fallback = None
+    """A cover says so in its name, or has no column of one kind of value. A summary is narrower and far shorter than its data."""
+    fallback, chosen, length, width = None, None, 0, 0
     for name in sorted(visible, key=lambda name: bool(_FRONT_MATTER.fullmatch(name.strip()))):
-        head = list(islice(records(name), HEAD_RECORDS))
+        if length * _TIMES_LONGER > HEAD_RECORDS or (chosen and _FRONT_MATTER.fullmatch(name.strip())):
+            break
+        try:
+            head = list(islice(records(name), HEAD_RECORDS))
+        except InputError:
+            if chosen:  # a sheet that is too large does not keep an earlier one from opening
+                continue
+            raise
         try:
             layout = find_layout(head, ReadOptions())
         except InputError:
@@ -43,10 +51,11 @@ def _first_table(visible: Sequence[str], records: Records) -> str | None:
         columns = [values for i in range(len(layout.names)) if (values := values_in(body, i))]
         if len(columns) < 2:
             continue
-        if any(are_categories(values) or mostly_numbers(values, 0.6) for values in columns):
-            return name
+        is_table = any(are_categories(values) or mostly_numbers(values, 0.6) for values in columns)
+        if is_table and len(body) >= length * _TIMES_LONGER and len(columns) > width:
+            chosen, length, width = name, len(body), len(columns)
         fallback = fallback or name
-    return fallback
+    return chosen or fallback
 
 
 def _with_columns(names: Sequence[str], visible: Sequence[str], records: Records, options: ReadOptions) -> str:

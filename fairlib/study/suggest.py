@@ -173,7 +173,9 @@ def _target_merit(profile: Profile, last: bool, only: bool) -> float:
 
 
 def _strata(columns: list[str]) -> str | None:
-    return next((name for name in columns if _STRATA & set(name_words(name))), None)
+    """A position's name reads better than its ID."""
+    named = [name for name in columns if _STRATA & set(name_words(name))]
+    return min(named, key=lambda name: bool({"id", "code"} & set(name_words(name))), default=None)
 
 
 def suggest_prediction(profile: Profile) -> dict[str, Any]:

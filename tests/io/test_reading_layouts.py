@@ -57,6 +57,10 @@ def load(request, write, tmp_path, monkeypatch):
         [["Acme Ltd", None, None, PAY]],
         [[None, None, None, PAY]],
         [["Total", None, None, PAY], ["Average", None, None, 1101.5], ["Notes:"], ["From payroll"], ["Draft"]],
+        [["Total", None, None, PAY], ["Min", None, None, 1000], ["Max", None, None, 1203]],
+        [["Total", None, "F", 16470], ["Total", None, "M", 16575], ["Total", None, None, PAY]],
+        [["Total", None, None, PAY], [], ["Sex", "Count", None, None], ["F", 15, None, None], ["M", 15, None, None]],
+        [["Headcount", 30, None, None]],
         [[], ["Confidential"]],
         [["Source: payroll of 30 April"], [None, "checked by", "the office"]],
     ],
@@ -76,10 +80,41 @@ def test_totals_and_notes_are_left_out_with_a_note(footer, load):
         ["Al Mean", None, "M", 1500],
         ["P99", None, None, 9_999],
         ["P99", "IT", "F", PAY],
+        ["P99", "Total Rewards", None, 1500],
+        ["P99", "All Departments", "Nonbinary", 1500],
+        ["Al Mean", None, None, 1500],
+        ["Suma", "Audit", "Nonbinary", 1500],
+        ["Max", None, None, 1100],
     ],
 )
 def test_an_unusual_last_person_stays(person, load):
     assert load([*TABLE, person]).people == 31
+
+
+@pytest.mark.parametrize(
+    ("first", "people"), [(["All staff", None, None, PAY], 30), (["Al Mean", None, None, 900], 31)]
+)
+def test_a_total_may_stand_first(first, people, load):
+    assert load([NAMES, first, *PEOPLE]).people == people
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "Total North", "North total"])
+def test_subtotals_are_told_by_their_sums(label, write):
+    run = [*PEOPLE, [label, None, None, PAY]]
+    table = read_table(write(text([NAMES, *run, NAMES, *run, *run, ["Total", None, None, 3 * PAY]])))
+    assert table["pay"].tolist() == [row[3] for row in PEOPLE] * 3
+
+
+def test_a_department_named_total_is_no_subtotal(write):
+    rows = [NAMES, *PEOPLE, ["P98", "Total Rewards", None, 1500], *PEOPLE]
+    assert len(read_table(write(text(rows)))) == 61
+
+
+def test_the_people_are_read_rather_than_their_summary(write):
+    summary = [["dept", "pay"], ["Sales", 10945], ["IT", 11015], ["Legal", 11085]]
+    assert len(read_table(write(saved(book_of(Pivot=summary, Staff=TABLE))))) == 30
+    codes = [["code", "grade"], *([f"J{i}", i % 9] for i in range(200))]
+    assert len(read_table(write(saved(book_of(Staff=TABLE, Codes=codes))))) == 30
 
 
 def test_a_guess_can_be_changed(load):

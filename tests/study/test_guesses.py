@@ -64,3 +64,8 @@ def test_saved_settings_keep_the_reference_when_another_group_grows(frame, write
     renamed = fairlib.load(later.replace({"sex": {"Male": "Man"}}), settings=stored)
     assert fairlib.group_gaps(renamed)["reference"].tolist() == ["Female"]
     assert any("“Male”" in note for note in renamed.notes)
+
+
+def test_a_position_is_preferred_to_its_id():
+    roles = guess(Sex=["F", "M"], PositionID=["a1", "a2"], Position=["Clerk", "Nurse"], Salary=float)
+    assert roles["within"] == "Position"
