@@ -32,7 +32,10 @@ def choose_sheet(names: Sequence[str], visible: Sequence[str], records: Records,
 
 
 def _first_table(visible: Sequence[str], records: Records) -> str | None:
-    """A cover says so in its name, or has no column of one kind of value. A summary is narrower and far shorter than its data."""
+    """A cover says so in its name, or has no column of one kind of value.
+
+    A summary, such as a pivot table, is narrower and far shorter than its data.
+    """
     fallback, chosen, length, width = None, None, 0, 0
     for name in sorted(visible, key=lambda name: bool(_FRONT_MATTER.fullmatch(name.strip()))):
         if length * _TIMES_LONGER > HEAD_RECORDS or (chosen and _FRONT_MATTER.fullmatch(name.strip())):

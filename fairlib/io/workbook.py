@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from functools import cache
+from functools import lru_cache
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -42,7 +42,7 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
         book = _open(content, archive)
-        sheet = cache(lambda name: _load(book, name))
+        sheet = lru_cache(maxsize=1)(lambda name: _load(book, name))  # each may be as large as the limit
         sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         if not sheets:
             raise InputError("The workbook has no sheet of cells. Open the one that holds the table.")
