@@ -1,14 +1,39 @@
 import streamlit as st
 
-from fairlib.topics import strata
+from fairlib.study.dataset import Dataset
+from fairlib.topics import adjusted, strata
 from fairlib.ui import roles
 from fairlib.ui.frame import page
-from fairlib.ui.results import pick_attribute, show_all
+from fairlib.ui.results import pick_attribute, show, show_all
+from fairlib.ui.state import setting
 from fairlib.ui.text import explained
 
 data = page("strata")
 
-with explained():
+
+def explain(data: Dataset) -> None:
+    roles.controls(data)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        attribute = pick_attribute(data)
+        roles.reference(data, attribute)
+        if data.target.is_amount and not data.target.is_log:
+            setting(st.toggle, "In percent", "log", help="Compares logarithms, as pay studies usually do.")
+        setting(
+            st.toggle, "Numbers as straight lines", "linear", help="Otherwise each number enters as a smooth curve."
+        )
+    if not data.settings.controls:
+        st.info("Choose what may rightly make a difference, such as grade and tenure, or income and debt.")
+        return
+    rows = {row["group"]: row for row in adjusted.leading(adjusted.shown_gaps(data, attribute))}
+    if rows:
+        group = st.selectbox("Explain the gap of", list(rows)) if len(rows) > 1 else next(iter(rows))
+        show(adjusted.waterfall(data, rows[group]))
+    show(adjusted.gap_table(data, attribute))
+    if st.toggle("Show the model's coefficients and fit"):
+        show_all([adjusted.fit(data, attribute), adjusted.coefficients(data, attribute)])
+
+
+def one_column(data: Dataset) -> None:
     with st.container(horizontal=True):
         roles.within(data)
         attribute = pick_attribute(data)
@@ -20,3 +45,10 @@ with explained():
         show_all(sections)
     else:
         st.info("There are no two groups to compare within that column. Choose another column or other groups.")
+
+
+views = {"Explain the gap": explain, "Within each job or department": one_column}
+first = list(views)[1 if data.settings.within and not data.settings.controls else 0]
+view = st.segmented_control("Show", list(views), default=first, required=True, key="view", label_visibility="collapsed")
+with explained():
+    views[view](data)

@@ -22,6 +22,8 @@ _QUESTIONS = [
     Question("model", "Model audit", "Does a prediction or score make different mistakes for different groups?"),
     Question("strata", "Like for like", "What accounts for the gap, and does it remain among people who are alike?",
              {"gaps": "Each group against a reference group, overall or like for like"}),
+    Question("adjusted", "Explaining the gap", "What accounts for the gap, and how much of it is left?",
+             {"adjusted": "The gap with any number of controls held fixed, and each one's part"}, "strata"),
     Question("impact", "Adverse impact", "Is any group selected at less than four fifths of the highest group's rate?",
              {"impact": "Impact ratios and the four-fifths line"}),
     Question("dependence", "Dependence", "Which columns go together, and which go with the target or a protected one?",

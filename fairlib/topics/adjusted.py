@@ -1,0 +1,207 @@
+"""The gap that is left with any number of controls held fixed, and what each of them accounts for."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.adjusted import adjusted_gaps, adjusted_model, explain_gap
+from fairlib.analysis.gaps import strata_cut
+from fairlib.analysis.verdicts import CLEAR, best_supported, both_large
+from fairlib.errors import InputError, listed, quoted
+from fairlib.render import words
+from fairlib.render.hiding import blanked, hidden_cells, hidden_notes, hide, too_few
+from fairlib.render.joint_hiding import POOLED
+from fairlib.render.section import Finding, Section
+from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval
+from fairlib.study.dataset import Dataset
+from fairlib.topics.rates import NOTHING_TO_COMPARE
+from fairlib.topics.topic import Command, Topic
+from fairlib.topics.waterfall import Explanation, explanation
+
+CAVEAT = (
+    "A control such as grade may itself reflect unequal treatment, so what it accounts for is not thereby justified. "
+    "What is unexplained is not proof of discrimination: it may come from something that the table does not hold."
+)
+METHOD = (
+    "One model for each protected column sets the outcome against the groups and the controls: least squares for an "
+    "amount, and a logit for a decision, whose gap is the mean change in probability. A category enters as indicators, "
+    "and a number as a smooth curve unless straight lines are chosen. Intervals are robust, and p-values are corrected "
+    "by Holm's method. A control's part does not depend on the order of the controls. " + CAVEAT
+)
+_MOST_WATERFALLS = 3
+_MOST = 0.5  # of a group
+
+
+def chapter(data: Dataset) -> list[Section]:
+    sections = []
+    fitted = set(adjusted_gaps(data)["attribute"])
+    for attribute in filter(fitted.__contains__, data.groups):
+        gaps = shown_gaps(data, attribute)
+        sections += [waterfall(data, gap) for gap in leading(gaps)[:_MOST_WATERFALLS]]
+        sections += [gap_table(data, attribute), fit(data, attribute)]
+    return sections
+
+
+def _statistic(data: Dataset) -> str:
+    return "mean" if data.target.is_amount else data.statistics[0]
+
+
+def shown_gaps(data: Dataset, attribute: str) -> pd.DataFrame:
+    if not data.settings.controls:
+        raise InputError("Choose at least one control to hold fixed, such as grade or tenure.")
+    gaps = adjusted_gaps(data)
+    gaps = hide(data, gaps[gaps["attribute"] == attribute], _statistic(data))
+    if len(data.settings.controls) > 1 or data.settings.min_cell == 1 or gaps.empty:
+        return gaps
+    # With one control this is the pooled gap, a sum of cells that a reader may be able to solve.
+    hidden = hidden_cells(data, _statistic(data), strata_cut(data, data.settings.controls[0]), False)
+    return blanked(gaps, gaps[HIDDEN] | np.array([(attribute, group, POOLED) in hidden for group in gaps["group"]]))
+
+
+def leading(gaps: pd.DataFrame) -> list[Any]:
+    """The rows that can be explained, the clear ones first and then the largest groups."""
+    gaps = gaps[~gaps[HIDDEN]].dropna(subset="difference") if len(gaps) else gaps
+    if gaps.empty:
+        return []
+    first = best_supported(gaps)
+    by_size = gaps.assign(large=both_large(gaps)).sort_values(["large", "total"], ascending=False, kind="stable")
+    others = [row for _, row in by_size.iterrows() if first is None or row["group"] != first["group"]]
+    return others if first is None else [first, *others]
+
+
+def _explanation(data: Dataset, gap: Any) -> Explanation:
+    attribute = gap["attribute"]
+    parts = explain_gap(data, attributes=attribute)
+    return explanation(data, gap, parts[(parts["attribute"] == attribute) & (parts["group"] == gap["group"])])
+
+
+def waterfall(data: Dataset, gap: Any) -> Section:
+    told = _explanation(data, gap)
+    columns: Columns = {
+        "Part": "part",
+        told.heading: column("value", told.write),
+        "95% interval": interval(told.write),
+    }
+    return Section(
+        f"What accounts for the gap: {gap['attribute']} {gap['group']} against {gap['reference']}",
+        told.sentence,
+        told.parts,
+        columns,
+        adjusted_model(data, gap["attribute"]).people,
+        told.chart,
+        [*told.notes, _counterparts(gap), CAVEAT],
+        " ".join(_cautions(data, gap)),
+    )
+
+
+def _counterparts(gap: Any) -> str:
+    who = "Everyone" if gap["with_counterpart"] == gap["total"] else words.of(gap["with_counterpart"], gap["total"])
+    return (
+        f"{who} in {quoted(gap['group'])} can be matched with someone in {quoted(gap['reference'])} who is alike in "
+        "every category that is held fixed."
+    )
+
+
+def _cautions(data: Dataset, gap: Any) -> Iterator[str]:
+    if gap["with_counterpart"] < _MOST * gap["total"]:
+        yield (
+            f"Most of {quoted(gap['group'])} have no counterpart, so the figure rests on few like-for-like pairs "
+            "and on the model's form."
+        )
+    if proxies := list(adjusted_model(data, gap["attribute"]).proxies):
+        yield (
+            f"{listed(proxies)} goes strongly with {quoted(gap['attribute'])}. Holding a proxy fixed can explain away "
+            "the very difference in treatment that you are looking for."
+        )
+
+
+def gap_table(data: Dataset, attribute: str) -> Section:
+    gaps = shown_gaps(data, attribute)
+    columns: dict[str, str | Field] = {
+        "Group": "group",
+        "Against": "reference",
+        "With a counterpart": counts("with_counterpart"),
+    }
+    if not data.target.is_amount:
+        columns |= {
+            "Overall gap in points": column("raw", words.points),
+            "Unexplained, in points": column("difference", words.points),
+            "95% interval": interval(words.points),
+            "Odds ratio": column("odds_ratio", words.decimal),
+            "Its interval": interval(words.decimal, "odds_"),
+        }
+    elif data.settings.log or data.target.is_log:
+        gaps = gaps.assign(raw_percent=100 * np.expm1(gaps["raw"]))
+        columns |= {
+            "Overall gap in percent": column("raw_percent", words.tenths),
+            "Unexplained, in percent": column("percent", words.tenths),
+            "95% interval": interval(words.tenths, "percent_"),
+        }
+    else:
+        columns |= {
+            "Overall gap": column("raw", words.amount),
+            "Unexplained": column("difference", words.amount),
+            "95% interval": interval(words.amount),
+        }
+    columns |= {"p, corrected": column("p_adjusted", words.p_value), "Evidence": "verdict"}
+    held = f"Each group against its reference, with {listed(data.settings.controls)} held fixed."
+    sentence = held + words.hidden_but_clear(gaps) if len(gaps) else NOTHING_TO_COMPARE
+    people = adjusted_model(data, attribute).people
+    return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=hidden_notes(data, gaps))
+
+
+def fit(data: Dataset, attribute: str) -> Section:
+    model = adjusted_model(data, attribute)
+    columns: Columns = {"Measure": "measure", "Value": column("value", lambda value: f"{value:,.6g}")}
+    sentence = (
+        "How much of the outcome the groups and the controls describe. A poor fit leaves much room for other causes."
+    )
+    return Section(f"The fit of the model by {attribute}", sentence, model.fit, columns, model.people)
+
+
+def coefficients(data: Dataset, attribute: str) -> Section:
+    model = adjusted_model(data, attribute)
+    table = model.coefficients
+    hidden = too_few(data, table["total"])
+    for _, levels in table.dropna(subset="total").groupby("control"):  # the totals would give away a lone hidden level
+        if 0 < levels.loc[hidden[levels.index], "total"].sum() < data.settings.min_cell:
+            hidden[levels.loc[~hidden[levels.index], "total"].nsmallest(1).index] = True
+    table = blanked(table, hidden)
+    columns: Columns = {
+        "Column": "control",
+        "Term": "term",
+        "People": column("total", words.count),
+        "Coefficient": column("value", words.amount),
+        "95% interval": interval(words.amount),
+    }
+    scale = "log odds" if not data.target.is_amount else "logarithms" if data.settings.log else "the target's own unit"
+    sentence = f"Each value of a category is set against its first, in {scale}. A curve's terms have no meaning alone."
+    notes = hidden_notes(data, table)
+    return Section(f"Coefficients of the model by {attribute}", sentence, table, columns, model.people, notes=notes)
+
+
+def findings(data: Dataset) -> list[Finding]:
+    try:
+        rows = leading(pd.concat([shown_gaps(data, attribute) for attribute in data.groups], ignore_index=True))
+    except InputError as error:
+        return [Finding("The gap could not be explained", error.problem, "adjusted")]
+    if not rows:
+        return []
+    gap = rows[0]
+    told = _explanation(data, gap)
+    sentence = " ".join([told.sentence, *_cautions(data, gap)])
+    people = adjusted_model(data, gap["attribute"]).people
+    if gap["verdict"] != CLEAR:
+        return [Finding("Like for like, no clear gap remains", sentence, "adjusted", people)]
+    return [Finding(f"Like for like: {told.headline}", sentence, "adjusted", people, gap["p_adjusted"])]
+
+
+def _table(data: Dataset) -> pd.DataFrame:
+    return adjusted_gaps(data)
+
+
+TOPIC = Topic(
+    chapter, METHOD, lambda data: bool(data.settings.controls), findings, {"adjusted": Command(_table, chapter)}
+)

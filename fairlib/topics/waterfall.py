@@ -1,0 +1,144 @@
+"""One gap told from the overall figure, through each control's part, to what is unexplained."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairlib.analysis.adjusted import UNEXPLAINED
+from fairlib.analysis.gaps import group_gaps
+from fairlib.analysis.verdicts import CLEAR
+from fairlib.errors import listed, quoted
+from fairlib.render import charts, words
+from fairlib.stats.significance import ALPHA
+from fairlib.study.dataset import Dataset
+
+OVERALL = "Overall gap"
+_FIGURES = ["value", "low", "high"]
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Explanation:
+    parts: pd.DataFrame  # the overall gap first, and what is unexplained last
+    heading: str
+    write: words.Format
+    headline: str
+    sentence: str
+    chart: charts.Chart
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Scale:
+    write: words.Format
+    gap_unit: str  # after a whole gap
+    part_unit: str  # after a part of one
+
+
+def explanation(data: Dataset, gap: Any, parts: pd.DataFrame) -> Explanation:
+    """`gap` is a row of the adjusted gaps, and `parts` its rows of `explain_gap`."""
+    controls = parts[parts["part"] != UNEXPLAINED].sort_values("value", key=abs, ascending=False, kind="stable")
+    rows = [
+        [OVERALL, gap["raw"], np.nan, np.nan],
+        *controls[["part", *_FIGURES]].to_numpy().tolist(),
+        ["Unexplained", gap["difference"], gap["low"], gap["high"]],
+    ]
+    table, notes = pd.DataFrame(rows, columns=["part", *_FIGURES]), []
+    if not data.target.is_amount:
+        scale, heading = _Scale(words.points, " points", " points"), "In points"
+    elif data.settings.log or data.target.is_log:
+        table, scale, heading = _in_percent(table), _Scale(words.points, "%", " points"), "In percent"
+        notes.append("Percentages compare typical amounts (geometric means), and so differ from gaps in means.")
+    else:
+        scale, heading = _Scale(words.amount, "", ""), "Amount"
+    left = table.iloc[-1]
+    headline = f"{words.group_name(gap)} is {_size(left['value'], scale)} {quoted(gap['reference'])}"
+    chart = _chart(table, scale, f"{quoted(gap['group'])} minus {quoted(gap['reference'])}")
+    return Explanation(table, heading, scale.write, headline, _sentence(data, gap, table, scale), chart, notes)
+
+
+def _in_percent(table: pd.DataFrame) -> pd.DataFrame:
+    """Both ends become shares of the reference's amount. The controls' parts keep their proportions and add up."""
+    raw, left = table["value"].iloc[[0, -1]]
+    stretch = math.exp(raw) if math.isclose(raw, left) else (math.exp(raw) - math.exp(left)) / (raw - left)
+    shares = table[_FIGURES] * stretch
+    shares.iloc[[0, -1]] = np.expm1(table[_FIGURES].iloc[[0, -1]])
+    return table.assign(**shares)
+
+
+def _size(value: float, scale: _Scale) -> str:
+    return f"{scale.write(abs(value))}{scale.gap_unit} {'below' if value < 0 else 'above'}"
+
+
+def _interval(row: Any, scale: _Scale) -> str:
+    if math.isnan(row["low"]):
+        return ""
+    if row["low"] < 0 < row["high"]:
+        return f" (95% interval {scale.write(-row['low'])} below to {scale.write(row['high'])} above)"
+    return f" (95% interval {words.span(*sorted([abs(row['low']), abs(row['high'])]), scale.write)})"
+
+
+def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> str:
+    raw, left, group, reference = table.iloc[0], table.iloc[-1], words.group_name(gap), quoted(gap["reference"])
+    outcome = data.target.rule if data.target.is_amount else words.rate_phrase(data, data.statistics[0])
+    overall = f"In {outcome}, {group} is {_size(raw['value'], scale)} {reference} overall"
+    like_for_like = f"{_size(left['value'], scale)} {reference}{_interval(left, scale)}"
+    plain = _plain_gap(data, gap)
+    if not plain["p_value"] < ALPHA:  # there may be no gap to divide into parts
+        doubt = ", which chance could explain" if plain["p_value"] >= ALPHA else ""
+        told = f"{overall}{doubt}. With {listed(data.settings.controls)} held fixed, it is {like_for_like}"
+    elif left["value"] * raw["value"] < 0:
+        told = f"{overall}. {_parts(table, scale)}. That is more than all of it: like for like, it is {like_for_like}"
+    else:
+        remaining = f"{scale.write(abs(left['value']))}{scale.part_unit} remain unexplained{_interval(left, scale)}"
+        told = f"{overall}. {_parts(table, scale)}; {remaining}"
+    also = ""
+    if not scale.gap_unit and plain["reference_value"] > 0:
+        also = f" That is {words.percent(abs(left['value']) / plain['reference_value'])} of the mean for {reference}."
+    if not data.target.is_amount and gap["verdict"] == CLEAR and np.isfinite(gap["odds_ratio"]):
+        span = words.span(gap["odds_low"], gap["odds_high"], words.decimal)
+        also = f" The odds ratio is {words.decimal(gap['odds_ratio'])} ({span})."
+    return f"{told}: {gap['verdict'].lower()}.{also}"
+
+
+def _plain_gap(data: Dataset, gap: Any) -> pd.Series:
+    """The same two groups with nothing held fixed."""
+    statistic = "mean" if data.target.is_amount else data.statistics[0]
+    gaps = group_gaps(data, {gap["attribute"]: gap["reference"]}).set_index(["attribute", "group", "rate"])
+    return gaps.loc[(gap["attribute"], gap["group"], statistic)]
+
+
+def _parts(table: pd.DataFrame, scale: _Scale) -> str:
+    """Only a part whose interval excludes zero is put down to its control."""
+    controls, direction = table.iloc[1:-1], np.sign(table["value"].iloc[0])
+    named = controls[controls["low"] * controls["high"] > 0].head(_MOST_NAMED)
+    subjects = [(quoted(row.part), row.value * direction) for row in named.itertuples()]
+    if len(named) < len(controls):
+        others = controls.drop(named.index)
+        subject = "the rest of what is held fixed" if len(named) else "what is held fixed"
+        subjects.append((subject, others["value"].sum() * direction))
+    phrases = []
+    for subject, share in subjects:
+        verb = "accounts for" if share >= 0 else "works against it by"
+        phrases.append(f"{subject} {verb} {scale.write(abs(share))}{scale.part_unit}")
+    return f"Of that gap, {', '.join(phrases[:-1])}{' and ' if len(phrases) > 1 else ''}{phrases[-1]}"
+
+
+def _chart(table: pd.DataFrame, scale: _Scale, title: str) -> charts.Chart:
+    """Each control's bar starts where the one above it ended."""
+    values = table["value"].to_numpy()
+    after = values[0] - np.cumsum([0, *values[1:-1]])
+    ends, starts = np.append(after, values[-1]), np.array([0, *after[:-1], 0])
+    is_whole = np.isin(np.arange(len(table)), [0, len(table) - 1])
+    colours = [charts.PALETTE[0], *[charts.MUTED] * (len(table) - 2), charts.PALETTE[5]]
+    notes = [
+        f"{scale.write(row.value)}{scale.gap_unit if whole else scale.part_unit}"
+        + ("" if math.isnan(row.low) else f"\n{words.span(row.low, row.high, scale.write)}")
+        for row, whole in zip(table.itertuples(), is_whole, strict=True)
+    ]
+    low, high = (table[side].where(is_whole) for side in ("low", "high"))
+    series = charts.Series("", ends, colours, low, high, notes, start=starts)
+    return charts.bars(table["part"].tolist(), [series], title, percent=bool(scale.gap_unit), line=(0, "No gap"))

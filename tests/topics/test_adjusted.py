@@ -1,0 +1,58 @@
+"""The waterfall and its sentence."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairlib
+from fairlib.topics.adjusted import coefficients
+
+
+def staff(seed=0, grade_gap=0.8, own_gap=-0.05, people=1500):
+    rng = np.random.default_rng(seed)
+    woman = rng.random(people) < 0.5
+    grade = np.clip(np.round(rng.normal(3 - grade_gap * woman)), 0, 6)
+    tenure = rng.uniform(0, 20, people)
+    pay = np.exp(10.3 + 0.15 * grade + 0.01 * tenure + own_gap * woman + rng.normal(0, 0.08, people))
+    grades = [f"G{number:.0f}" for number in grade]
+    return pd.DataFrame({"sex": np.where(woman, "F", "M"), "grade": grades, "tenure": tenure, "pay": pay})
+
+
+def waterfall(frame, **choices):
+    usual = {"target": "pay", "protected": "sex", "reference": {"sex": "M"}, "controls": ["grade", "tenure"]}
+    return fairlib.sections(fairlib.load(frame, **usual | choices), "adjusted")[0]
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_the_parts_lead_from_the_overall_gap_to_what_is_left(log):
+    frame = staff()
+    section = waterfall(frame, log=log)
+    overall, *parts = section.table["value"]
+    means = (np.log(frame["pay"]) if log else frame["pay"]).groupby(frame["sex"]).mean()
+    assert overall == pytest.approx(np.expm1(means["F"] - means["M"]) if log else means["F"] - means["M"])
+    assert sum(parts) == pytest.approx(overall)
+    bars = section.chart.series[0]
+    assert bars.start[1:-1] == pytest.approx(bars.values[:-2]) and bars.values[-2] == pytest.approx(parts[-1])
+    assert "“grade” accounts for" in section.sentence and "“tenure” accounts" not in section.sentence
+
+
+def test_no_gap_is_not_divided_into_parts():
+    sentence = waterfall(staff(1, grade_gap=0, own_gap=0)).sentence
+    assert "which chance could explain" in sentence and "accounts for" not in sentence
+
+
+def test_a_gap_that_turns_around_is_told_so():
+    assert "more than all of it" in waterfall(staff(own_gap=0.04), log=True).sentence
+
+
+def test_a_lone_executives_coefficient_is_hidden_with_another():
+    frame = staff()
+    frame.loc[0, ["grade", "pay"]] = ["Chief", 900_000]
+    table = coefficients(fairlib.load(frame, target="pay", protected="sex", controls=["grade", "tenure"]), "sex").table
+    assert table.loc[table["term"] == "Chief", "value"].isna().all() and table["hidden"].sum() >= 2
+
+
+def test_a_control_that_is_the_group_spoils_no_other_finding():
+    frame = staff().assign(title=lambda table: table["sex"].map({"F": "Ms", "M": "Mr"}))
+    findings = fairlib.main_findings(fairlib.load(frame, target="pay", protected="sex", controls="title"))
+    assert findings[0].heading.startswith("The main gap") and "“title”" in findings[1].sentence
