@@ -179,7 +179,8 @@ def _errors(series: Series, colour: str | Sequence[str]) -> Spec:
     if whiskers is None:
         return {"visible": False}
     below, above = whiskers
-    return {"array": _plain(above), "arrayminus": _plain(below), "color": colour, "thickness": 1.5, "width": 3}
+    cap = 0 if np.isnan(below).any() else 3  # plotly draws a cap even where there is no interval
+    return {"array": _plain(above), "arrayminus": _plain(below), "color": colour, "thickness": 1.5, "width": cap}
 
 
 def _hover(notes: Iterable[str]) -> Spec:

@@ -91,12 +91,14 @@ def waterfall(data: Dataset, gap: Any) -> Section:
         columns,
         adjusted_model(data, gap["attribute"]).people,
         told.chart,
-        [*told.notes, _counterparts(gap), CAVEAT],
+        [*told.notes, _counterparts(data, gap), CAVEAT],
         " ".join(_cautions(data, gap)),
     )
 
 
-def _counterparts(gap: Any) -> str:
+def _counterparts(data: Dataset, gap: Any) -> str:
+    if all(data.kinds[name] != "category" for name in data.settings.controls):
+        return "Only numbers are held fixed, so people are compared through the model's curves, not matched."
     who = "Everyone" if gap["with_counterpart"] == gap["total"] else words.of(gap["with_counterpart"], gap["total"])
     return (
         f"{who} in {quoted(gap['group'])} can be matched with someone in {quoted(gap['reference'])} who is alike in "

@@ -118,12 +118,16 @@ def _parts(table: pd.DataFrame, scale: _Scale) -> str:
     subjects = [(quoted(row.part), row.value * direction) for row in named.itertuples()]
     if len(named) < len(controls):
         others = controls.drop(named.index)
-        subject = "the rest of what is held fixed" if len(named) else "what is held fixed"
+        subject = "the rest" if len(named) else "what is held fixed"
         subjects.append((subject, others["value"].sum() * direction))
-    phrases = []
-    for subject, share in subjects:
+    phrases, last_verb = [], ""
+    for subject, share in sorted(subjects, key=lambda pair: pair[1] < 0):
         verb = "accounts for" if share >= 0 else "works against it by"
-        phrases.append(f"{subject} {verb} {scale.write(abs(share))}{scale.part_unit}")
+        size = scale.write(abs(share))
+        phrases.append(
+            f"{subject} {verb.split()[-1]} {size}" if verb == last_verb else f"{subject} {verb} {size}{scale.part_unit}"
+        )
+        last_verb = verb
     return f"Of that gap, {', '.join(phrases[:-1])}{' and ' if len(phrases) > 1 else ''}{phrases[-1]}"
 
 
