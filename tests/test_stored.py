@@ -60,3 +60,16 @@ def test_version_1_settings_still_read_a_workbooks_percentages_as_fractions(tmp_
     data = fairlib.load(tmp_path / "t.xlsx", settings=fairlib.Settings.from_toml(stored.encode()))
     assert fairlib.impact_ratios(data)["selected"].tolist() == [0, 5]
     assert fairlib.read_table(tmp_path / "t.xlsx")["chance"].max() == 65
+
+
+def test_version_1_settings_with_no_sheet_still_read_the_first(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, rows in (
+        (book.active, [("F", 1), ("M", 0)] * 5),
+        (book.create_sheet(), [("F", 1, 3), ("M", 0, 4)] * 60),
+    ):
+        for row in [("sex", "hired", "years")[: len(rows[0])], *rows]:
+            sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    stored = fairlib.Settings.from_toml(b'version = 1\ntarget = "hired"\nprotected = ["sex"]')
+    assert fairlib.load(tmp_path / "t.xlsx", settings=stored).people == 10

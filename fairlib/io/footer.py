@@ -154,7 +154,7 @@ def _found(grid: Grid) -> int:
     more = f", and the {f'{below} rows' if below > 1 else 'row'} below it" if below else ""
     grid.notes.append(
         f"Left out the {kind} on row {grid.row_at(start.position)}, {_label(start)}{more}. "
-        "To keep every row, leave out 0 rows at the bottom (footer_rows)."
+        "To keep every row, leave out 0 rows at the bottom."
     )
     return below + 1
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice
 
 from fairlib.errors import InputError, listed, quoted
@@ -22,6 +23,9 @@ def sheet_remedies(names: Sequence[str]) -> dict[str, dict[str, str]]:
 
 def choose_sheet(names: Sequence[str], visible: Sequence[str], records: Records, options: ReadOptions) -> str:
     if options.sheet is None:
+        first = visible[0] if visible else names[0]
+        if options.sheet_columns and _shared(first, records, options) == len(options.sheet_columns):
+            return first
         return _first_table(visible, records) or names[0]
     if options.sheet_columns:
         return _with_columns(names, visible, records, options)
@@ -64,13 +68,7 @@ def _first_table(visible: Sequence[str], records: Records) -> str | None:
 def _with_columns(names: Sequence[str], visible: Sequence[str], records: Records, options: ReadOptions) -> str:
     """The sheet of the stored name if it has most of the stored columns, else the one that has the most."""
     wanted = options.sheet_columns
-
-    def shared(name: str) -> int:
-        try:
-            return len(wanted) - len(absent(wanted, find_layout(records(name), options).names))
-        except InputError:
-            return 0
-
+    shared = partial(_shared, records=records, options=options)
     if options.sheet and options.sheet in names and shared(options.sheet) > len(wanted) / 2:
         return options.sheet
     counts = {name: shared(name) for name in visible}
@@ -82,3 +80,11 @@ def _with_columns(names: Sequence[str], visible: Sequence[str], records: Records
     if most > len(wanted) / 2:
         raise InputError(f"{made_for}, and {listed(best)} have its columns. Choose one.", sheet_remedies(best))
     raise InputError(f"{made_for}, and no sheet here has its columns {listed(wanted, 4)}.", sheet_remedies(visible))
+
+
+def _shared(name: str, records: Records, options: ReadOptions) -> int:
+    wanted = options.sheet_columns
+    try:
+        return len(wanted) - len(absent(wanted, find_layout(records(name), options).names))
+    except InputError:
+        return 0

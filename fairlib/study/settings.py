@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import tomli_w
 from pydantic import BeforeValidator, Field
@@ -16,6 +16,7 @@ SETTINGS_VERSION = 2
 MIN_CELL = 5
 START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
 
+S = TypeVar("S", bound="Settings")
 NumberOrDate = Annotated[float | Label, Field(union_mode="left_to_right")]
 Edges = Annotated[tuple[NumberOrDate, ...], OneOrMany]
 Kind = Literal["category", "number", "date", "id", "text"]
@@ -171,8 +172,14 @@ class Settings(ReadOptions):
                 f"The settings file has version {version}, and this release reads up to version {SETTINGS_VERSION}. "
                 "Use a report's settings.toml, or upgrade Fairness Explorer."
             )
-        as_it_was_read = {"percent_as_fraction": True} if version == 1 else {}
-        return cls().replace(**{"allow_absent": True} | as_it_was_read | stored)
+        settings = cls().replace(**{"allow_absent": True} | stored)
+        return _from_version_1(settings) if version == 1 else settings
+
+
+def _from_version_1(settings: S) -> S:
+    """Version 1 read a workbook's 45% as 0.45, and with no sheet named it read the first."""
+    roles = [name for name in (settings.target, *settings.protected) if name]
+    return settings.replace(percent_as_fraction=True, sheet_columns=() if settings.sheet else roles)
 
 
 NO_PREDICTION: Mapping[str, Any] = {
