@@ -24,6 +24,7 @@ _PUBLIC = {
     "analysis.gaps": ["group_gaps"],
     "analysis.adjusted": ["adjusted_gaps", "explain_gap"],
     "analysis.raises": ["pay_raises"],
+    "analysis.pay": ["pay_gaps", "pay_quartiles"],
     "analysis.impact": ["impact_ratios"],
     "analysis.scores": ["score_auc", "score_bands"],
     "analysis.dependence": ["dependence_matrix"],

@@ -8,6 +8,8 @@ from fairlib.analysis.groups import confusion_counts as confusion_counts
 from fairlib.analysis.groups import group_rates as group_rates
 from fairlib.analysis.impact import impact_ratios as impact_ratios
 from fairlib.analysis.joint import joint_dependence as joint_dependence
+from fairlib.analysis.pay import pay_gaps as pay_gaps
+from fairlib.analysis.pay import pay_quartiles as pay_quartiles
 from fairlib.analysis.proxies import find_proxies as find_proxies
 from fairlib.analysis.raises import pay_raises as pay_raises
 from fairlib.analysis.recovery import proxy_recovery as proxy_recovery

@@ -18,6 +18,12 @@ def _hiring() -> bytes:
     return synthetic_hiring().to_csv(index=False, lineterminator="\n").encode()
 
 
+def _payroll() -> bytes:
+    from fairlib.study.synthetic import synthetic_payroll
+
+    return synthetic_payroll().to_csv(index=False, lineterminator="\n").encode()
+
+
 @dataclass(frozen=True)
 class Example:
     title: str
@@ -35,6 +41,14 @@ EXAMPLES = {
         {"target": "hired", "positive": "yes", "protected": ["sex", "race"], "prediction": "screening_score",
          "threshold": 55, "across": "sex"},
     ),
+    "payroll": Example(
+        "Payroll (synthetic)",
+        "2,400 invented employees. Women are paid a planted 4% less than men in the same grade, job and tenure.",
+        _payroll,
+        {"target": "annual_pay", "protected": ["sex"], "hours": "annual_hours", "variable": "bonus",
+         "category": "grade", "reduced_pay": "reduced_pay", "log": True,
+         "controls": ["grade", "job", "tenure", "annual_hours", "reduced_pay"]},
+    ),
     "adult": Example(
         "Adult census income",
         "48,842 people. By Barry Becker and Ronny Kohavi, UCI Machine Learning Repository, CC BY 4.0.",
@@ -51,7 +65,7 @@ EXAMPLES = {
 
 
 def load_example(name: str, **choices: Any) -> "Dataset":
-    """Load "hiring", "adult" or "berkeley"; `choices` override the example's own."""
+    """Load "hiring", "payroll", "adult" or "berkeley"; `choices` override the example's own."""
     from fairlib.study.dataset import Dataset
     from fairlib.study.loading import bytes_source
 

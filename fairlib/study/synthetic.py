@@ -1,7 +1,9 @@
-"""A synthetic hiring table with known, planted effects."""
+"""Synthetic tables with known, planted effects."""
 
 import numpy as np
 import pandas as pd
+
+PLANTED_PAY_GAP = 0.04
 
 
 def synthetic_hiring(applicants: int = 6000, seed: int = 7) -> pd.DataFrame:
@@ -35,5 +37,39 @@ def synthetic_hiring(applicants: int = 6000, seed: int = 7) -> pd.DataFrame:
             "career_break": np.where(career_break, "yes", "no"),
             "screening_score": (55 + 14 * screened).round().clip(0, 100).astype(int),
             "hired": np.where(hired, "yes", "no"),
+        }
+    )
+
+
+def synthetic_payroll(employees: int = 2400, seed: int = 3) -> pd.DataFrame:
+    """Invented employees. A woman's hourly rate is 4% under that of a man with her grade, job and tenure.
+
+    The raw gap is wider, since women are more often in low grades, in low-paid jobs and part time.
+    """
+    rng = np.random.default_rng(seed)
+    woman = rng.random(employees) < 0.48
+    grade = np.digitize(rng.normal(np.where(woman, -0.17, 0.17)), [-0.9, -0.2, 0.45, 1.0, 1.6])
+    jobs = {"Support": 0.0, "Operations": 0.03, "Sales": 0.06, "Finance": 0.1, "Engineering": 0.15}
+    job = np.digitize(rng.normal(np.where(woman, -0.2, 0.2)), [-0.8, -0.2, 0.3, 0.8])
+    tenure = rng.gamma(2, np.where(woman, 3, 3.5)).round(1).clip(0, 35)
+    part_time = rng.random(employees) < np.where(woman, 0.22, 0.07)
+    hours = 52 * np.where(part_time, rng.choice([20, 30], employees), 40)
+    on_leave = rng.random(employees) < np.where(woman, 0.04, 0.015)
+    worth = 0.16 * grade + np.array(list(jobs.values()))[job] + 0.05 * np.log1p(tenure)
+    rate = 17 * np.exp(worth + rng.normal(0, 0.06, employees)) * np.where(woman, 1 - PLANTED_PAY_GAP, 1)
+    pay = rate * hours * np.where(on_leave, 0.7, 1)
+    has_bonus = rng.random(employees) < 0.35 + 0.1 * grade
+    bonus = rate * hours * (0.03 + 0.015 * grade) * rng.lognormal(0, 0.25, employees)
+    return pd.DataFrame(
+        {
+            "employee_id": [f"E{number:05}" for number in range(1, employees + 1)],
+            "sex": np.where(woman, "Female", "Male"),
+            "grade": [f"G{level + 1}" for level in grade],
+            "job": np.array(list(jobs))[job],
+            "tenure": tenure,
+            "annual_hours": hours,
+            "reduced_pay": np.where(on_leave, "yes", "no"),
+            "bonus": np.where(has_bonus, bonus, 0).round().astype(int),
+            "annual_pay": pay.round().astype(int),
         }
     )

@@ -24,6 +24,8 @@ _QUESTIONS = [
              {"gaps": "Each group against a reference group, overall or like for like"}),
     Question("adjusted", "Explaining the gap", "What accounts for the gap, and how much of it is left?",
              {"adjusted": "The gap with any number of controls held fixed, and each one's part"}, "strata"),
+    Question("pay", "Pay", "What are the pay gaps to report, and what would closing the unexplained gap cost?",
+             {"pay": "Mean and median pay gaps, variable pay, quartiles and categories"}),
     Question("impact", "Adverse impact", "Is any group selected at less than four fifths of the highest group's rate?",
              {"impact": "Impact ratios and the four-fifths line"}),
     Question("dependence", "Dependence", "Which columns go together, and which go with the target or a protected one?",

@@ -12,6 +12,7 @@ import pytest
 from tables import applicants
 
 import fairlib
+from fairlib.study.settings import NO_PREDICTION
 
 CHOICES = {"target": "hired", "protected": ["sex", "race"], "prediction": "score", "threshold": 0.5}
 ANALYSES = {
@@ -19,6 +20,10 @@ ANALYSES = {
     "group_gaps": lambda data: fairlib.group_gaps(data, within="job"),
     "adjusted_gaps": lambda data: fairlib.adjusted_gaps(data, ["job", "skill"]),
     "explain_gap": lambda data: fairlib.explain_gap(data, ["job", "skill"]),
+    "pay_gaps": lambda data: fairlib.pay_gaps(
+        data.replace(target="score", **NO_PREDICTION), category="job", hours="age"
+    ),
+    "pay_quartiles": lambda data: fairlib.pay_quartiles(data.replace(target="score", **NO_PREDICTION)),
     "impact_ratios": fairlib.impact_ratios,
     "confusion_counts": fairlib.confusion_counts,
     "score_auc": fairlib.score_auc,
