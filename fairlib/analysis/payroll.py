@@ -119,8 +119,8 @@ def _check_roles(data: Dataset) -> None:
         if name in taken:
             raise InputError(f"{quoted(name)} has two roles in the pay figures. Give it one.")
         taken.add(name)
-    if data.averaged and (name := settings.hours or settings.variable):
-        raise InputError(f"{quoted(name)} cannot be used without each person's own amount. {AVERAGES}")
+    if data.averaged and (personal := settings.hours or settings.variable):
+        raise InputError(f"{quoted(personal)} cannot be used without each person's own amount. {AVERAGES}")
 
 
 def _amounts(rows: FrameRows, name: str) -> np.ndarray:

@@ -51,6 +51,10 @@ def _comparable(data: Dataset) -> list[str]:
 
 
 def chapter(data: Dataset) -> list[Section]:
+    return _printed(data) if data.target.is_amount else []
+
+
+def _printed(data: Dataset) -> list[Section]:
     return [section for name in _comparable(data) or data.groups for section in figures(data, name)]
 
 
@@ -229,4 +233,4 @@ def findings(data: Dataset) -> list[Finding]:
     return [Finding("Pay gap figures", sentence, "pay", _people(data, attribute))]
 
 
-TOPIC = Topic(chapter, METHOD, applies, findings, {"pay": Command(pay_gaps, chapter)})
+TOPIC = Topic(chapter, METHOD, applies, findings, {"pay": Command(pay_gaps, _printed)})

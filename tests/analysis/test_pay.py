@@ -1,11 +1,14 @@
 """The pay figures, against pandas and NumPy, and what their Sections hide."""
 
+import re
+
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
+from tables import ROOT
 
 import fairlib
 from fairlib.analysis import payroll
@@ -158,3 +161,10 @@ def test_the_example_holds_its_planted_gap():
     formula = "np.log(annual_pay / annual_hours) ~ I(1 * (sex == 'Female')) + grade + job + np.log1p(tenure)"
     fit = smf.ols(formula, synthetic_payroll().query("reduced_pay == 'no'")).fit()
     assert np.expm1(fit.params.filter(like="Female").item()) == approx(-PLANTED_PAY_GAP, abs=0.003)
+
+
+def test_the_guide_quotes_the_example():
+    data, guide = fairlib.load_example("payroll"), (ROOT / "docs" / "guide-pay-gap.md").read_text("utf-8")
+    gaps = fairlib.pay_gaps(data).query("category == '(all)'")["gap"].tolist()
+    women = fairlib.pay_quartiles(data).query("group == 'Female'")["share"].tolist()
+    assert re.findall(r"\d+\.\d%", guide) == [f"{share:.1%}" for share in (*gaps[:2], women[0], women[3], gaps[2])]
