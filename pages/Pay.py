@@ -21,4 +21,5 @@ with explained():
         attribute = pick_attribute(data, single_only=True)
         widgets.reference(data, attribute)
     show_all(pay.figures(data, attribute))
+    widgets.raises(data, attribute)
 say("note", pay.CAVEAT)

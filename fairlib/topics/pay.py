@@ -7,7 +7,7 @@ import pandas as pd
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.pay import ALL, PAY_FIGURES, PERCENTILES, VARIABLE_FIGURES, pay_gaps
 from fairlib.analysis.payroll import payroll
-from fairlib.errors import quoted
+from fairlib.errors import InputError, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.hiding import hidden_notes
@@ -17,6 +17,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.table.labels import name_words
 from fairlib.topics import pay_words
+from fairlib.topics.pay_costs import cost_section
 from fairlib.topics.pay_hiding import shown_gaps, shown_quartiles, shown_spread
 from fairlib.topics.topic import Command, Topic
 
@@ -55,7 +56,19 @@ def chapter(data: Dataset) -> list[Section]:
 
 
 def _printed(data: Dataset) -> list[Section]:
-    return [section for name in _comparable(data) or data.groups for section in figures(data, name)]
+    return [
+        section for name in _comparable(data) or data.groups for section in figures(data, name) + _costs(data, name)
+    ]
+
+
+def _costs(data: Dataset, attribute: str) -> list[Section]:
+    """Where there can be no cost, the report says why and keeps its other figures."""
+    if not data.settings.controls:
+        return []
+    try:
+        return [cost_section(data, attribute)]
+    except InputError as error:
+        return [Section(f"No cost of raises by {attribute}", error.problem, pd.DataFrame(), {}, data.people_with())]
 
 
 def figures(data: Dataset, attribute: str) -> list[Section]:

@@ -1,11 +1,19 @@
 """Widgets of the pay page."""
 
+import math
+
 import streamlit as st
 
 from fairlib.analysis.pay_reference import pay_reference
+from fairlib.io.writing import csv_bytes
 from fairlib.study.dataset import Dataset
-from fairlib.ui.state import entry, setting
+from fairlib.topics import pay_costs
+from fairlib.ui import roles
+from fairlib.ui.results import download, show
+from fairlib.ui.state import bound, entry, setting, workspace
+from fairlib.ui.text import heading, html, say
 
+_BUDGET_STEPS = 100
 _COLUMNS = {
     "hours": ("Hours", "The hours worked in the period that the pay covers. The figures are then per hour."),
     "variable": ("Variable pay", "Bonuses, commission and the like. A blank or zero means none."),
@@ -41,4 +49,39 @@ def reference(data: Dataset, attribute: str) -> None:
         index=None,
         placeholder=pay_reference(data.replace(reference={}), attribute),
         help="Gaps are shares of this group's pay. It is men where a group is plainly that, else the largest.",
+    )
+
+
+def raises(data: Dataset, attribute: str) -> None:
+    html(heading("Raises"))
+    roles.controls(data)
+    if not data.settings.controls:
+        st.info("Choose what may rightly set pay, such as grade and tenure, to see what closing the rest would cost.")
+        return
+    whole = pay_costs.whole_cost(data, attribute)
+    if whole > 0:
+        _budget(data, whole)
+    show(pay_costs.cost_section(data, attribute))
+    if whole != 0 and data.settings.count is None:
+        say("warning", "The list of raises is confidential: it gives single people's pay. It is never in a report.")
+        download(
+            "Download the confidential list of raises",
+            lambda: csv_bytes(pay_costs.raise_list(data, attribute)),
+            "confidential-raises.csv",
+        )
+
+
+def _budget(data: Dataset, whole: float) -> None:
+    """The slider's end stands for no limit."""
+    space, step = workspace(), 10.0 ** math.floor(math.log10(whole / _BUDGET_STEPS))
+    top = step * math.ceil(whole / step)
+    bound(
+        st.slider,
+        "Budget for raises",
+        top if data.settings.budget is None else min(data.settings.budget, top),
+        lambda budget: space.choose(budget=None if budget >= whole else budget),
+        min_value=0.0,
+        max_value=top,
+        step=step,
+        format="localized",
     )

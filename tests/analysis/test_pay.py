@@ -15,6 +15,7 @@ from fairlib.analysis import payroll
 from fairlib.analysis.pay import pay_spread
 from fairlib.stats.ranks import median_with_interval
 from fairlib.study.synthetic import PLANTED_PAY_GAP, synthetic_payroll
+from fairlib.topics.pay_costs import raise_list
 
 STAFF = synthetic_payroll(600)
 COLUMNS = {"hours": "annual_hours", "variable": "bonus", "category": "grade", "reduced_pay": "reduced_pay"}
@@ -168,3 +169,12 @@ def test_the_guide_quotes_the_example():
     gaps = fairlib.pay_gaps(data).query("category == '(all)'")["gap"].tolist()
     women = fairlib.pay_quartiles(data).query("group == 'Female'")["share"].tolist()
     assert re.findall(r"\d+\.\d%", guide) == [f"{share:.1%}" for share in (*gaps[:2], women[0], women[3], gaps[2])]
+
+
+def test_the_page_recovers_the_planted_gap_and_lists_raises_by_id():
+    data = fairlib.load_example("payroll", budget=500_000, filters={"job": {"drop": ["Sales"]}})
+    cost, raises = section(data, "Cost"), raise_list(data, "sex")
+    assert cost.table["left"].iloc[[0, -1]].tolist() == approx([PLANTED_PAY_GAP, 0], abs=0.005)
+    assert raises["raise"].sum() == approx(500_000, abs=5) and f"{len(raises)} people" in cost.sentence
+    pay = synthetic_payroll().set_index("employee_id")["annual_pay"]
+    assert pay[raises["ID: employee_id"]].tolist() == raises["pay"].tolist()
