@@ -11,7 +11,7 @@ import scipy
 from fairlib.stats.intervals import divide
 
 _NO_VARIATION = 1e-10  # of a direction's own variation; less is rounding
-_ENTRIES_AT_ONCE = 2_000_000
+_ENTRIES_AT_ONCE, _ROWS_AT_ONCE = 2_000_000, 4000
 _LARGEST_DENSE_TABLE = 1 << 22
 
 
@@ -95,10 +95,12 @@ class Equations:
         of_cells = design.of_cells
         levels_by_levels = (of_cells.T @ of_cells.multiply(design.by_cell(weights)[:, None])).tocsr()
         levels_by_numbers = np.zeros((design.indicators, len(design.numbers)))
-        numbers_by_numbers = np.zeros((len(design.numbers),) * 2)
         for position, number in enumerate(design.numbers):
-            sums = design.sums(number * weights)
-            levels_by_numbers[:, position], numbers_by_numbers[position] = np.split(sums, [design.indicators])
+            levels_by_numbers[:, position] = of_cells.T @ design.by_cell(number * weights)
+        numbers_by_numbers = np.zeros((len(design.numbers),) * 2)
+        for start in range(0, len(weights), _ROWS_AT_ONCE):
+            block = design.numbers[:, start : start + _ROWS_AT_ONCE]
+            numbers_by_numbers += (block * weights[start : start + _ROWS_AT_ONCE]) @ block.T
 
         self._per_weight = _inverse(levels_by_levels.diagonal()[:first])
         crossed = np.hstack([levels_by_levels[:first, first:].toarray(), levels_by_numbers[:first]])

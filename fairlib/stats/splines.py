@@ -1,6 +1,7 @@
 """A number as a smooth curve."""
 
 import numpy as np
+import pandas as pd
 import scipy
 
 CURVE_TERMS = 5
@@ -21,4 +22,5 @@ def curve_knots(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def natural_spline(numbers: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """(terms, rows). Each term's coefficient is the curve's height at a knot, above its height at the first."""
     heights = np.eye(len(knots))[:, 1:]
-    return scipy.interpolate.CubicSpline(knots, heights, bc_type="natural")(numbers).T
+    places, distinct = pd.factorize(numbers)
+    return scipy.interpolate.CubicSpline(knots, heights, bc_type="natural")(distinct).T.take(places, axis=1)
