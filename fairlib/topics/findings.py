@@ -15,18 +15,20 @@ from fairlib.topics.topic import topic
 
 _MOST_FINDINGS = 5
 _STANDS_ALONE = 0.005  # the gaps use up nearly all of an audit's 5% risk of a false alarm; this is left for a search
-_DETAILS = ("model", "strata")  # where there are too many findings, these join the gap that they belong with
+_DETAILS = ("model", "strata", "pay")  # where there are too many findings, these join the gap that they belong with
 
 
 def main_findings(data: Dataset) -> list[Finding]:
-    """Up to five: the largest supported gap first, and what could not be judged last."""
+    """About five: the largest supported gap first, and what could not be judged last."""
     data = data.replace(rate=None, all_columns=False)
     main, *others = [finding for key in QUESTIONS if topic(key).applies(data) for finding in topic(key).findings(data)]
     if not (group_gaps(data)["verdict"] == CLEAR).any():
         others = list(map(_on_its_own, others))
     others += _not_judged(data)
-    while 1 + len(others) > _MOST_FINDINGS and others[0].chapter in _DETAILS:
-        main = replace(main, sentence=f"{main.sentence}\n{others.pop(0).sentence}")
+    for detail in [finding for finding in others if finding.chapter in _DETAILS]:
+        if 1 + len(others) > _MOST_FINDINGS:
+            others.remove(detail)
+            main = replace(main, sentence=f"{main.sentence}\n{detail.sentence}")
     return [main, *others]
 
 

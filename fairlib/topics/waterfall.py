@@ -78,7 +78,8 @@ def _interval(row: Any, scale: _Scale) -> str:
         return ""
     if row["low"] < 0 < row["high"]:
         return f" (95% interval {scale.write(-row['low'])} below to {scale.write(row['high'])} above)"
-    return f" (95% interval {words.span(*sorted([abs(row['low']), abs(row['high'])]), scale.write)})"
+    nearer, farther = sorted([abs(row["low"]), abs(row["high"])])
+    return f" (95% interval {words.span(nearer, farther, scale.write)})"
 
 
 def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> str:
