@@ -42,6 +42,7 @@ test-wheel: $(VENV)/.dev
 
 bench: $(VENV)/.dev .peers
 	PYTHONPATH=.peers $(BIN)/python -m benchmarks.peers
+	PYTHONPATH=.peers $(BIN)/python -m benchmarks.adjusted
 	PYTHONPATH=.peers $(BIN)/python -m benchmarks.in_browser
 
 bench-scaling bench-large bench-reading: $(VENV)/.app
