@@ -55,9 +55,17 @@ def outcome_of(data: Dataset) -> Outcome:
     return data.target if data.target.is_amount else data.decision
 
 
+def _usual_controls(data: Dataset) -> Sequence[str]:
+    """With hours and leave, or else part-time pay would look like a shortfall."""
+    settings = data.settings
+    if not (settings.controls and data.target.is_amount):
+        return settings.controls
+    return [*settings.controls, *filter(None, (settings.hours, settings.reduced_pay))]
+
+
 def control_names(data: Dataset, controls: Sequence[str] | str | None) -> tuple[str, ...]:
     """As the table spells them, each once."""
-    wanted = data.settings.controls if controls is None else [controls] if isinstance(controls, str) else controls
+    wanted = _usual_controls(data) if controls is None else [controls] if isinstance(controls, str) else controls
     names = tuple(dict.fromkeys(find_name(to_label(name), data.rows.names) for name in wanted))
     for name in names:
         if name == outcome_of(data).column:

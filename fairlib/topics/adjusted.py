@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.adjusted import adjusted_gaps, adjusted_model, explain_gap
+from fairlib.analysis.controls import control_names
 from fairlib.analysis.gaps import strata_cut
-from fairlib.analysis.verdicts import CLEAR, best_supported, both_large
+from fairlib.analysis.verdicts import CLEAR, UNCLEAR, best_supported, both_large
 from fairlib.errors import InputError, listed, quoted
 from fairlib.render import words
 from fairlib.render.hiding import blanked, hidden_cells, hidden_notes, hide, too_few
@@ -53,7 +54,7 @@ def shown_gaps(data: Dataset, attribute: str) -> pd.DataFrame:
         raise InputError("Choose at least one control to hold fixed, such as grade or tenure.")
     gaps = adjusted_gaps(data)
     gaps = hide(data, gaps[gaps["attribute"] == attribute], _statistic(data))
-    if len(data.settings.controls) > 1 or data.settings.min_cell == 1 or gaps.empty:
+    if len(control_names(data, None)) > 1 or data.settings.min_cell == 1 or gaps.empty:
         return gaps
     # With one control this is the pooled gap, a sum of cells that a reader may be able to solve.
     hidden = hidden_cells(data, _statistic(data), strata_cut(data, data.settings.controls[0]), False)
@@ -92,12 +93,12 @@ def waterfall(data: Dataset, gap: Any) -> Section:
         adjusted_model(data, gap["attribute"]).people,
         told.chart,
         [*told.notes, _counterparts(data, gap), CAVEAT],
-        " ".join(_cautions(data, gap)),
+        " ".join(cautions(data, gap)),
     )
 
 
 def _counterparts(data: Dataset, gap: Any) -> str:
-    if all(data.kinds[name] != "category" for name in data.settings.controls):
+    if all(data.kinds[name] != "category" for name in control_names(data, None)):
         return "Only numbers are held fixed, so people are compared through the model's curves, not matched."
     who = "Everyone" if gap["with_counterpart"] == gap["total"] else words.of(gap["with_counterpart"], gap["total"])
     return (
@@ -106,7 +107,7 @@ def _counterparts(data: Dataset, gap: Any) -> str:
     )
 
 
-def _cautions(data: Dataset, gap: Any) -> Iterator[str]:
+def cautions(data: Dataset, gap: Any) -> Iterator[str]:
     if gap["with_counterpart"] < _MOST * gap["total"]:
         yield (
             f"Most of {quoted(gap['group'])} have no counterpart, so the figure rests on few like-for-like pairs "
@@ -148,7 +149,7 @@ def gap_table(data: Dataset, attribute: str) -> Section:
             "95% interval": interval(words.amount),
         }
     columns |= {"p, corrected": column("p_adjusted", words.p_value), "Evidence": "verdict"}
-    held = f"Each group against its reference, with {listed(data.settings.controls)} held fixed."
+    held = f"Each group against its reference, with {listed(control_names(data, None))} held fixed."
     sentence = held + words.hidden_but_clear(gaps) if len(gaps) else NOTHING_TO_COMPARE
     people = adjusted_model(data, attribute).people
     return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=hidden_notes(data, gaps))
@@ -193,10 +194,12 @@ def findings(data: Dataset) -> list[Finding]:
         return []
     gap = rows[0]
     told = _explanation(data, gap)
-    sentence = " ".join([told.sentence, *_cautions(data, gap)])
+    sentence = " ".join([told.sentence, *cautions(data, gap)])
     people = adjusted_model(data, gap["attribute"]).people
-    if gap["verdict"] != CLEAR:
+    if gap["verdict"] == UNCLEAR:
         return [Finding("Like for like, no clear gap remains", sentence, "adjusted", people)]
+    if gap["verdict"] != CLEAR:
+        return [Finding("Like for like, the data cannot tell whether a gap remains", sentence, "adjusted", people)]
     return [Finding(f"Like for like: {told.headline}", sentence, "adjusted", people, gap["p_adjusted"])]
 
 

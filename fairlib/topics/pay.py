@@ -228,7 +228,7 @@ def _ends(data: Dataset, quartiles: pd.DataFrame) -> str:
         if shares.count() == 2:
             lowest, highest = map(words.percent, shares)
             return f"{quoted(group)} makes up {lowest} of the lowest paid quarter, and {highest} of the highest paid."
-    return "Too few people are in the lowest or the highest paid quarter to compare the two."
+    return "The lowest and the highest paid quarter are not compared, as a share would give away a few people."
 
 
 def findings(data: Dataset) -> list[Finding]:

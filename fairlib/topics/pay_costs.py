@@ -7,7 +7,7 @@ from fairlib.analysis.controls import control_names
 from fairlib.analysis.group_model import group_model
 from fairlib.analysis.pay_reference import pay_reference
 from fairlib.analysis.raises import pay_raises, raise_costs
-from fairlib.analysis.verdicts import CLEAR
+from fairlib.analysis.verdicts import CLEAR, UNCLEAR
 from fairlib.errors import listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
@@ -15,35 +15,31 @@ from fairlib.render.hiding import blanked, hidden_notes, too_few
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, column
 from fairlib.study.dataset import Dataset
+from fairlib.topics.adjusted import cautions
 
 CONFIDENTIAL = "Confidential: one person's pay"
 
 
-def controls_of(data: Dataset) -> tuple[str, ...]:
-    """With hours and leave, or else part-time pay would look like a shortfall."""
-    settings = data.settings
-    return control_names(
-        data, [*dict.fromkeys(filter(None, (*settings.controls, settings.hours, settings.reduced_pay)))]
-    )
-
-
 def whole_cost(data: Dataset, attribute: str) -> float:
     """NaN where it is the raises of a few people."""
-    last = _steps(data, attribute).query("budget == budget.max()")
+    last = _steps(data, attribute).groupby("group").tail(1)
     return last.loc[~last[HIDDEN], "budget"].max()
 
 
 def _steps(data: Dataset, attribute: str, budget: float | None = None) -> pd.DataFrame:
-    table = raise_costs(data, attribute, controls_of(data), budget).drop(columns="cost")
+    table = raise_costs(data, attribute, budget=budget).drop(columns="cost")
     people = data.headcounts(attribute)
     fewest = pd.concat([table["group"].map(people), table["reference"].map(people)], axis=1).min(axis=1)
     table = table.assign(left=-table["percent"] / 100)
     hidden = too_few(data, fewest) | too_few(data, table["raised"])
+    # A budget that raises nobody in the rows that are shown is the sum of the hidden raises.
+    raised_in_view = table["raised"].mask(hidden, 0).groupby(table["budget"]).transform("sum")
+    hidden |= (table["budget"] > 0) & (raised_in_view == 0)
     return blanked(table, hidden, keep=() if hidden[table["budget"] == table["budget"].max()].all() else ("budget",))
 
 
 def cost_section(data: Dataset, attribute: str) -> Section:
-    controls, reference = controls_of(data), pay_reference(data, attribute)
+    controls, reference = control_names(data, None), pay_reference(data, attribute)
     model = group_model(data, attribute, reference, controls, not data.target.is_log, data.settings.linear)
     table, whole = _steps(data, attribute), whole_cost(data, attribute)
     chart = None
@@ -56,7 +52,7 @@ def cost_section(data: Dataset, attribute: str) -> Section:
             lines.append(charts.dots(group, own["budget"], charts.Series(group, own["left"], colour), True, 6))
         chart = charts.scatter(lines, "Budget for raises", "Unexplained gap left", x_percent=False)
     columns: Columns = {
-        "Budget": column("budget", words.amount),
+        "Budget": column("budget", lambda budget: words.amount(budget) if budget else "0"),
         "Group": "group",
         "Gap left": column("left", words.percent),
         "People raised": column("raised", words.count),
@@ -75,20 +71,23 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     if pd.isna(whole):
         return "No cost can be shown: it takes a gap that can be estimated, and raises for more than a few people."
     against = data.replace(reference={attribute: pay_reference(data, attribute)})
-    gaps = adjusted_gaps(against, controls_of(data), log=True, attributes=[attribute]).set_index("group")
+    gaps = adjusted_gaps(against, log=True, attributes=[attribute]).set_index("group", drop=False)
     people, steps = data.headcounts(attribute), _steps(data, attribute)
     last = steps[(steps["budget"] == whole) & ~steps[HIDDEN]]
-    group = max(last["group"], key=people.__getitem__)
+    named = last[last["raised"] > 0] if whole else last
+    group = max(named["group"], key=people.__getitem__)
     gap = gaps.loc[group]
-    doubt = "" if gap["verdict"] == CLEAR else ", which chance could explain"
+    doubt = {CLEAR: "", UNCLEAR: ", which chance could explain"}.get(gap["verdict"], f": {gap['verdict'].lower()}")
     sentence = (
         f"Like for like, {attribute} {quoted(group)} is paid {words.percent(abs(gap['percent']) / 100)} "
         f"{'less' if gap['percent'] < 0 else 'more'} than {quoted(gap['reference'])}{doubt}."
     )
+    sentence = " ".join([sentence, *cautions(against.replace(log=True), gap)])
     if not whole:
         return f"{sentence} No raises are called for."
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
-    sentence += f" Closing {which} would cost {words.amount(whole)}."
+    whose = f", in raises for {quoted(gap['reference'])}" if len(gaps) == 1 and gap["percent"] > 0 else ""
+    sentence += f" Closing {which} would cost {words.amount(whole)}{whose}."
     budget = data.settings.budget
     if budget is not None and budget < whole:
         for row in _steps(data, attribute, budget).query("group == @group and not hidden").itertuples():
@@ -101,7 +100,7 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
 
 def raise_list(data: Dataset, attribute: str) -> pd.DataFrame:
     """Those who get a raise, each beside the table's ID columns."""
-    raises = pay_raises(data, controls_of(data), attribute=attribute).round(2)
+    raises = pay_raises(data, attribute=attribute).round(2)
     raises = raises[raises["raise"] > 0]
     whole, ids = data.source.rows.at_hand(), {}
     for name in (name for name, kind in data.kinds.items() if kind == "id"):

@@ -11,6 +11,8 @@ from fairlib.render import words
 from fairlib.render.tables import HIDDEN
 from fairlib.study.dataset import Dataset
 
+_FAR_APART = 0.15  # by which the gap in the mean exceeds that in the median
+
 
 def pay_name(data: Dataset) -> str:
     return f"{quoted(data.target.column)} per hour" if data.settings.hours else quoted(data.target.column)
@@ -62,9 +64,12 @@ def gap_sentence(name: str, rows: pd.DataFrame) -> str:
         f"({words.amount(row['value'])} against {words.amount(row['reference_value'])}{_interval(row)})"
         for row in rows.to_dict("records")
     ]
+    sizes = rows["gap"].abs()  # the mean's, then the median's
+    far_apart = sizes.iloc[0] - sizes.iloc[-1] > _FAR_APART
+    caution = " The two are far apart: a few very large amounts can move a mean, but not a median." if far_apart else ""
     return (
         f"In {name}, for {words.group_name(first)} ({words.people(first['total'])}) against "
-        f"{quoted(first['reference'])} ({words.count(first['reference_total'])}), {' and '.join(parts)}."
+        f"{quoted(first['reference'])} ({words.count(first['reference_total'])}), {' and '.join(parts)}.{caution}"
     )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.adjusted import UNEXPLAINED
+from fairlib.analysis.controls import control_names
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.verdicts import CLEAR
+from fairlib.analysis.verdicts import CLEAR, UNTESTED
 from fairlib.errors import listed, quoted
 from fairlib.render import charts, words
 from fairlib.stats.significance import ALPHA
@@ -85,19 +86,27 @@ def _interval(row: Any, scale: _Scale) -> str:
 def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> str:
     raw, left, group, reference = table.iloc[0], table.iloc[-1], words.group_name(gap), quoted(gap["reference"])
     outcome = data.target.rule if data.target.is_amount else words.rate_phrase(data, data.statistics[0])
-    overall = f"In {outcome}, {group} is {_size(raw['value'], scale)} {reference} overall"
-    like_for_like = f"{_size(left['value'], scale)} {reference}{_interval(left, scale)}"
+    if data.target.is_amount and scale.gap_unit:
+        outcome = f"typical {outcome} (the geometric mean)"
     plain = _plain_gap(data, gap)
+    counted = gap["total"] + gap["reference_total"]
+    everyone = plain["total"] + plain["reference_total"]
+    is_everyone = counted >= everyone
+    among = "overall" if is_everyone else f"among the {words.of(counted, everyone)} people in the model"
+    overall = f"In {outcome}, {group} is {_size(raw['value'], scale)} {reference} {among}"
+    like_for_like = f"{_size(left['value'], scale)} {reference}{_interval(left, scale)}"
     if not plain["p_value"] < ALPHA:  # there may be no gap to divide into parts
-        doubt = ", which chance could explain" if plain["p_value"] >= ALPHA else ""
-        told = f"{overall}{doubt}. With {listed(data.settings.controls)} held fixed, it is {like_for_like}"
+        doubt = ", which chance could explain" if is_everyone and plain["p_value"] >= ALPHA else ""
+        told = f"{overall}{doubt}. With {listed(control_names(data, None))} held fixed, it is {like_for_like}"
+    elif gap["verdict"] == UNTESTED:  # the parts would be as untested as what they leave
+        told = f"{overall}. The model's like-for-like figure is {like_for_like}"
     elif left["value"] * raw["value"] < 0:
         told = f"{overall}. {_parts(table, scale)}. That is more than all of it: like for like, it is {like_for_like}"
     else:
         remaining = f"{scale.write(abs(left['value']))}{scale.part_unit} remain unexplained{_interval(left, scale)}"
         told = f"{overall}. {_parts(table, scale)}; {remaining}"
     also = ""
-    if not scale.gap_unit and plain["reference_value"] > 0:
+    if not scale.gap_unit and is_everyone and plain["reference_value"] > 0:
         also = f" That is {words.percent(abs(left['value']) / plain['reference_value'])} of the mean for {reference}."
     if not data.target.is_amount and gap["verdict"] == CLEAR and np.isfinite(gap["odds_ratio"]):
         span = words.span(gap["odds_low"], gap["odds_high"], words.decimal)
