@@ -68,6 +68,8 @@ TYPED = {
     "penalty": ("--penalty gap", "gap"),
     "features": ("--features skill --features job", ["skill", "job"]),
     "leave_out": ("--leave-out club", ["club"]),
+    "select": ("--select 0.3", 0.3),
+    "start_from": ("--start-from prediction", "prediction"),
     "hidden": ("--hidden 4", 4),
     "seed": ("--seed 1", 1),
     "lam": ("--lam 0.25", 0.25),

@@ -2,18 +2,20 @@
 
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import tomli_w
 from pydantic import BeforeValidator, Field
 
-from fairlib.errors import InputError
+from fairlib.errors import InputError, quoted
 from fairlib.io.declared import DECISION, SECTIONS, TABLE, Choices, Label, Labels, OneOrMany, choice
 from fairlib.io.options import ReadOptions
 from fairlib.stats.rates import SCORES
 
 SETTINGS_VERSION = 2
 MIN_CELL = 5
+LIKELY = "likely"  # in place of a share to select: whoever is more likely than not
 START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
 
 S = TypeVar("S", bound="Settings")
@@ -25,6 +27,18 @@ if TYPE_CHECKING:
     Score = str
 else:
     Score = Literal[*SCORES]
+
+
+def _share_or_likely(value: Any) -> float | str | None:
+    if value is None or (isinstance(value, str) and value == LIKELY):
+        return value
+    with suppress(TypeError, ValueError):
+        if 0 < float(value) < 1:
+            return float(value)
+    raise InputError(f"The setting “select” cannot be {quoted(value)}. Give a share between 0 and 1, or “{LIKELY}”.")
+
+
+Select = Annotated[float | str | None, BeforeValidator(_share_or_likely)]
 
 
 class Filter(Choices):
@@ -132,6 +146,10 @@ class Settings(ReadOptions):
         (), "A column to train on (default: all but protected and IDs)", "training", names="columns"
     )
     leave_out: Labels = choice((), "A column not to train on", "training", names="columns")
+    select: Select = choice(
+        None, "The share that every λ selects, such as 0.2, or likely (default: a rare outcome's share)", "training"
+    )
+    start_from: Literal["prediction"] | None = choice(None, "Keep your own score, and learn a correction", "training")
     hidden: int = choice(32, "Units in the model's hidden layer", "training", ge=1, le=512)
     seed: int = choice(0, "The seed of the split and of training", "training", ge=0, lt=2**32)
     lam: float | None = choice(None, "The chosen λ; a report then includes training", "training", ge=0, le=1e6)
@@ -177,11 +195,12 @@ class Settings(ReadOptions):
 
 
 def _from_version_1(settings: S) -> S:
-    """Version 1 read a workbook's 45% as 0.45, and with no sheet named it read the first."""
+    """Version 1 read a workbook's 45% as 0.45, and with no sheet named it read the first. It fixed no share."""
     roles = [name for name in (settings.target, *settings.protected) if name]
-    return settings.replace(percent_as_fraction=True, sheet_columns=() if settings.sheet else roles)
+    return settings.replace(percent_as_fraction=True, select=LIKELY, sheet_columns=() if settings.sheet else roles)
 
 
 NO_PREDICTION: Mapping[str, Any] = {
-    name: Settings.model_fields[name].default for name in ("prediction", "impact_of", *Settings.owned_by(DECISION))
+    name: Settings.model_fields[name].default
+    for name in ("prediction", "impact_of", "start_from", *Settings.owned_by(DECISION))
 }

@@ -21,3 +21,6 @@ class About:
     commonest_is_positive: bool
     giveaways: tuple[str, ...]
     reading: ReadOptions = field(default_factory=ReadOptions)  # the choices that gave the training cells their meaning
+    select: float | None = None  # the share that every λ selects; None for whoever is more likely than not
+    start_from: str | None = None  # the column of the user's own score
+    folds: int = 1  # with more, everyone is held out once, and the final model is trained on everyone

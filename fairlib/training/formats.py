@@ -16,8 +16,8 @@ from fairlib.table.labels import is_known
 from fairlib.training.about import About
 from fairlib.training.decider import Decider
 from fairlib.training.features import Encoder
-from fairlib.training.heads import margins
 from fairlib.training.network import Network
+from fairlib.training.start import Start
 
 MODEL_VERSION = 2
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
@@ -42,6 +42,7 @@ class _Description(_Header):
     lambdas: list[float]
     chosen: float | None
     features: tuple[Cut, ...]
+    start: Start | None = None
 
 
 def encode(stored: Stored) -> dict[str, bytes]:
@@ -55,6 +56,7 @@ def encode(stored: Stored) -> dict[str, bytes]:
         lambdas=stored.lambdas,
         chosen=stored.chosen,
         features=decider.encoder.cuts,
+        start=decider.start,
     ).model_dump(mode="json")
     description["checksum"] = _checksum(description, weights)
     return {DESCRIPTION: json.dumps(description, indent=1, ensure_ascii=False).encode(), WEIGHTS: weights}
@@ -75,12 +77,12 @@ def decode(text: bytes, weights: bytes) -> Stored:
 
     tensors = safetensors.torch.load(weights)
     heads, counts = tensors.pop("heads"), tensors.pop("held_out_counts").numpy()
-    encoder, network = Encoder(description.features), Network(**tensors)
-    trial = margins(network.chances(encoder, np.zeros((1, len(encoder.cuts)), np.uint8)), heads)
+    decider = Decider(Encoder(description.features), Network(**tensors), heads, description.start)
+    trial = decider.scores(decider.see(np.zeros((1, len(decider.features)), np.uint8), np.zeros(1)), heads)
     expected = (len(description.lambdas), len(description.about.groups), 2, 4)
-    if not trial.isfinite().all() or len(heads) != len(counts) or counts.shape != expected:
+    if not np.isfinite(trial).all() or len(heads) != len(counts) or counts.shape != expected:
         raise ValueError("The weights do not fit the description")
-    return Stored(description.about, Decider(encoder, network, heads), counts, description.lambdas, description.chosen)
+    return Stored(description.about, decider, counts, description.lambdas, description.chosen)
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,99 +1,103 @@
 """One small head for each λ, all trained together with FairLoss on the network's outputs.
 
 The most accurate decisions under a constraint on group rates compare P(positive | x) plus a weighted sum of each
-group's "lever" with one half, where a lever is how far selecting this person is expected to move that group's rate
+group's "lever" with a cut, where a lever is how far selecting this person is expected to move that group's rate
 (Menon and Williamson, 2018). A head is those weights. Its loss is the squared error plus λ times the penalty.
+A row's chances sum to one, so a head moves its cut by adding one number to all its weights.
 """
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from fairlib.stats.information import joint_codes
 from fairlib.stats.rates import RATES, SCORES
+from fairlib.training.decider import Seen
 from fairlib.training.descent import descend
-from fairlib.training.loss import PENALTIES, confusion_cells, decisions
+from fairlib.training.loss import FairLoss, cell_members, confusion_cells, shrunk
+from fairlib.training.places import cut_for_share, rough_cuts
 
-_SHRINKAGE = 100  # rows of the overall rate added to each group, so that small groups do not steer the model
+SHRINKAGE = 100  # rows of the overall rate added to each group, so that small groups do not steer the model
 _MOST_ROWS = 40_000
-_EVEN_ODDS = 0.5
 _STEPS_FOR_ONE_LEVER, _STEPS_FOR_MORE = 45, 90
 _FIRST_RATE, _LAST_RATE, _MOMENTUM = 0.05, 0.001, 0.7
 _LATE = 0.7  # of the steps; near parity a small step can flip many decisions, so the best late step is kept
 _ALIKE_MARGIN, _ALIKE_LEVER = 0.005, 0.05  # rows that are this close count as one
+_TIED = 1e-6  # margins that are this close may differ only by rounding
+_WIDEST_MARGIN = 2  # only an outlying score of the user's goes further
 _LEAST_VARIANCE_SHARE, _LEAST_VARIANCE = 1e-6, 1e-24  # a direction with less moves nobody
 
 
-def _chance_of_positive(chances: Tensor) -> Tensor:
-    return chances[:, :, 1].sum(1)
-
-
-def margins(chances: Tensor, weights: Tensor) -> Tensor:
-    """For each head and row, a number that is positive where the decision is. `weights` is heads by (group, target)."""
-    plain = _chance_of_positive(chances) - _EVEN_ODDS
-    return torch.addmm(plain, weights, chances.flatten(1).T)
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """The held-out rows as the network sees them."""
-
-    chances: Tensor
-    positive: np.ndarray
-    group: np.ndarray
-    groups: int
-
-    def count(self, heads: Tensor) -> np.ndarray:
-        """People by head, group, decision at λ = 0 and confusion cell."""
-        plain_head = torch.zeros_like(heads[:1])
-        plain, *by_head = (margins(self.chances, torch.cat([plain_head, heads])) > 0).numpy()
-        shape = (self.groups, 2, 2, 2)  # group, decision at λ = 0, target, decision
-        cell_if_refused = np.ravel_multi_index((self.group, plain, self.positive, 0), shape)
-        counts = [np.bincount(cell_if_refused + decided, minlength=math.prod(shape)) for decided in by_head]
-        return np.array(counts).reshape(len(heads), self.groups, 2, 4)
+def plain_head(seen: Seen, select: float | None = None) -> Tensor:
+    """The head for λ = 0. It only moves the cut, to where this share is selected."""
+    cut = 0 if select is None else cut_for_share(seen.plain.numpy(), select, _TIED)
+    return seen.chances.new_full((1, seen.chances[0].numel()), -cut)
 
 
 class HeadTrainer:
     """Holds the training rows as the network sees them, so that any λ can be trained at any time.
 
     Only the first `constrained` groups count in the penalty; any later one holds the small and the unknown.
+    With `holds_share`, every head selects as many as `first_head`, the one for λ = 0.
     """
 
     def __init__(
-        self, chances: Tensor, positive: np.ndarray, group: np.ndarray, constrained: int, score: str, penalty: str
+        self,
+        seen: Seen,
+        positive: np.ndarray,
+        group: np.ndarray,
+        constrained: int,
+        score: str,
+        penalty: str,
+        first_head: Tensor,
+        holds_share: bool,
     ) -> None:
-        self._rates, self._penalty = [RATES[name] for name in SCORES[score]], PENALTIES[penalty]
-        self._constrained = constrained
-        cell = torch.from_numpy(2 * group.astype(np.int64) + positive)  # of (group, target)
-        self._chances = chances[:_MOST_ROWS]
-        self._members = one_hot(cell[:_MOST_ROWS], 2 * chances.shape[1]).float()  # people by row and cell
+        self._rates, self._constrained, self.first_head = (
+            [RATES[name] for name in SCORES[score]],
+            constrained,
+            first_head,
+        )
+        self._criterion = partial(
+            FairLoss,
+            unique_attr=range(constrained),
+            fairness_score=score,
+            penalty=penalty,
+            from_logits=True,
+            shrinkage=SHRINKAGE,
+        )
+        self._chances = seen.chances[:_MOST_ROWS].flatten(1)
+        self._plain = (seen.plain[:_MOST_ROWS] + first_head[0, 0]).clamp(-_WIDEST_MARGIN, _WIDEST_MARGIN)
+        self._share = float((self._plain > 0).float().mean()) if holds_share else None
+        group_of, target = torch.from_numpy(group[:_MOST_ROWS]), torch.from_numpy(positive[:_MOST_ROWS]).float()
+        is_member = group_of == torch.arange(seen.chances.shape[1])[:, None]
+        self._members = cell_members(is_member.float(), target)  # by row, and cell of group and target
         self._people = self._members.sum(0).reshape(-1, 2)
         self._basis = self._whitened_levers()
-        self._merge_alike_rows()
-        self._plain, self._levers = self._plain_and_levers()
-        self.trivial_accuracy = float(self._people.sum(0).max() / self._people.sum())
+        self._merge_alike_rows(group_of, target)
 
-    def train(self, lambdas: Sequence[float], progress: Callable[[float], None] = lambda _: None) -> Tensor:
-        """The weights of one head for each λ."""
+    def train(
+        self, lambdas: Sequence[float], progress: Callable[[float], None] = lambda _: None
+    ) -> tuple[Tensor, pd.DataFrame]:
+        """The weights of one head for each λ, and the two parts of its loss at each step."""
         lam = torch.tensor(list(lambdas), dtype=torch.float32)
         moves = lam.new_zeros(len(lam), len(self._basis))  # how far each head pulls each lever
         best, lowest = moves.clone(), torch.full_like(lam, torch.inf)
-        equal_weights = lam.new_ones(self._constrained)
         steps = _STEPS_FOR_ONE_LEVER if len(self._basis) == 1 else _STEPS_FOR_MORE
+        history = np.full((len(lam), steps, 2), np.nan)
+        # The levers are uncorrelated and of size one, so a head's squared error grows by its squared length.
+        criterion = self._criterion(lambda *_: moves.square().sum(1), lam=lam)
+        parts_of = criterion.on_rows(*self._penalised)
+        penalised = len(self._penalised[0])
 
         def loss_at(step: int) -> Tensor:
             progress(step / steps)
-            cells = self._cells(torch.addmm(self._plain, moves, self._levers))
-            penalty = sum(self._penalty(scores, equal_weights) for scores in self._scores(cells))
-            # The levers are uncorrelated and of size one, so a head's squared error grows by its squared length.
-            added_error = moves.square().sum(1)
-            losses = added_error + lam * penalty
+            parts = parts_of(self._merged_margins(moves)[:, :penalised].T)
+            history[:, step] = torch.stack(parts, dim=1).detach().numpy()
+            losses = parts.task_loss + lam * parts.penalty
             if step > _LATE * steps:
                 improved = losses <= lowest
                 best[improved] = moves.detach()[improved]
@@ -103,47 +107,55 @@ class HeadTrainer:
         if len(self._basis):
             rates = np.geomspace(_FIRST_RATE, _LAST_RATE, steps)
             descend([moves], loss_at, rates.tolist(), _MOMENTUM)
-        return best @ self._basis
+        index = pd.MultiIndex.from_product([list(map(float, lambdas)), range(steps)], names=["lam", "step"])
+        curve = pd.DataFrame(history.reshape(-1, 2), index, ["task_loss", "penalty"]).dropna().reset_index()
+        return self.first_head + self._with_share_held(best @ self._basis), curve
 
-    def assess(self, weights: Tensor) -> tuple[np.ndarray, np.ndarray]:
-        """Each head's accuracy and gap on the training rows."""
-        cells = self._cells(margins(self._chances, weights))
-        correct, people = RATES["accuracy"].count(cells.sum(1))
+    def assess(self, heads: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        """Each head's confusion cells and gap on the training rows."""
+        margins = torch.addmm(self._plain, heads - self.first_head, self._chances.T)
+        selected = (margins > 0).float() @ self._members
+        cells = confusion_cells(selected.reshape(len(heads), -1, 2), self._people)
         gaps = torch.stack([scores.amax(-1) - scores.amin(-1) for scores in self._scores(cells)])
-        return (correct / people).numpy(), gaps.amax(0).numpy()
+        return cells.sum(1).numpy(), gaps.amax(0).numpy()
 
-    def _plain_and_levers(self) -> tuple[Tensor, Tensor]:
-        """Each row's margin at λ = 0, and how far each lever moves it."""
-        plain = _chance_of_positive(self._chances) - _EVEN_ODDS
-        levers = self._basis @ self._chances.flatten(1).T
-        return plain[None], levers
+    def _merged_margins(self, moves: Tensor) -> Tensor:
+        margins = torch.addmm(self._merged_plain, moves, self._merged_levers)
+        if self._share is None:
+            return margins
+        cuts = rough_cuts(margins.detach().numpy(), self._merged_people, self._share)
+        return margins - torch.from_numpy(cuts)[:, None]
 
-    def _merge_alike_rows(self) -> None:
-        """Rows that every head treats alike become one row with counts, which makes each step several times faster."""
-        plain, levers = self._plain_and_levers()
-        grid = torch.cat([plain / _ALIKE_MARGIN, levers / _ALIKE_LEVER]).floor().long().numpy()
-        all_alike = np.zeros(grid.shape[1], int)
-        merged_row = torch.from_numpy(reduce(joint_codes, grid - grid.min(), all_alike))
+    def _with_share_held(self, weights: Tensor) -> Tensor:
+        if self._share is None:
+            return weights
+        margins = torch.addmm(self._plain, weights, self._chances.T).numpy()
+        cuts = [
+            cut_for_share(row, self._share, _TIED) if head.any() else 0
+            for head, row in zip(weights, margins, strict=True)
+        ]
+        return weights - weights.new_tensor(cuts)[:, None]
 
-        def summed(values: Tensor) -> Tensor:
-            totals = values.new_zeros(int(merged_row.max()) + 1, *values.shape[1:])
-            return totals.index_add_(0, merged_row, values)
+    def _merge_alike_rows(self, group: Tensor, target: Tensor) -> None:
+        """A group's rows that every head treats alike become one weighted row, which makes each step much faster."""
+        levers = self._basis @ self._chances.T
+        grid = torch.cat([self._plain[None] / _ALIKE_MARGIN, levers / _ALIKE_LEVER]).floor().long().numpy()
+        alike = reduce(joint_codes, grid - grid.min(), np.zeros(len(group), int))
+        keys, merged_row, people = (group * len(group) + torch.from_numpy(alike)).unique(
+            return_inverse=True, return_counts=True
+        )
 
-        self._members = summed(self._members)
-        people = self._members.sum(1)
-        self._chances = summed(self._chances) / people[:, None, None]
+        def mean(values: Tensor) -> Tensor:
+            return values.new_zeros(*values.shape[:-1], len(keys)).index_add_(-1, merged_row, values) / people
 
-    def _cells(self, logits: Tensor) -> Tensor:
-        selected = (decisions(logits) @ self._members).reshape(len(logits), -1, 2)
-        return confusion_cells(selected, self._people)
+        self._merged_plain, self._merged_levers = mean(self._plain), mean(levers)
+        self._merged_people = people.double().numpy()
+        merged_group = torch.zeros_like(keys).scatter_(0, merged_row, group)
+        kept = merged_group < self._constrained  # rows are in order of group, so these come first
+        self._penalised = merged_group[kept], mean(target)[kept], people[kept].float()
 
     def _scores(self, cells: Tensor) -> list[Tensor]:
-        scores = []
-        for rate in self._rates:
-            events, total = rate.count(cells[:, : self._constrained])
-            overall = events.sum(1, keepdim=True) / total.sum(1, keepdim=True).clamp(min=1)
-            scores.append((events + _SHRINKAGE * overall) / (total + _SHRINKAGE))
-        return scores
+        return [shrunk(*rate.count(cells[:, : self._constrained]), SHRINKAGE) for rate in self._rates]
 
     def _whitened_levers(self) -> Tensor:
         """Directions in (group, target) space that move the groups' rates apart or together, made uncorrelated."""
@@ -152,14 +164,19 @@ class HeadTrainer:
             scores = self._scores(confusion_cells(selected.reshape(1, -1, 2), self._people))
             return torch.cat([(group_scores - group_scores.mean())[0] for group_scores in scores])
 
-        plain_decisions = _chance_of_positive(self._chances) > _EVEN_ODDS
-        selected = plain_decisions.float() @ self._members
+        selected = (self._plain > 0).float() @ self._members
         levers = torch.autograd.functional.jacobian(deviations, selected).double()
+        chances = self._chances.T.double()
+        if self._share is not None:  # moving everyone alike would only move the cut
+            levers = levers - (levers @ chances).mean(1, keepdim=True)
 
         # Whitening by principal components: each direction is divided by its root mean square over the rows.
-        by_row = levers @ self._chances.flatten(1).T.double()
+        by_row = levers @ chances
         second_moments = by_row @ by_row.T / by_row.shape[1]
         variances, directions = torch.linalg.eigh(second_moments)
-        kept = variances > (_LEAST_VARIANCE_SHARE * variances.max()).clamp(min=_LEAST_VARIANCE)
+        least = max(
+            _LEAST_VARIANCE_SHARE * float(variances.max()), (_TIED * float(levers.norm())) ** 2, _LEAST_VARIANCE
+        )
+        kept = variances > least
         whitening = directions[:, kept] / variances[kept].sqrt()
         return (whitening.T @ levers).float()

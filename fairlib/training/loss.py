@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from fairlib.errors import InputError, choose
-from fairlib.stats.rates import PREDICTION_RATES
+from fairlib.stats.rates import PREDICTION_RATES, SCORES
 
 Score = Callable[[Tensor, Tensor], Tensor]
 _SMALLEST_SCORE = 1e-4  # keeps the ratio finite when a group scores 0
@@ -37,33 +37,80 @@ def confusion_cells(selected: Tensor, people: Tensor) -> Tensor:
     return torch.stack([people - selected, selected], dim=-1).flatten(-2)
 
 
-def ratio_penalty(scores: Tensor, weights: Tensor) -> Tensor:
+def cell_members(members: Tensor, target: Tensor) -> Tensor:
+    """How much each row counts in each cell of group and target, from how much it counts in each group."""
+    return torch.stack([members * (1 - target), members * target], dim=1).flatten(0, 1).T
+
+
+def shrunk(events: Tensor, total: Tensor, shrinkage: float) -> Tensor:
+    """Each group's rate, as if it had `shrinkage` more rows at the overall rate. One with no rows at all gets 0."""
+    overall = _share(events.sum(-1, keepdim=True), total.sum(-1, keepdim=True))
+    return _share(events + shrinkage * overall, total + shrinkage)
+
+
+def _share(events: Tensor, total: Tensor) -> Tensor:
+    return events / total.masked_fill(total <= 0, 1)
+
+
+def ratio_penalty(scores: Tensor, weights: Tensor, skipped: Tensor) -> Tensor:
     """Σ wᵢ·fᵢ / min fᵢ over the last dimension."""
     floored = scores + (scores.clamp(min=_SMALLEST_SCORE) - scores).detach()
-    return (weights * floored).sum(-1) / floored.amin(-1)
+    return (weights * floored).masked_fill(skipped, 0).sum(-1) / floored.masked_fill(skipped, math.inf).amin(-1)
 
 
-def gap_penalty(scores: Tensor, weights: Tensor) -> Tensor:
+def gap_penalty(scores: Tensor, weights: Tensor, skipped: Tensor) -> Tensor:
     """max fᵢ − min fᵢ over the last dimension."""
-    return scores.amax(-1) - scores.amin(-1)
+    gap = scores.masked_fill(skipped, -math.inf).amax(-1) - scores.masked_fill(skipped, math.inf).amin(-1)
+    return gap.masked_fill(skipped.all(-1), 0)
 
 
 PENALTIES = {"ratio": ratio_penalty, "gap": gap_penalty}
 
 
+class Parts(NamedTuple):
+    """The loss is task_loss + λ · penalty. With many λ, each part has a value for each."""
+
+    task_loss: Tensor
+    penalty: Tensor
+
+
+class _Batch:
+    """Rows, and how much each counts in each group. `members` is groups by rows, and inputs are models by rows."""
+
+    def __init__(self, members: Tensor, target: Tensor) -> None:
+        self.members, self.target = members, target
+        self._in_cells = cell_members(members, target)
+        self._people = self._in_cells.sum(0).reshape(-1, 2)
+        self._has_odd_targets = _outside_0_to_1(target)
+
+    def count(self, names: Sequence[str], inputs: Tensor, from_logits: bool) -> list[tuple[Tensor, Tensor]]:
+        """Each named score's expected events and total, by model and group."""
+        inputs = inputs.to(self.members.dtype)
+        with torch.autocast(inputs.device.type, enabled=False):  # half precision cannot count rows
+            if "accuracy" in names and not from_logits:  # this form also serves whole-number targets
+                correct = (1 - (inputs - self.target).abs()).clamp(min=0) @ self.members.T
+                return [(correct, self.members.sum(1).expand_as(correct))]
+            if self._has_odd_targets or (not from_logits and _outside_0_to_1(inputs)):
+                raise InputError(f"{names[0]} needs input and target from 0 to 1. For logits, pass from_logits=True.")
+            selected = (decisions(inputs) if from_logits else inputs) @ self._in_cells
+        cells = confusion_cells(selected.reshape(len(inputs), -1, 2), self._people)
+        return [PREDICTION_RATES[name].count(cells) for name in names]
+
+
+def _outside_0_to_1(values: Tensor) -> bool:
+    return bool(((values < 0) | (values > 1)).any())
+
+
+def _for_counting(values: Tensor) -> Tensor:
+    return values.to(torch.promote_types(values.dtype, torch.float32))
+
+
 def _score(name: str, input: Tensor, target: Tensor, from_logits: bool = False) -> Tensor:
     """A named score on expected counts; NaN where no row is in its denominator."""
-    input, target = _as_rows(input=input, target=target)
-    input = input.to(torch.promote_types(input.dtype, torch.float32))
-    target = target.to(input.dtype)
-    if name == "accuracy" and not from_logits:  # this form also serves whole-number targets
-        return (1 - (input - target).abs()).clamp(min=0).mean()
-    chances = decisions(input) if from_logits else input
-    if ((chances < 0) | (chances > 1) | (target < 0) | (target > 1)).any():
-        raise InputError(f"{name} needs input and target from 0 to 1. For logits, pass from_logits=True.")
-    by_target = torch.stack([1 - target, target], dim=-1)
-    events, total = PREDICTION_RATES[name].count(confusion_cells(chances @ by_target, by_target.sum(0)))
-    return events / total if total > 0 else torch.full_like(total, math.nan)
+    input, target = _as_rows(input=_for_counting(input), target=target)
+    everyone = _Batch(torch.ones_like(input)[None], target.to(input.dtype))
+    ((events, total),) = everyone.count([name], input[None], from_logits)
+    return _share(events, total).masked_fill(total <= 0, math.nan).reshape(())
 
 
 def _numbered(name: str, groups: Any) -> Tensor:
@@ -71,6 +118,10 @@ def _numbered(name: str, groups: Any) -> Tensor:
         return torch.as_tensor(groups)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a tensor of numbers. Number the groups, as pandas.factorize does.") from None
+
+
+def _are_amounts(values: Tensor) -> bool:
+    return bool((values.isfinite() & (values >= 0)).all())
 
 
 def _as_rows(**tensors: Tensor) -> list[Tensor]:
@@ -90,6 +141,8 @@ class FairLoss(torch.nn.Module):
     `unique_attr` lists the groups. `fairness_score` is a name or a callable (input, target) -> tensor.
     `penalty="gap"` uses max fᵢ − min fᵢ instead, and takes no weights. With `from_logits`, the scores are those
     of the decisions `input > 0`, with a smooth gradient. A group whose score is undefined in a batch is skipped.
+    `shrinkage` adds that many rows at the overall score to each group. With a list for `lam`, `input` has a column
+    for each λ, and their losses are summed. With that or `row_weights`, give `loss_fun` reduction="none".
 
     >>> criterion = FairLoss(torch.nn.MSELoss(), torch.tensor([0, 1]), "accuracy", lam=0.5)
     >>> right = torch.tensor([1.0, 0.0])
@@ -114,28 +167,32 @@ class FairLoss(torch.nn.Module):
         loss_fun: Callable[[Tensor, Tensor], Tensor],
         unique_attr: Tensor | Sequence[float],
         fairness_score: str | Score,
-        lam: float = 1.0,
+        lam: float | Sequence[float] | Tensor = 1.0,
         weights: Tensor | Sequence[float] | None = None,
         penalty: str = "ratio",
         from_logits: bool = False,
+        shrinkage: float = 0,
     ) -> None:
         super().__init__()
         groups = _numbered("unique_attr", unique_attr).detach().reshape(-1)
         if not len(groups) or len(groups.unique()) < len(groups):
             raise InputError(f"unique_attr is {groups.tolist()}. List each group once.")
-        if not 0 <= lam < math.inf:
-            raise InputError(f"lam is {lam}. It must be a number, 0 or more.")
+        strengths = torch.as_tensor(lam)
+        if strengths.dim() > 1 or not strengths.numel() or not _are_amounts(strengths):
+            raise InputError(f"lam is {lam}. It must be a number, 0 or more, or a list of them.")
+        if not 0 <= shrinkage < math.inf:
+            raise InputError(f"shrinkage is {shrinkage}. It must be a number of rows, 0 or more.")
         if weights is not None and penalty == "gap":
             raise InputError('The gap penalty has no weights. Leave them out, or use penalty="ratio".')
         weights = torch.ones(len(groups)) if weights is None else torch.as_tensor(weights).detach().reshape(-1) * 1.0
-        if len(weights) != len(groups) or not (weights.isfinite() & (weights >= 0)).all():
+        if len(weights) != len(groups) or not _are_amounts(weights):
             raise InputError(
                 f"weights is {weights.tolist()}. Give each of the {len(groups)} groups a number, 0 or more."
             )
-        self.loss_fun, self.lam, self.from_logits = loss_fun, lam, from_logits
+        self.loss_fun, self.lam, self.from_logits, self.shrinkage = loss_fun, lam, from_logits, shrinkage
         self.penalty = choose("penalty", penalty, PENALTIES)
-        self._named = not callable(fairness_score)
-        self.fairness_score = self.get_fairness_score(fairness_score)
+        self._names = () if callable(fairness_score) else choose("fairness score", fairness_score, SCORES)
+        self.fairness_score = self.get_fairness_score(self._names[0] if self._names else fairness_score)
         self.register_buffer("unique_attr", groups)
         self.register_buffer("weights", weights)
 
@@ -146,9 +203,56 @@ class FairLoss(torch.nn.Module):
         choose("fairness score", fairness_score, PREDICTION_RATES)
         return getattr(FairLoss, fairness_score, partial(_score, fairness_score))
 
-    def forward(self, protected_attr: Tensor, input: Tensor, target: Tensor) -> Tensor:
-        group, _, _ = _as_rows(protected_attr=_numbered("protected_attr", protected_attr), input=input, target=target)
-        target = target.reshape(input.shape).to(input.dtype)
+    def forward(
+        self, protected_attr: Tensor, input: Tensor, target: Tensor, row_weights: Tensor | None = None
+    ) -> Tensor:
+        task_loss, penalty = self.parts(protected_attr, input, target, row_weights)
+        lam = torch.as_tensor(self.lam, dtype=penalty.dtype, device=penalty.device)
+        if not lam.dim() and not lam:
+            return task_loss
+        losses = task_loss + (lam * penalty).to(task_loss.dtype)
+        return losses.sum() if lam.dim() else losses
+
+    def parts(self, protected_attr: Tensor, input: Tensor, target: Tensor, row_weights: Tensor | None = None) -> Parts:
+        """The task loss and the penalty apart, as for a training curve."""
+        counted_as = _for_counting(input).dtype
+        return self.on_rows(protected_attr, torch.as_tensor(target).to(counted_as), row_weights)(input)
+
+    def on_rows(
+        self, protected_attr: Tensor, target: Tensor, row_weights: Tensor | None = None
+    ) -> Callable[[Tensor], Parts]:
+        """`parts` as a function of `input` alone, which is quicker where every step has the same rows."""
+        protected_attr = _numbered("protected_attr", protected_attr)
+        group, target = _as_rows(protected_attr=protected_attr, target=_for_counting(target))
+        members = self._members(group).to(target)
+        if row_weights is not None:
+            _, row_weights = _as_rows(target=target, row_weights=torch.as_tensor(row_weights).to(target))
+            if not _are_amounts(row_weights) or not row_weights.any():
+                raise InputError("row_weights must be numbers, 0 or more, and not all 0.")
+            if not self._names:
+                raise InputError("A score of your own cannot take row_weights. Use a named score, or leave them out.")
+            members = members * row_weights
+        batch, strengths = _Batch(members, target), torch.as_tensor(self.lam)
+
+        def of_one(input: Tensor) -> Parts:
+            row, _ = _as_rows(input=input, target=target)
+            loss = self.loss_fun(input, target.reshape(input.shape).to(input.dtype))
+            if row_weights is not None:
+                loss = _mean_over_rows(loss.reshape(-1, 1), (len(target), 1), row_weights)[0]
+            return Parts(loss, self._penalties(batch, row[None])[0])
+
+        def of_many(input: Tensor) -> Parts:
+            shape = (len(target), len(strengths))
+            if input.shape != shape:
+                raise InputError(f"input has the shape {tuple(input.shape)}. Give it a column for each λ: {shape}.")
+            loss = self.loss_fun(input, target.to(input.dtype)[:, None].expand(shape))
+            if loss.shape != strengths.shape:
+                loss = _mean_over_rows(loss, shape, row_weights)
+            return Parts(loss, self._penalties(batch, input.T))
+
+        return of_many if strengths.dim() else of_one
+
+    def _members(self, group: Tensor) -> Tensor:
         groups = self.unique_attr.to(group.device)
         if group.is_floating_point() and groups.is_floating_point():  # 0.1 must match in any precision
             coarser = max(group.dtype, groups.dtype, torch.float32, key=lambda dtype: torch.finfo(dtype).eps)
@@ -157,19 +261,37 @@ class FairLoss(torch.nn.Module):
         if not members.any(0).all():
             stranger = group[~members.any(0)][0].item()
             raise InputError(f"protected_attr holds {stranger}, which is not in unique_attr {groups.tolist()}. Add it.")
+        return members
 
-        loss = self.loss_fun(input, target)
-        scores = {i: self._group_score(input[own], target[own]) for i, own in enumerate(members) if own.any()}
-        scores = {i: score for i, score in scores.items() if not score.isnan()}
-        if not scores or not self.lam:
-            return loss
-        weights = self.weights[list(scores)].to(input.device)
-        return loss + (self.lam * self.penalty(torch.stack(list(scores.values())), weights)).to(loss.dtype)
+    def _penalties(self, batch: _Batch, inputs: Tensor) -> Tensor:
+        counted = batch.count(self._names, inputs, self.from_logits) if self._names else [self._own(batch, inputs)]
+        weights = self.weights.to(batch.members)
+        penalties = [
+            self.penalty(shrunk(events, total, self.shrinkage), weights, total + self.shrinkage <= 0)
+            for events, total in counted
+        ]
+        return sum(penalties[1:], penalties[0])
 
-    def _group_score(self, input: Tensor, target: Tensor) -> Tensor:
-        if self._named:
-            return self.fairness_score(input, target, from_logits=self.from_logits)  # type: ignore[call-arg]
-        score = torch.as_tensor(self.fairness_score(decisions(input) if self.from_logits else input, target))
-        if self.penalty is ratio_penalty and score < 0:
-            raise InputError(f'A group scores {score.item():g}, but a ratio needs 0 or more. Use penalty="gap".')
-        return score.reshape(())
+    def _own(self, batch: _Batch, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """A callable score as events and totals, each group's total being its rows."""
+
+        def of_group(input: Tensor, own: Tensor) -> Tensor:
+            if not own.any():
+                return batch.target.new_tensor(math.nan)
+            score = self.fairness_score(input[own], batch.target[own].to(input.dtype))
+            return torch.as_tensor(score).to(batch.target).reshape(())
+
+        inputs = decisions(inputs) if self.from_logits else inputs
+        scores = torch.stack([torch.stack([of_group(input, own) for own in batch.members > 0]) for input in inputs])
+        skipped = scores.isnan()
+        scores, total = scores.masked_fill(skipped, 0), torch.where(skipped, 0, batch.members.sum(1))
+        if self.penalty is ratio_penalty and scores.min() < 0:
+            lowest = scores.min().item()
+            raise InputError(f'A group scores {lowest:g}, but a ratio needs 0 or more. Use penalty="gap".')
+        return scores * total, total
+
+
+def _mean_over_rows(losses: Tensor, shape: tuple[int, int], weights: Tensor | None) -> Tensor:
+    if losses.shape != shape:
+        raise InputError('With row_weights or many λ, loss_fun must give a loss for each row. Pass reduction="none".')
+    return losses.mean(0) if weights is None else (losses * weights[:, None]).sum(0) / weights.sum()

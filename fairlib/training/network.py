@@ -36,12 +36,15 @@ class Network:
         outputs = torch.addmm(self.output_bias, units, self.output)
         return outputs[:, 0], outputs[:, 1:].reshape(len(features), 2, -1)
 
-    def chances(self, encoder: Encoder, levels: np.ndarray) -> Tensor:
-        """P(group, target | features), with the dimensions row, group and target."""
+    def chances(self, encoder: Encoder, levels: np.ndarray, of_positive: Tensor | None = None) -> Tensor:
+        """P(group, target | features), by row, group and target. `of_positive` replaces the chance of the target."""
         parts = []
         for start in range(0, len(levels), _CHUNK):
             target, groups = self.logits(encoder.features(levels[start : start + _CHUNK]))
             of_target = torch.stack([-target, target], dim=1).sigmoid()
+            if of_positive is not None:
+                given = of_positive[start : start + _CHUNK]
+                of_target = torch.stack([1 - given, given], dim=1)
             of_group_given_target = groups.softmax(-1)
             of_both = of_group_given_target * of_target[:, :, None]
             parts.append(of_both.transpose(1, 2))
@@ -56,7 +59,9 @@ def fit_network(
     hidden: int,
     seed: int,
     progress: Callable[[float], None],
+    weights: np.ndarray | None = None,
 ) -> Network:
+    """`weights` says how much each row counts in the loss on the target."""
     rng, people = np.random.default_rng(seed), len(levels)
     network = _untrained(encoder.width, hidden, _logits_of_shares(positive, group), rng)
     sampled = rng.choice(people, min(people, _ROWS_FOR_MEANS), replace=False)
@@ -65,6 +70,7 @@ def fit_network(
     steps, batch_size = batches.shape
     target_of = torch.from_numpy(positive.astype(np.int64))
     group_of = torch.from_numpy(group.astype(np.int64))
+    weight_of = None if weights is None else torch.tensor(weights / weights.mean(), dtype=torch.float32)
     each_row = torch.arange(batch_size)
     decay = _DECAY / people**_DECAY_POWER
 
@@ -77,7 +83,8 @@ def fit_network(
         rows = batches[step]
         target = target_of[rows]
         target_logits, group_logits = centred().logits(encoder.features(levels.take(rows, axis=0)))
-        target_loss = binary_cross_entropy_with_logits(target_logits, target.float())
+        weight = None if weight_of is None else weight_of[rows]
+        target_loss = binary_cross_entropy_with_logits(target_logits, target.float(), weight)
         group_loss = cross_entropy(group_logits[each_row, target], group_of[rows])
         squared_weights = network.hidden.square().sum() + network.output.square().sum()
         return target_loss + _GROUP_WEIGHT * group_loss + decay * squared_weights

@@ -17,6 +17,11 @@ _DRAWS = 4000
 _TAIL = 0.025
 
 
+def lottery_accuracy(base_rate: np.ndarray, selected: np.ndarray) -> np.ndarray:
+    """The accuracy of selecting this share by lot."""
+    return base_rate * selected + (1 - base_rate) * (1 - selected)
+
+
 @dataclass(frozen=True, eq=False)
 class Scorecard:
     """`counts` holds people by λ, group, decision at λ = 0 and confusion cell. Position 0 is λ = 0."""
@@ -50,7 +55,16 @@ class Scorecard:
             spreads.append(spread(shares.events[judged], shares.total[judged], statements * len(SCORES[score])))
         return tuple(np.max(spreads, axis=0).tolist())
 
-    def table(self, score: str) -> pd.DataFrame:
+    def impact_ratio(self, position: int, adverse: bool) -> float:
+        """The lowest rate of favourable decisions over the highest, among the judged groups."""
+        shares, judged = self.shares(position, "selection_rate"), self.judged("selection_rate")
+        if len(judged) < 2:
+            return np.nan
+        favoured = shares.total - shares.events if adverse else shares.events
+        rates = favoured[judged] / shares.total[judged]
+        return float(divide(rates.min(), rates.max()))
+
+    def table(self, score: str, adverse: bool = False) -> pd.DataFrame:
         accuracy = self.overall("accuracy").describe()
         gap, low, high = np.array([self.gap(position, score) for position in range(len(self.counts))]).T
         return pd.DataFrame(
@@ -58,6 +72,7 @@ class Scorecard:
             | {"accuracy_low": accuracy["low"], "accuracy_high": accuracy["high"], "gap_low": low, "gap_high": high}
             | {"correct": accuracy["events"], "total": accuracy["total"]}
             | {"selected": self.overall("selection_rate").value}
+            | {"impact_ratio": [self.impact_ratio(position, adverse) for position in range(len(self.counts))]}
         )
 
     @cached_property

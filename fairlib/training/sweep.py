@@ -2,26 +2,28 @@
 
 import os
 from bisect import bisect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from torch import Tensor, cat
+from torch import cat
 
 from fairlib.analysis.groups import stack
-from fairlib.errors import InputError
+from fairlib.errors import InputError, quoted
 from fairlib.io.writing import write_files
 from fairlib.stats.rates import PREDICTION_RATES
 from fairlib.table.labels import distinct_names
 from fairlib.training.about import About
-from fairlib.training.decider import Decider
+from fairlib.training.decider import EVEN_ODDS, Decider
 from fairlib.training.formats import Stored, encode
-from fairlib.training.scorecard import Scorecard
+from fairlib.training.scorecard import Scorecard, lottery_accuracy
+from fairlib.training.workbench import Workbench
 
-TrainHeads = Callable[[Sequence[float]], tuple[Tensor, np.ndarray]]  # to their weights and their held-out counts
+_HISTORY = ["lam", "step", "task_loss", "penalty"]
+_RATIO_DIGITS = 12  # so that rounding cannot put exactly four fifths under 0.8
 _SEARCH_FROM, _SEARCH_TO, _SEARCH_STEPS = 0.01, 100, 16
 
 
@@ -37,6 +39,7 @@ class Sweep:
     """What `fairlib.train` returns. `table` has one row for each λ, measured on held-out people.
 
     `chosen` is the λ that is meant where none is given. Only `add` changes a Sweep.
+    `history` has the two parts of the loss at each step of training, and is empty on a saved model.
     """
 
     def __init__(
@@ -46,9 +49,11 @@ class Sweep:
         counts: np.ndarray,
         lambdas: list[float],
         chosen: float | None,
-        train_heads: TrainHeads | None = None,
+        bench: Workbench | None = None,
+        history: pd.DataFrame | None = None,
     ) -> None:
-        self.about, self.chosen, self._train_heads = about, chosen, train_heads
+        self.about, self.chosen, self._bench = about, chosen, bench
+        self.history = pd.DataFrame(columns=_HISTORY, dtype=float) if history is None else history
         self._hold(decider, counts, lambdas)
 
     def __repr__(self) -> str:
@@ -65,6 +70,27 @@ class Sweep:
         return share if self.about.commonest_is_positive else 1 - share
 
     @property
+    def lottery_accuracy(self) -> float:
+        """The held-out accuracy of selecting as many people as λ = 0 does, by lot."""
+        base_rate, selected = (self.scorecard.overall(rate).value for rate in ("base_rate", "selection_rate"))
+        return float(lottery_accuracy(base_rate, selected)[0])
+
+    @property
+    def threshold(self) -> float:
+        """A decision is positive where `score` is at least this, or under it if `low_is_positive`."""
+        return self.decider.start.threshold if self.decider.start else EVEN_ODDS
+
+    @property
+    def low_is_positive(self) -> bool:
+        return self.decider.start is not None and self.decider.start.low_is_positive
+
+    @property
+    def middle(self) -> float:
+        """The λ nearest the middle of the slider that tells people apart, or 0 if none does."""
+        useful = np.flatnonzero(~self.scorecard.decides_alike).tolist()
+        return self.lambdas[min(useful, key=lambda place: abs(place - len(self.lambdas) // 2), default=0)]
+
+    @property
     def position(self) -> int:
         """The row of `table` for the chosen λ."""
         if self.chosen is None:
@@ -76,9 +102,10 @@ class Sweep:
         (lam,) = checked_lambdas([lam])
         if self._stop(lam) is not None:
             return
-        if self._train_heads is None:
+        if self._bench is None:
             raise InputError(f"This saved model has no λ = {lam:g}. Choose one of {self._stops}, or train again.")
-        head, counts = self._train_heads([lam])
+        head, counts, history = self._bench.train([lam])
+        self.history = pd.concat([self.history, history]).sort_values(["lam", "step"], ignore_index=True)
         place, heads = bisect(self.lambdas, lam), self.decider.heads
         self._hold(
             replace(self.decider, heads=cat([heads[:place], head, heads[place:]])),
@@ -96,8 +123,36 @@ class Sweep:
 
     def predict(self, frame: pd.DataFrame, lam: float | None = None) -> np.ndarray:
         """The decision for each row. `frame` needs only the features; unseen categories and blanks are fine."""
+        scores = self.score(frame, lam)
+        if blanks := int(np.isnan(scores).sum()):
+            raise InputError(
+                f"{quoted(self.about.start_from)} is blank in {blanks:,} of {len(scores):,} rows, so there is no score "
+                "to correct. Fill them in, or leave those rows out."
+            )
+        return self.decider.decides(scores)
+
+    def score(self, frame: pd.DataFrame, lam: float | None = None) -> np.ndarray:
+        """The number that each decision is cut from, at `threshold`. A score of your own keeps its scale and blanks."""
         view = self.at(lam)
-        return view.decider.decide(frame, view.position)
+        return view.decider.score(frame, view.position)
+
+    def chance(self, frame: pd.DataFrame) -> np.ndarray:
+        """Each row's estimated chance of a positive target before any correction; from your own score, if any."""
+        return self.decider.chance(frame)
+
+    def held_out_rows(self) -> pd.DataFrame | None:
+        """All that `predict` needs of the held-out people, by row of the table as read. A saved model has none."""
+        return self._bench.held_out_rows() if self._bench else None
+
+    def leaning(self, lam: float | None = None) -> pd.DataFrame:
+        """Each feature's share in the change of score from λ = 0, largest first; NaN where nothing changes.
+
+        A share is how much the change moves when that feature is shuffled. A saved model has no rows to shuffle.
+        """
+        if self._bench is None:
+            raise InputError("A saved model holds no rows, so it cannot show what it leans on. Train again.")
+        view = self.at(lam)
+        return self._bench.leaning(view.decider.heads[view.position])
 
     def unseen_features(self, frame: pd.DataFrame) -> list[str]:
         """The features in which most rows hold categories that are new to the model, so that it cannot use them."""
@@ -106,10 +161,17 @@ class Sweep:
     def with_decisions(
         self, frame: pd.DataFrame, lam: float | None = None, written: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """The frame, or the same rows as they were `written`, with one more column, `decision`, of 0 and 1."""
+        """The frame, or the same rows as they were `written`, with one more column, `decision`, of 0 and 1.
+
+        It is blank where a score of your own is.
+        """
         rows = frame if written is None else written
         name = distinct_names([*map(str, rows.columns), "decision"])[-1]
-        return rows.assign(**{name: self.predict(frame, lam).astype(int)})
+        scores = self.score(frame, lam)
+        decided = pd.Series(self.decider.decides(scores).astype(int), rows.index)
+        if (blank := np.isnan(scores)).any():
+            decided = decided.astype("Int64").mask(blank)
+        return rows.assign(**{name: decided.array})
 
     def group_rates(self, lam: float | None = None, rates: Iterable[str] = tuple(PREDICTION_RATES)) -> pd.DataFrame:
         """Each group's held-out rates at this λ, with counts and intervals."""
@@ -128,7 +190,14 @@ class Sweep:
 
         A model that gives nearly everyone the same answer does not count.
         """
-        allowed = self.table[(self.table["gap"] < gap) & ~self.scorecard.decides_alike]
+        return self._most_accurate(self.table["gap"] < gap)
+
+    def best_with_ratio(self, at_least: float) -> float | None:
+        """As `best_under`, among the models whose held-out impact ratio is at least this."""
+        return self._most_accurate(self.table["impact_ratio"].round(_RATIO_DIGITS) >= at_least)
+
+    def _most_accurate(self, meets: pd.Series) -> float | None:
+        allowed = self.table[meets & ~self.scorecard.decides_alike]
         return float(allowed.loc[allowed["accuracy"].idxmax(), "lam"]) if len(allowed) else None
 
     @property
@@ -138,7 +207,7 @@ class Sweep:
     def search_under(self, gap: float) -> float | None:
         """As `best_under`, but where no trained λ will do, larger ones are tried in turn. None of them is kept."""
         tried: list[float | None] = [None]
-        if self._train_heads is not None:
+        if self._bench is not None:
             larger = np.geomspace(max(self.lambdas[-1], _SEARCH_FROM), self.search_limit, _SEARCH_STEPS + 1)[1:]
             tried += [float(f"{lam:.3g}") for lam in larger]
         for lam in tried:
@@ -166,5 +235,5 @@ class Sweep:
     def _hold(self, decider: Decider, counts: np.ndarray, lambdas: list[float]) -> None:
         self.decider, self.lambdas = decider, lambdas
         self.scorecard = Scorecard(counts, np.array(self.about.compared))
-        self.table = self.scorecard.table(self.about.score)
+        self.table = self.scorecard.table(self.about.score, self.about.adverse)
         self.table.insert(0, "lam", lambdas)

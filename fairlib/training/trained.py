@@ -13,13 +13,17 @@ if TYPE_CHECKING:
 
 def trained(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
     """What is returned is a copy at the chosen λ."""
-    return _sweep(data, progress=progress).at(data.settings.lam)
+    sweep_of = _from_own_score if data.settings.start_from else _from_features
+    return sweep_of(data, progress=progress).at(data.settings.lam)
 
 
-@result("training", ignoring=["lam", DECISION])
 def _sweep(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
     if progress:
         progress(0)
     from fairlib.training.fit import train
 
     return train(data, progress=progress)
+
+
+_from_features = result("training", ignoring=["lam", DECISION])(_sweep)
+_from_own_score = result("training", ignoring=["lam"])(_sweep)

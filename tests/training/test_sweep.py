@@ -10,7 +10,7 @@ import fairlib
 from fairlib import InputError
 from fairlib.io.writing import zip_bytes
 from fairlib.stats.rates import SCORES
-from fairlib.training import fit
+from fairlib.training import people
 
 FEATURES = ["age", "job", "club", "skill"]
 
@@ -46,7 +46,7 @@ def test_each_stop_moves_the_gap_a_little_and_none_is_useless(sweep):
 
 def test_figures_are_those_of_the_held_out_rows_and_training_never_sees_them(monkeypatch):
     frame, split = applicants(2000), (np.arange(1500), np.arange(1500, 2000))
-    monkeypatch.setattr(fit, "_split", lambda *_: split)
+    monkeypatch.setattr(people, "_folds", lambda *_: [split])
     sweep, held = fairlib.train(load(frame)), frame[1500:]
     lam = sweep.lambdas[10]
     decided, truth, figures = sweep.predict(held, lam), held["hired"] == "yes", sweep.table.iloc[10]
@@ -181,4 +181,4 @@ def test_the_search_goes_on_past_the_last_stop():
 
 def test_people_with_no_outcome_are_not_trained_on(frame):
     sweep = fairlib.train(load(frame.assign(hired=frame["hired"].mask(frame.index < 400))), lambdas=[])
-    assert (sweep.about.trained_on, sweep.table["total"][0]) == (600, 200)
+    assert (sweep.about.trained_on, sweep.table["total"][0]) == (800, 800)

@@ -1,0 +1,106 @@
+"""What a sweep can do while it has its rows: train and judge any λ, and show whom and what that rests on."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from torch import Tensor, cat
+
+from fairlib.stats.intervals import divide
+from fairlib.table.columns import Column
+from fairlib.training.decider import Decider, Seen
+from fairlib.training.heads import HeadTrainer
+from fairlib.training.modes import plain_torch
+from fairlib.training.people import Prepared
+
+_ROWS_TO_SHUFFLE = 1000
+_LEAST_CHANGE = 1e-12  # a mean square that is only rounding
+
+
+class Model(NamedTuple):
+    decider: Decider
+    trainer: HeadTrainer
+
+
+class Fold(NamedTuple):
+    """A model, and people whom it never saw."""
+
+    model: Model
+    held: np.ndarray
+    seen: Seen
+
+
+class Trained(NamedTuple):
+    heads: Tensor
+    counts: np.ndarray  # held-out people by head, group, decision at λ = 0 and confusion cell
+    history: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Workbench:
+    people: Prepared
+    final: Model
+    folds: list[Fold]
+
+    @plain_torch()
+    def train(self, lambdas: Sequence[float], progress: Callable[[float], None] = lambda _: None) -> Trained:
+        heads, history = self.final.trainer.train(lambdas, lambda done: progress(done / len(self.folds)))
+        counts = []
+        for done, fold in enumerate(self.folds, 1):
+            counts.append(
+                self._count(fold, heads if fold.model is self.final else fold.model.trainer.train(lambdas)[0])
+            )
+            progress(done / len(self.folds))
+        return Trained(heads, np.sum(counts, axis=0), history)
+
+    def held_out_rows(self) -> pd.DataFrame:
+        rows = self.people.rows.take(self.people.held)
+        values = {name: _values(rows.column(name)) for name in self.final.decider.columns}
+        return pd.DataFrame(values).set_axis(rows.positions)
+
+    def leaning(self, head: Tensor) -> pd.DataFrame:
+        change = (head - self.final.trainer.first_head[0]).double().numpy()
+        squares = self._moments_of_shuffles @ change @ change
+        squares[squares < _LEAST_CHANGE] = 0
+        table = pd.DataFrame({"feature": self.final.decider.columns, "share": divide(squares, squares.sum())})
+        return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def _moments_of_shuffles(self) -> np.ndarray:
+        """For each column, the second moments of how the chances move when it is shuffled among held-out people.
+
+        A head is linear in the chances, so these give any head's total effects (Jansen, 1999) at no further cost.
+        """
+        rng, decider = np.random.default_rng(0), self.final.decider
+        sample = rng.permutation(self.people.held)[:_ROWS_TO_SHUFFLE]
+        levels, own_scores = decider.read(self.people.rows.take(sample))
+        usual, moments = decider.see(levels, own_scores).chances, []
+        for name in decider.columns:
+            is_feature = np.array([feature == name for feature in decider.features])
+            is_score = decider.start is not None and decider.start.column == name
+            shuffled_levels = np.where(is_feature, np.roll(levels, 1, axis=0), levels)
+            shuffled = decider.see(shuffled_levels, np.roll(own_scores, 1) if is_score else own_scores).chances
+            moved = (shuffled - usual).flatten(1).double().numpy()
+            moments.append(moved.T @ moved / len(moved))
+        return np.array(moments)
+
+    def _count(self, fold: Fold, heads: Tensor) -> np.ndarray:
+        decider, trainer = fold.model
+        plain, *by_head = decider.decides(decider.scores(fold.seen, cat([trainer.first_head, heads])))
+        shape = (len(self.people.groups.labels), 2, 2, 2)  # group, decision at λ = 0, target, decision
+        group, positive = self.people.group[fold.held], self.people.positive[fold.held]
+        cell_if_refused = np.ravel_multi_index((group, plain, positive, 0), shape)
+        counts = [np.bincount(cell_if_refused + decided, minlength=math.prod(shape)) for decided in by_head]
+        return np.array(counts).reshape(len(heads), shape[0], 2, 4)
+
+
+def _values(column: Column) -> pd.Series:
+    if column.spellings is not None:
+        return pd.Series(column.spellings).reindex(column.data).reset_index(drop=True)  # a blank's code is absent
+    if column.holds == "date":
+        return pd.Series(column.data.astype("datetime64[D]"))
+    return pd.Series(column.data)
