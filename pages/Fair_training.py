@@ -1,41 +1,49 @@
 import streamlit as st
 
-from fairlib.topics import training, training_words
+from fairlib.topics import training, training_inside, training_words
+from fairlib.training.trained import trained
+from fairlib.ui import decisions
 from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.results import show, show_all
 from fairlib.ui.state import workspace
 from fairlib.ui.text import explained, html, paragraphs
+from fairlib.ui.what_if import what_if
 
 data = page("training")
 
 
 @st.fragment
 def slider_and_figures() -> None:
-    space = workspace()
-    data = space.data
+    data = workspace().data
     assert data is not None
-    sweep = training.trained(data)
+    sweep = trained(data)
     widgets.lambda_controls(data, sweep)
     widgets.report_choice(data, sweep)
     curve = training.curve(data, sweep)
     answer = paragraphs("answer", [curve.sentence]) + paragraphs("", training_words.moves(data, sweep))
     html(answer + paragraphs("warning", [curve.warning]))
     views = {
-        "The trade-off": lambda: show(curve, sentence=False),
-        "Each group": lambda: show_all([*training.group_rates(data, sweep), training.changes(data, sweep)]),
-        "Other gaps": lambda: show(training.other_gaps(data, sweep)),
-        "Along the slider": lambda: show_all(training.paths(data, sweep)),
-        "Decisions and model": lambda: widgets.model_downloads(data, sweep),
+        "The trade-off": [lambda: show(curve, sentence=False)],
+        "Who gains": [lambda: show_all([training.changes(data, sweep), *training.group_rates(data, sweep)])],
+        "Other gaps": [lambda: show_all([training.other_gaps(data, sweep), *training.paths(data, sweep)])],
+        "What it leans on": [lambda: show(training_inside.leaning(data, sweep)), lambda: what_if(data, sweep)],
+        "Your own loop": [lambda: decisions.own_code(sweep), lambda: show(training_inside.training_curve(data, sweep))],
+        "Decisions and model": [lambda: decisions.downloads(data, sweep)],
     }
     view = st.segmented_control(
         "Show", list(views), default="The trade-off", required=True, label_visibility="collapsed"
     )
-    views[view]()
+    with explained():
+        for draw in views[view]:
+            draw()
 
 
+if data.target.is_amount:
+    widgets.offer_cutoff(data)
+    st.stop()
 with explained():
     widgets.model_choices(data)
     with progress_bar("Training…") as progress:
-        training.trained(data, progress)
+        trained(data, progress)
     slider_and_figures()

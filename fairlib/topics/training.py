@@ -18,6 +18,7 @@ from fairlib.topics import training_figures as figures
 from fairlib.topics import training_words as say
 from fairlib.topics.rates import rate_series
 from fairlib.topics.topic import Topic
+from fairlib.topics.training_inside import leaning
 from fairlib.training.trained import trained
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 
 METHOD = (
     "A small network is trained on three quarters of the people, and a head for each λ on top of it with FairLoss. All "
-    "figures are from the other quarter. The gap is the highest group's rate minus the lowest's, among the groups "
+    "figures are from the other quarter; in a small table, everyone is judged once by a model that did not see them. "
+    "The gap is the highest group's rate minus the lowest's, among the groups "
     f"whose rate at λ = 0 is of {SMALL_GROUP} or more held-out people, or smaller ones where there are not two such; "
     "its interval holds for all pairs at once. Changes from λ = 0 are judged by a bootstrap of the same people. "
     "A λ picked from these figures flatters them a little."
@@ -42,6 +44,7 @@ def chapter(data: Dataset) -> list[Section]:
         changes(data, sweep),
         other_gaps(data, sweep),
         *paths(data, sweep),
+        leaning(data, sweep),
     ]
 
 
@@ -51,9 +54,10 @@ def _yes_or_no(name: str) -> Field:
 
 def curve(data: Dataset, sweep: "Sweep") -> Section:
     table, about = figures.curve(data, sweep), sweep.about
-    now = table[table["chosen"]]
+    now, (rule, accuracy) = table[table["chosen"]], say.baseline(sweep)
     hover = [
-        f"λ = {row.lam:g}: accuracy {words.percent(row.accuracy)}, gap {words.points(row.gap)} points"
+        f"λ = {row.lam:g}: accuracy {words.percent(row.accuracy)}, gap {words.points(row.gap)} points, "
+        f"impact ratio {words.ratio(row.impact_ratio)}"
         for row in table.itertuples()
     ]
     every = charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover)
@@ -65,7 +69,7 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
         ],
         f"{say.SCORE_LABELS[about.score]} gap by {about.attribute}",
         "Held-out accuracy",
-        line=(sweep.trivial_accuracy, f"Always the commonest answer: {words.percent(sweep.trivial_accuracy)}"),
+        line=(accuracy, f"{words.capitalised(rule)}: {words.percent(accuracy)}"),
     )
     columns: Columns = {
         "λ": _LAMBDA,
@@ -74,6 +78,7 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
         "Accuracy's interval": interval(prefix="accuracy_"),
         "Gap in points": column("gap", words.points),
         "Gap's interval": interval(words.points, "gap_"),
+        "Impact ratio": column("impact_ratio", words.ratio),
         **({"Nearly all get one decision": _yes_or_no("decides_alike")} if table["decides_alike"].any() else {}),
         "Chosen": _yes_or_no("chosen"),
     }
@@ -131,9 +136,9 @@ def changes(data: Dataset, sweep: "Sweep") -> Section:
     }
     among = ", in the groups shown" if table[HIDDEN].any() else ""
     sentence = (
-        f"Against λ = 0{among}, a positive decision is gained by {words.people(table['gain'].sum())} and lost by "
-        f"{words.count(table['lose'].sum())}. A positive is taken to {'harm' if sweep.about.adverse else 'help'} "
-        "the person."
+        f"Against λ = 0{among}, a {'place' if sweep.about.select else 'positive decision'} is gained by "
+        f"{words.people(table['gain'].sum())} and lost by {words.count(table['lose'].sum())}. "
+        f"A positive is taken to {'harm' if sweep.about.adverse else 'help'} the person."
     )
     title = f"Who gains and who loses at λ = {sweep.chosen:g}"
     return Section(title, sentence, table, columns, figures.people(data, sweep), notes=hidden_notes(data, table))

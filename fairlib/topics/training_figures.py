@@ -22,8 +22,14 @@ _ADD_UP_TO_ACCURACY = ("accuracy", "equalized_odds")
 
 def people(data: Dataset, sweep: "Sweep") -> People:
     about, held_out = sweep.about, sweep.scorecard.moved(0)["total"]
-    result = data.people_with(data.target).sampled(about.trained_on + held_out.sum())
-    result = result.without(about.trained_on, "that the model was trained on")
+    result = data.people_with(data.target, *([data.decision] if about.start_from else []))
+    if about.folds > 1:
+        result = result.sampled(held_out.sum()).under("Each is judged by a model that was trained without them.")
+    else:
+        result = result.sampled(about.trained_on + held_out.sum())
+        result = result.without(about.trained_on, "that the model was trained on")
+    if about.select:
+        result = result.under(f"Every λ selects about {100 * about.select:.3g}%.", f"select {100 * about.select:.3g}")
     groups = np.array(about.groups, object)
     unknown = groups == UNKNOWN
     switched_out = ~sweep.scorecard.compared & ~unknown & (held_out > 0)
@@ -51,6 +57,8 @@ def curve(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
     table = sweep.table.drop(columns="selected")  # a total, from which a hidden group's decisions could be had
     table = table.assign(chosen=table.index == sweep.position, decides_alike=sweep.scorecard.decides_alike)
     hidden = [hides_gap(data, sweep, sweep.about.score, position) for position in table.index]
+    if hides_gap(data, sweep, "selection_rate", 0):
+        table["impact_ratio"] = np.nan
     return blanked(table, hidden, [name for name in table.columns if not name.startswith("gap")])
 
 

@@ -32,9 +32,17 @@ def summary(sweep: "Sweep", curve: pd.DataFrame) -> str:
         return f"At λ = {sweep.chosen:g} accuracy is {accuracy}; {name} is {cause}."
     if not sweep.position or pd.isna(start["gap"]):
         at = f"At λ = {sweep.chosen:g}" if sweep.position else "With no fairness penalty (λ = 0),"
+        if sweep.about.start_from and not sweep.position and not sweep.about.select:
+            at = "With your own prediction (λ = 0),"
         chance = "" if now["gap_low"] > 0 else ", which could be chance"
         return f"{at} accuracy is {accuracy} and {name} is {_gap(now)}{chance}."
-    return f"{_change_of_gap(sweep, name, start, now)} {_change_of_accuracy(sweep, start, now)}"
+    return f"{_change_of_gap(sweep, name, start, now)} {_change_of_accuracy(sweep, start, now)}{_ratios(start, now)}"
+
+
+def _ratios(start: pd.Series, now: pd.Series) -> str:
+    if pd.isna(start["impact_ratio"]) or pd.isna(now["impact_ratio"]):
+        return ""
+    return f" The impact ratio goes from {words.ratio(start['impact_ratio'])} to {words.ratio(now['impact_ratio'])}."
 
 
 def _gap(row: pd.Series) -> str:
@@ -159,15 +167,23 @@ def outside_the_gap(data: Dataset, sweep: "Sweep") -> list[str]:
     return lines
 
 
+def baseline(sweep: "Sweep") -> tuple[str, float]:
+    """What needs no model at all, and its accuracy."""
+    if sweep.about.select:
+        return "filling the places by lot", sweep.lottery_accuracy
+    return "always giving the commonest answer", sweep.trivial_accuracy
+
+
 def cautions(sweep: "Sweep") -> list[str]:
     found = []
     if giveaways := sweep.about.giveaways:
         subject = listed(giveaways) if len(giveaways) == 1 else f"Each of {listed(giveaways)}"
         found.append(f"{subject} all but gives away the target. If it is only known afterwards, leave it out.")
-    if sweep.table["accuracy_low"].iloc[0] <= sweep.trivial_accuracy:
-        found.append("Even at λ = 0 the model is not clearly better than always giving the commonest answer.")
-    elif sweep.table["accuracy"].iloc[sweep.position] <= sweep.trivial_accuracy:
-        found.append("At this λ the model is no better than always giving the commonest answer.")
+    rule, accuracy = baseline(sweep)
+    if sweep.table["accuracy_low"].iloc[0] <= accuracy:
+        found.append(f"Even at λ = 0 the model is not clearly better than {rule}.")
+    elif sweep.table["accuracy"].iloc[sweep.position] <= accuracy:
+        found.append(f"At this λ the model is no better than {rule}.")
     return found
 
 

@@ -12,7 +12,7 @@ from fairlib.offline import stop_address_lookups
 from fairlib.study.settings import MIN_CELL
 from fairlib.topics import QUESTIONS
 from fairlib.ui.state import Workspace, bound, workspace
-from fairlib.ui.text import html, say
+from fairlib.ui.text import html, in_label, say
 
 if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
@@ -49,6 +49,8 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
         beside = st.empty()
         if space.data is not None:
             _small_groups_switch(space)
+        if space.left_file is not None:
+            st.button(f"Back to {in_label(space.left_file.name)}", on_click=space.go_back)
     st.title(title, anchor=False)
     above = st.empty()
 

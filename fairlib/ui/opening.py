@@ -35,7 +35,7 @@ def open_table(space: Workspace) -> None:
 
     def open_example(name: str) -> None:
         example = EXAMPLES[name]
-        space.open(_opener(example.content(), example.title), ReadOptions(), Settings().replace(**example.choices))
+        space.visit(_opener(example.content(), example.title), Settings().replace(**example.choices))
 
     st.markdown(
         "**Open your table.** It needs a column with an outcome, such as hired or pay, "

@@ -34,6 +34,13 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class OwnFile:
+    name: str
+    opener: Opener
+    settings: Settings
+
+
+@dataclass(frozen=True)
 class Message:
     """The answer to the user's last action, shown once beside the control that it came from."""
 
@@ -61,6 +68,7 @@ class Workspace:
     message: Message | None = None
     origin: Origin = Origin()
     earlier: list[Settings] = field(default_factory=list)  # the choices for each table that was left, the latest last
+    left_file: OwnFile | None = None  # the upload that an example, or corrected scores, took the place of
     last_positive: tuple[str, ...] = ()  # a change of the one positive value passes through none or two
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
@@ -76,10 +84,24 @@ class Workspace:
     def upload(self, opener: Opener, content: bytes) -> None:
         """Settings that are given in place of a table are taken as settings."""
         self.open(opener, ReadOptions(), fresh=True)
+        if self.unread is None:
+            self.left_file = None
         if self.unread is not None and isinstance(self.unread.error, IsSettings):
             self.unread = None
             self.load_settings(content)
             self.message = Message("done", "That was a settings file. Its choices now apply to your table.", "upload")
+
+    def visit(self, opener: Opener, settings: Settings) -> None:
+        """Open a table that is not the user's file, and keep the way back to that."""
+        if self.source and self.opener and self.left_file is None:
+            self.left_file = OwnFile(self.source.name, self.opener, self.settings)
+        self.open(opener, ReadOptions(), settings)
+
+    def go_back(self) -> None:
+        if self.left_file is not None:
+            left, self.left_file = self.left_file, None
+            self.open(left.opener, _reading_of(left.settings), left.settings)
+            self.origin = Origin()
 
     def open(self, opener: Opener, options: ReadOptions, wanted: Settings | None = None, fresh: bool = False) -> None:
         """Open a table. On failure, the table and choices already here stay as they are.

@@ -1,23 +1,25 @@
 """Widgets of the training page."""
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import streamlit as st
 
-from fairlib.errors import InputError
-from fairlib.io.files import AsWritten
-from fairlib.io.writing import csv_bytes, zip_bytes
+from fairlib.errors import InputError, quoted
 from fairlib.study.dataset import Dataset
+from fairlib.study.settings import LIKELY
 from fairlib.topics import training_words
 from fairlib.topics.training_words import SCORE_LABELS
-from fairlib.ui.results import download
-from fairlib.ui.state import Opener, bound, optional_number, setting, workspace
+from fairlib.ui.state import bound, optional_number, setting, workspace
 from fairlib.ui.text import say
 
 if TYPE_CHECKING:
     from fairlib.training.sweep import Sweep
+
+_UNFIXED = {"Automatic": None, "Whoever is more likely than not": LIKELY}
+_USUAL_SHARES = ("10%", "20%", "35%", "50%", "80%")
 
 
 def model_choices(data: Dataset) -> None:
@@ -40,8 +42,50 @@ def model_choices(data: Dataset) -> None:
             help="Selection rate is demographic parity; true positive rate is equal opportunity; "
             "equalized odds is both error rates.",
         )
+        _places(data)
         with st.popover("Features and model"):
             _features_and_model(data)
+    if data.prediction is not None:
+        bound(
+            st.toggle,
+            "Start from my own prediction",
+            data.settings.start_from is not None,
+            lambda own: workspace().choose(start_from="prediction" if own else None),
+            help="λ = 0 is then exactly your model, and the slider adds a correction that reads nobody's group.",
+        )
+
+
+def _places(data: Dataset) -> None:
+    def choose(typed: str) -> None:
+        if typed in _UNFIXED:
+            workspace().choose(select=_UNFIXED[typed])
+        elif percent := re.fullmatch(r"(\d\d?(?:\.\d+)?) ?%?", typed.strip().replace(",", ".")):
+            workspace().choose(select=float(percent[1]) / 100)
+        else:
+            raise InputError(f"{quoted(typed)} is no share of places. Write a percentage, such as 20%.")
+
+    select = data.settings.select
+    shown = f"{100 * select:g}%" if isinstance(select, float) else next(n for n in _UNFIXED if _UNFIXED[n] == select)
+    bound(
+        st.selectbox,
+        "How many are selected",
+        shown,
+        choose,
+        options=list(dict.fromkeys([*_UNFIXED, *_USUAL_SHARES, shown])),
+        accept_new_options=True,
+        help="Choose or type a share, and every λ selects that many. Automatic fixes it where the outcome is rare.",
+    )
+
+
+def offer_cutoff(data: Dataset) -> None:
+    median = data.rows.median(data.target.column)
+    say("lead", f"Training needs a yes-or-no target, and {data.target.rule} is a number. A cutoff makes it one.")
+    st.button(
+        f"Count {median:,.10g} (the median) and above as positive",
+        on_click=partial(workspace().choose, cutoff=median),
+        type="primary",
+    )
+    setting(optional_number, "Or from", "cutoff", format="%g", step=1.0, placeholder="Type a cutoff", width=240)
 
 
 def _train_on(data: Dataset, names: list[str]) -> None:
@@ -88,9 +132,20 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
         st.session_state["gap under"] = points
         choose(found)
 
+    def choose_ratio(ratio: float | None) -> None:
+        found = None if ratio is None else sweep.best_with_ratio(ratio)
+        if ratio is not None and found is None:
+            raise InputError(
+                f"No λ on the slider has an impact ratio of {ratio:g} or more. Try a lower one, or a larger λ."
+            )
+        st.session_state["ratio from"] = ratio
+        choose(found)
+
+    least = st.session_state.get("ratio from")
+    least = least if least and sweep.best_with_ratio(least) == sweep.chosen else None
     limit = st.session_state.get("gap under")
     limit = limit if limit and sweep.best_under(limit / 100) == sweep.chosen else None
-    slider, under, typed = st.columns([5, 3, 2])
+    slider, under, over, typed = st.columns([5, 3, 3, 2], vertical_alignment="bottom")
     bound(
         slider.select_slider,
         "λ: the weight on fairness",
@@ -103,6 +158,9 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
     number: dict[str, Any] = {"min_value": 0.0, "max_value": 1e6, "step": 1.0, "format": "%g"}
     with under:
         bound(optional_number, "Most accurate with a gap under", limit, choose_under, placeholder="Points", **number)
+    with over:
+        ratios = number | {"max_value": 1.0, "step": 0.05}
+        bound(optional_number, "Or with a ratio of at least", least, choose_ratio, placeholder="Such as 0.8", **ratios)
     with typed:
         bound(optional_number, "Any other λ", None, choose, placeholder="Type one", **number)
 
@@ -112,27 +170,6 @@ def report_choice(data: Dataset, sweep: "Sweep") -> None:
     included = data.settings.lam is not None
     label = "This λ is chosen for the report" if included else "Put this λ in the report"
     st.button(label, on_click=partial(workspace().choose, lam=sweep.chosen), disabled=included)
-
-
-def model_downloads(data: Dataset, sweep: "Sweep") -> None:
-    st.caption(
-        "The decisions are for every row of your table, training rows included. "
-        "`fairlib predict` applies the model to new rows, at this λ unless you give another."
-    )
-    with st.container(horizontal=True):
-        if data.source.frame is not None:
-            download(
-                "Download the decisions", partial(decisions_file, sweep, workspace().opener, data), "decisions.csv"
-            )
-        download("Download the model", lambda: zip_bytes(sweep.files()), "model.zip")
-
-
-def decisions_file(sweep: "Sweep", opener: Opener | None, data: Dataset) -> bytes:
-    """Both readings are made now, since a file on disk may have changed since it was opened."""
-    assert opener is not None
-    frame, written = opener(data.settings).frame, opener(AsWritten.of(data.settings)).frame
-    assert frame is not None
-    return csv_bytes(sweep.with_decisions(frame, written=written))
 
 
 def leave_out_switches(data: Dataset, proxies: pd.DataFrame) -> None:

@@ -7,10 +7,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 from tables import ROOT, applicants, awkward
 
+import fairlib
 from fairlib import Settings
 from fairlib.topics.training import trained
+from fairlib.ui.decisions import decisions_file
 from fairlib.ui.frame import PAGES
-from fairlib.ui.training import decisions_file
 
 SCRIPTS = {key: script for key, (script, _) in PAGES.items()}
 TOPIC_PAGES = [key for key in PAGES if key not in ("home", "report")]
@@ -144,13 +145,13 @@ def test_every_view_of_training_works_and_the_decisions_keep_the_cells_as_writte
     frame = applicants(400)[["sex", "skill", "hired"]].assign(grade=["1.10", "2.50"] * 200)
     before = visitor.upload(frame).space.settings
     visitor.visit("training")
-    for view in ("Each group", "Other gaps", "Along the slider", "Decisions and model"):
+    for view in ("Who gains", "Other gaps", "What it leans on", "Your own loop", "Decisions and model"):
         visitor.app.button_group[0].set_value(view).run()
         assert 'class="error"' not in visitor.text
     space = visitor.space
     assert space.settings == before
     lines = decisions_file(trained(space.data), space.opener, space.data).decode("utf-8-sig").splitlines()
-    assert [line.rpartition(",")[0] for line in lines] == frame.to_csv(index=False).splitlines()
+    assert [line.rsplit(",", 2)[0] for line in lines] == frame.to_csv(index=False).splitlines()
 
 
 def test_one_click_leaves_a_proxy_out_of_training(visitor):
@@ -231,3 +232,22 @@ def test_settings_in_the_main_uploader_are_settings_and_a_letter_replaces_nothin
     assert "That was a settings file" in visitor.text
     visitor.upload("Dear colleague,\n\nPlease find the table attached, as promised.\n\nKind regards\n")
     assert (visitor.space.data.people, visitor.space.settings.target) == (300, "pay")
+
+
+def test_places_a_ratio_and_ones_own_score_set_the_slider_and_the_scores_can_be_audited(visitor):
+    visitor.upload(applicants(5000).drop(columns="race")).set("selectbox", "Prediction or score", "score")
+    assert "selects about 20%" in visitor.visit("training").set("selectbox", "How many are selected", "20%").text
+    visitor.set("selectbox", "How many are selected", "Automatic").set("toggle", "Start from my own prediction", True)
+    visitor.set("number_input", "Or with a ratio of at least", 0.85)
+    sweep = trained(visitor.space.data)
+    assert sweep.table["impact_ratio"].iloc[sweep.position] >= 0.85 > sweep.table["impact_ratio"].iloc[0]
+    visitor.set("segmented_control", "Show", "Decisions and model").widget("button", "Audit these scores").click().run()
+    assert fairlib.impact_ratios(visitor.space.data)["impact_ratio"].min() > 0.8
+    visitor.space.go_back()
+    assert visitor.space.settings.prediction == "score"
+
+
+def test_one_click_gives_a_number_its_cutoff(visitor):
+    frame = applicants(400)[["sex", "job", "pay"]]
+    visitor.upload(frame).visit("training").app.main.button[0].click().run()
+    assert visitor.space.settings.cutoff == frame["pay"].median() and "gap by sex" in visitor.text
