@@ -13,6 +13,7 @@ from fairlib.analysis.pay import pay_quartiles as pay_quartiles
 from fairlib.analysis.proxies import find_proxies as find_proxies
 from fairlib.analysis.raises import pay_raises as pay_raises
 from fairlib.analysis.recovery import proxy_recovery as proxy_recovery
+from fairlib.analysis.reweigh import reweigh as reweigh
 from fairlib.analysis.scores import score_auc as score_auc
 from fairlib.analysis.scores import score_bands as score_bands
 from fairlib.analysis.subgroups import find_subgroups as find_subgroups
@@ -34,7 +35,9 @@ from fairlib.study.settings import Settings as Settings
 from fairlib.topics.findings import main_findings as main_findings
 from fairlib.topics.report import write_report as write_report
 from fairlib.topics.topic import sections as sections
+from fairlib.training.classifier import FairLossClassifier as FairLossClassifier
 from fairlib.training.fit import train as train
+from fairlib.training.fixes import compare_fixes as compare_fixes
 from fairlib.training.loss import FairLoss as FairLoss
 from fairlib.training.storage import load_sweep as load_sweep
 from fairlib.training.sweep import Sweep as Sweep

@@ -73,6 +73,7 @@ TYPED = {
     "hidden": ("--hidden 4", 4),
     "seed": ("--seed 1", 1),
     "lam": ("--lam 0.25", 0.25),
+    "compare_fixes": ("--compare-fixes", True),
     "title": ("--title Hiring", "Hiring"),
     "notes": ("--notes 'A draft'", "A draft"),
     "chapters": ("--chapters rates", ["rates"]),

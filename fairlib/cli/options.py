@@ -17,7 +17,11 @@ _DECLARED = Settings.declarations()
 _EVERY_OWNER = (*QUESTIONS, "report")
 COMMANDS = {  # each with its line of help, and the owners of its options
     "app": ("Open the app, on a file if one is given", _EVERY_OWNER),
-    **{name: (line, (key,)) for key, question in QUESTIONS.items() for name, line in question.commands.items()},
+    **{
+        name: (line, (key, *question.builds_on))
+        for key, question in QUESTIONS.items()
+        for name, line in question.commands.items()
+    },
     "report": ("Write report.html, with a CSV for each table and a PNG for each chart", _EVERY_OWNER),
 }
 _FORMS = {name: declared.form for name, declared in _DECLARED.items() if "=" in declared.form}

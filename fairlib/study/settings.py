@@ -154,6 +154,8 @@ class Settings(ReadOptions):
     seed: int = choice(0, "The seed of the split and of training", "training", ge=0, lt=2**32)
     lam: float | None = choice(None, "The chosen λ; a report then includes training", "training", ge=0, le=1e6)
 
+    compare_fixes: bool = choice(False, "Compare FairLoss with other fixes in the report", "fixes")
+
     title: str = choice("Fairness report", "The report's title", "report")
     notes: str = choice("", "Your notes, printed under the title", "report")
     chapters: Labels = choice((), "A chapter of the report (default: all that apply)", "report")

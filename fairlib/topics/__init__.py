@@ -14,6 +14,7 @@ class Question:
     asks: str
     commands: Mapping[str, str] = field(default_factory=dict)  # each with its line of help
     shares_page_of: str | None = None  # the key of another question; otherwise it has a page of its own
+    builds_on: tuple[str, ...] = ()  # the keys of other questions, whose options its commands take too
 
 
 _QUESTIONS = [
@@ -36,5 +37,8 @@ _QUESTIONS = [
              {"subgroups": "Search for the subgroups that are treated worst"}),
     Question("training", "Fair training", "What would it cost to close the gap? λ weighs it against accuracy.",
              {"train": "Train a model at many strengths λ of FairLoss"}),
+    Question("fixes", "Other fixes", "Would another fix close the same gap at less cost?",
+             {"fixes": "FairLoss beside dropping proxies, reweighing and a threshold for each group"},
+             shares_page_of="training", builds_on=("training",)),
 ]  # fmt: skip
 QUESTIONS = {question.key: question for question in _QUESTIONS}

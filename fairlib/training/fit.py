@@ -58,7 +58,7 @@ def train(
 
     learners = [learn for learn, _ in people.folds] + ([people.learn] if len(people.folds) > 1 else [])
     marks = np.linspace(0, _NETWORKS_DONE, len(learners) + 1).tolist()
-    models = [_fit_model(people, learn, settings, stage(*marks[i : i + 2])) for i, learn in enumerate(learners)]
+    models = [fit_model(people, learn, settings, stage(*marks[i : i + 2])) for i, learn in enumerate(learners)]
     folds = [
         Fold(model, held, model.decider.see(*model.decider.read(people.rows.take(held))))
         for model, (_, held) in zip(models, people.folds, strict=False)
@@ -73,7 +73,7 @@ def train(
     return sweep.at(sweep.middle if settings.lam is None else settings.lam)
 
 
-def _fit_model(people: Prepared, learn: np.ndarray, settings: Settings, progress: Callable[[float], None]) -> Model:
+def fit_model(people: Prepared, learn: np.ndarray, settings: Settings, progress: Callable[[float], None]) -> Model:
     rows, positive = people.rows.take(learn), people.positive[learn]
     modelled, constrained = people.modelled_groups()
     encoder = fit_encoder(rows, people.kinds, positive)

@@ -64,6 +64,12 @@ class Sweep:
         return self.decider.features
 
     @property
+    def bench(self) -> Workbench:
+        if self._bench is None:
+            raise InputError("A saved model holds no rows. Train again.")
+        return self._bench
+
+    @property
     def trivial_accuracy(self) -> float:
         """The held-out accuracy of always giving the commonest answer."""
         share = float(self.scorecard.overall("base_rate").value[0])

@@ -34,6 +34,8 @@ ANALYSES = {
     "proxy_recovery": lambda data: fairlib.proxy_recovery(data, "sex"),
     "find_subgroups": lambda data: fairlib.find_subgroups(data, all_columns=True),
     "train": lambda data: fairlib.train(data, lambdas=[0.1]).table,
+    "reweigh": fairlib.reweigh,
+    "compare_fixes": fairlib.compare_fixes,
     "main_findings": lambda data: pd.DataFrame(map(asdict, fairlib.main_findings(data))).drop(columns="people"),
 }
 IN_MEMORY_ONLY = {"pay_raises"}  # it names rows by position

@@ -1,0 +1,110 @@
+"""Fixes side by side on the same people: what each does, and whether one is cheapest beyond chance."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest
+
+from fairlib.training.scorecard import Scorecard
+
+FAIRLOSS, DROP_PROXIES, REWEIGH, GROUP_THRESHOLDS = FIXES = ("fairloss", "drop_proxies", "reweigh", "group_thresholds")
+_LEVEL = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One fix at one setting: λ, the number of proxies dropped, or the strength from 0 to 1."""
+
+    fix: str
+    setting: float
+    decided: np.ndarray  # for each held-out person
+    reads_group: bool = False
+    dropped: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The plain model is first, and each fix's settings go from mild to strong. `chosen` is the chosen λ's place."""
+
+    trials: list[Trial]
+    chosen: int
+    positive: np.ndarray
+    group: np.ndarray
+    compared: np.ndarray
+    score: str
+    adverse: bool = False
+
+    def scorecard(self, *places: int) -> Scorecard:
+        """Of these trials, each against the first of them."""
+        shape, first = (len(self.compared), 2, 2, 2), self.trials[places[0]].decided
+        cells = [
+            np.ravel_multi_index((self.group, first, self.positive, self.trials[at].decided), shape) for at in places
+        ]
+        counts = np.array([np.bincount(cell, minlength=math.prod(shape)) for cell in cells])
+        return Scorecard(counts.reshape(len(places), len(self.compared), 2, 4), self.compared)
+
+    @cached_property
+    def everything(self) -> Scorecard:
+        return self.scorecard(*range(len(self.trials)))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        names = ("fix", "setting", "reads_group", "dropped")
+        trials = pd.DataFrame({name: [getattr(trial, name) for trial in self.trials] for name in names})
+        trials["dropped"] = trials["dropped"].map(", ".join)
+        table = pd.concat([trials, self.everything.table(self.score, self.adverse)], axis=1)
+        return table.assign(chosen=table.index == self.chosen)
+
+    @property
+    def narrows(self) -> bool:
+        """Whether the chosen λ narrows the plain model's gap beyond chance."""
+        return self.scorecard(0, self.chosen).gap_direction(1, self.score) < 0
+
+    @cached_property
+    def nearest(self) -> dict[str, int]:
+        """Each fix's mildest setting that reaches the chosen gap, or else its narrowest. Accuracy has no say."""
+        found = {FAIRLOSS: self.chosen}
+        for fix, gaps in self.table.dropna(subset="gap").groupby("fix", sort=False)["gap"]:
+            reaching = [place for place in gaps.index if self.reaches(place)]
+            found.setdefault(str(fix), reaching[0] if reaching else int(gaps.idxmin()))
+        return found
+
+    def reaches(self, place: int) -> bool:
+        return bool(self.table["gap"][place] <= self.table["gap"][self.chosen])
+
+    @cached_property
+    def falling_short(self) -> list[str]:
+        """The fixes whose narrowest gap is wider than the chosen one, beyond chance."""
+        rivals = len(self.nearest) - 1
+        return [
+            fix
+            for fix, place in self.nearest.items()
+            if not self.reaches(place) and self.scorecard(self.chosen, place).gap_direction(1, self.score, rivals) > 0
+        ]
+
+    @property
+    def contenders(self) -> dict[str, int]:
+        return {fix: place for fix, place in self.nearest.items() if fix not in self.falling_short}
+
+    @property
+    def cheapest(self) -> str | None:
+        """The fix that reaches the gap and is more accurate than every other contender, beyond chance."""
+        contenders = self.contenders
+        pairs = len(list(combinations(contenders, 2)))
+        if not pairs or not self.narrows:
+            return None
+        for fix, place in contenders.items():
+            others = [other for other in contenders.values() if other != place]
+            if self.reaches(place) and all(self._more_accurate(place, other, _LEVEL / pairs) for other in others):
+                return fix
+        return None
+
+    def _more_accurate(self, one: int, other: int, level: float) -> bool:
+        """McNemar's exact test, on the people about whom the two disagree."""
+        decided = self.trials[one].decided
+        right = (decided == self.positive)[decided != self.trials[other].decided]
+        return bool(2 * right.sum() > len(right) and binomtest(int(right.sum()), len(right)).pvalue < level)
