@@ -8,7 +8,7 @@ import pandas as pd
 from fairlib.analysis.reweigh import reweigh
 from fairlib.errors import listed
 from fairlib.render import charts, words
-from fairlib.render.hiding import blanked, hidden_notes, hide
+from fairlib.render.hiding import blanked, hidden_notes, hide, shows_everyone
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, Row, column, counts, interval, worded
 from fairlib.stats.rates import SCORES
@@ -155,8 +155,9 @@ def exact_weights(data: Dataset) -> pd.DataFrame:
 
 
 def weights(data: Dataset) -> Section:
-    # Any group's weight and counts give the overall rate.
-    table = hide(data, exact_weights(data), "base_rate", total_known=True)
+    table = hide(data, exact_weights(data), "base_rate")
+    if not shows_everyone(data, "base_rate"):  # any group's weight and counts give the overall rate
+        table = blanked(table, [True] * len(table))
     columns: Columns = {
         "Group": "group",
         "Outcome": worded(lambda row: "Positive" if row["positive"] else "Negative"),

@@ -105,8 +105,7 @@ def test_a_small_groups_weights_are_hidden_and_cannot_be_had_by_subtraction():
     frame = pd.concat([applicants(400), applicants(3, 1).assign(sex="Other")], ignore_index=True)
     data = fairlib.load(frame, **ROLES)
     shown = fairlib.sections(data, "fixes")[1].table
-    hidden = shown[shown["weight"].isna()]
-    assert "Other" in set(hidden["group"]) and hidden["group"].nunique() == 2 and hidden["events"].isna().all()
+    assert shown[["weight", "events"]].isna().all(axis=None)  # Group rates shows both large groups
     assert fairlib.reweigh(data).query("group == 'Other'")["events"].sum() == 3
 
 
