@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from fairlib.stats.information import joint_codes
 from fairlib.stats.rates import RATES, SCORES
 from fairlib.training.decider import Seen
 from fairlib.training.descent import descend
-from fairlib.training.loss import FairLoss, cell_members, confusion_cells, shrunk
+from fairlib.training.loss import FairLoss, confusion_cells, shrunk
 from fairlib.training.places import cut_for_share, rough_cuts
 
 SHRINKAGE = 100  # rows of the overall rate added to each group, so that small groups do not steer the model
@@ -27,6 +28,7 @@ _STEPS_FOR_ONE_LEVER, _STEPS_FOR_MORE = 45, 90
 _FIRST_RATE, _LAST_RATE, _MOMENTUM = 0.05, 0.001, 0.7
 _LATE = 0.7  # of the steps; near parity a small step can flip many decisions, so the best late step is kept
 _ALIKE_MARGIN, _ALIKE_LEVER = 0.005, 0.05  # rows that are this close count as one
+_USUAL_ROOM, _LEAST_SCALE = 0.2, 0.01
 _TIED = 1e-6  # margins that are this close may differ only by rounding
 _WIDEST_MARGIN = 2  # only an outlying score of the user's goes further
 _LEAST_VARIANCE_SHARE, _LEAST_VARIANCE = 1e-6, 1e-24  # a direction with less moves nobody
@@ -73,8 +75,9 @@ class HeadTrainer:
         self._plain = (seen.plain[:_MOST_ROWS] + first_head[0, 0]).clamp(-_WIDEST_MARGIN, _WIDEST_MARGIN)
         self._share = float((self._plain > 0).float().mean()) if holds_share else None
         group_of, target = torch.from_numpy(group[:_MOST_ROWS]), torch.from_numpy(positive[:_MOST_ROWS]).float()
-        is_member = group_of == torch.arange(seen.chances.shape[1])[:, None]
-        self._members = cell_members(is_member.float(), target)  # by row, and cell of group and target
+        cell = 2 * group_of + target.long()
+        self._members = one_hot(cell, self._chances.shape[1]).float()  # people by row, and cell of group and target
+        self._scale = self._room_at_the_cut()
         self._people = self._members.sum(0).reshape(-1, 2)
         self._basis = self._whitened_levers()
         self._merge_alike_rows(group_of, target)
@@ -91,11 +94,10 @@ class HeadTrainer:
         # The levers are uncorrelated and of size one, so a head's squared error grows by its squared length.
         criterion = self._criterion(lambda *_: moves.square().sum(1), lam=lam)
         parts_of = criterion.on_rows(*self._penalised)
-        penalised = len(self._penalised[0])
 
         def loss_at(step: int) -> Tensor:
             progress(step / steps)
-            parts = parts_of(self._merged_margins(moves)[:, :penalised].T)
+            parts = parts_of(self._merged_margins(moves).T)
             history[:, step] = torch.stack(parts, dim=1).detach().numpy()
             losses = parts.task_loss + lam * parts.penalty
             if step > _LATE * steps:
@@ -105,7 +107,7 @@ class HeadTrainer:
             return losses.sum()
 
         if len(self._basis):
-            rates = np.geomspace(_FIRST_RATE, _LAST_RATE, steps)
+            rates = self._scale * np.geomspace(_FIRST_RATE, _LAST_RATE, steps)
             descend([moves], loss_at, rates.tolist(), _MOMENTUM)
         index = pd.MultiIndex.from_product([list(map(float, lambdas)), range(steps)], names=["lam", "step"])
         curve = pd.DataFrame(history.reshape(-1, 2), index, ["task_loss", "penalty"]).dropna().reset_index()
@@ -119,11 +121,22 @@ class HeadTrainer:
         gaps = torch.stack([scores.amax(-1) - scores.amin(-1) for scores in self._scores(cells)])
         return cells.sum(1).numpy(), gaps.amax(0).numpy()
 
+    def _room_at_the_cut(self) -> float:
+        """Below 1 where margins crowd around a fixed share's cut, so that steps and merging must be finer."""
+        if self._share is None:
+            return 1
+        reach = min(self._share, 1 - self._share) / 2
+        low, high = np.quantile(self._plain.numpy(), [1 - self._share - reach, 1 - self._share + reach])
+        return float(np.clip((high - low) / _USUAL_ROOM, _LEAST_SCALE, 1))
+
     def _merged_margins(self, moves: Tensor) -> Tensor:
-        margins = torch.addmm(self._merged_plain, moves, self._merged_levers)
+        """Of the rows in the penalty. All rows count in placing the cut."""
+        penalised = len(self._penalised[0])
+        margins = torch.addmm(self._merged_plain[:penalised], moves, self._merged_levers[:, :penalised])
         if self._share is None:
             return margins
-        cuts = rough_cuts(margins.detach().numpy(), self._merged_people, self._share)
+        of_all = torch.addmm(self._merged_plain, moves.detach(), self._merged_levers)
+        cuts = rough_cuts(of_all.numpy(), self._merged_people, self._share)
         return margins - torch.from_numpy(cuts)[:, None]
 
     def _with_share_held(self, weights: Tensor) -> Tensor:
@@ -139,7 +152,9 @@ class HeadTrainer:
     def _merge_alike_rows(self, group: Tensor, target: Tensor) -> None:
         """A group's rows that every head treats alike become one weighted row, which makes each step much faster."""
         levers = self._basis @ self._chances.T
-        grid = torch.cat([self._plain[None] / _ALIKE_MARGIN, levers / _ALIKE_LEVER]).floor().long().numpy()
+        grid = (
+            torch.cat([self._plain[None] / (self._scale * _ALIKE_MARGIN), levers / _ALIKE_LEVER]).floor().long().numpy()
+        )
         alike = reduce(joint_codes, grid - grid.min(), np.zeros(len(group), int))
         keys, merged_row, people = (group * len(group) + torch.from_numpy(alike)).unique(
             return_inverse=True, return_counts=True

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fairlib.errors import InputError, choose
-from fairlib.stats.rates import PREDICTION_RATES, SCORES
+from fairlib.stats.rates import FN, FP, PREDICTION_RATES, SCORES, TN, TP
 
 Score = Callable[[Tensor, Tensor], Tensor]
 _SMALLEST_SCORE = 1e-4  # keeps the ratio finite when a group scores 0
@@ -37,15 +37,12 @@ def confusion_cells(selected: Tensor, people: Tensor) -> Tensor:
     return torch.stack([people - selected, selected], dim=-1).flatten(-2)
 
 
-def cell_members(members: Tensor, target: Tensor) -> Tensor:
-    """How much each row counts in each cell of group and target, from how much it counts in each group."""
-    return torch.stack([members * (1 - target), members * target], dim=1).flatten(0, 1).T
-
-
 def shrunk(events: Tensor, total: Tensor, shrinkage: float) -> Tensor:
     """Each group's rate, as if it had `shrinkage` more rows at the overall rate. One with no rows at all gets 0."""
+    if not shrinkage:
+        return _share(events, total)
     overall = _share(events.sum(-1, keepdim=True), total.sum(-1, keepdim=True))
-    return _share(events + shrinkage * overall, total + shrinkage)
+    return events.add(overall, alpha=shrinkage) / (total + shrinkage)
 
 
 def _share(events: Tensor, total: Tensor) -> Tensor:
@@ -74,27 +71,53 @@ class Parts(NamedTuple):
     penalty: Tensor
 
 
+class _Count:
+    """Each group's expected rows in some confusion cells. It is linear in the decisions, so it is set up once."""
+
+    def __init__(self, cells: tuple[int, ...], members: Tensor, target: Tensor) -> None:
+        chance_of_cell = {TN: 1 - target, FP: 1 - target, FN: target, TP: target}
+        if_refused, if_selected = (
+            sum((chance_of_cell[cell] for cell in cells if cell in side), torch.zeros_like(target))
+            for side in ((TN, FN), (FP, TP))
+        )
+        self._with_none_selected = members @ if_refused
+        self._slopes = (members * (if_selected - if_refused)).T
+        self._is_fixed = not self._slopes.any()
+
+    def __call__(self, selected: Tensor) -> Tensor:
+        if self._is_fixed:
+            return self._with_none_selected.expand(len(selected), -1)
+        return torch.addmm(self._with_none_selected, selected, self._slopes)
+
+
 class _Batch:
     """Rows, and how much each counts in each group. `members` is groups by rows, and inputs are models by rows."""
 
-    def __init__(self, members: Tensor, target: Tensor) -> None:
-        self.members, self.target = members, target
-        self._in_cells = cell_members(members, target)
-        self._people = self._in_cells.sum(0).reshape(-1, 2)
+    def __init__(self, members: Tensor, target: Tensor, names: Sequence[str]) -> None:
+        self.members, self.target, self._names = members, target, names
         self._has_odd_targets = _outside_0_to_1(target)
+        with self._in_full_precision():
+            self._counts = [
+                (_Count(rate.events, members, target), _Count(rate.among, members, target))
+                for rate in (PREDICTION_RATES[name] for name in names)
+            ]
 
-    def count(self, names: Sequence[str], inputs: Tensor, from_logits: bool) -> list[tuple[Tensor, Tensor]]:
+    def count(self, inputs: Tensor, from_logits: bool) -> list[tuple[Tensor, Tensor]]:
         """Each named score's expected events and total, by model and group."""
         inputs = inputs.to(self.members.dtype)
-        with torch.autocast(inputs.device.type, enabled=False):  # half precision cannot count rows
-            if "accuracy" in names and not from_logits:  # this form also serves whole-number targets
+        with self._in_full_precision():
+            if "accuracy" in self._names and not from_logits:  # this form also serves whole-number targets
                 correct = (1 - (inputs - self.target).abs()).clamp(min=0) @ self.members.T
                 return [(correct, self.members.sum(1).expand_as(correct))]
             if self._has_odd_targets or (not from_logits and _outside_0_to_1(inputs)):
-                raise InputError(f"{names[0]} needs input and target from 0 to 1. For logits, pass from_logits=True.")
-            selected = (decisions(inputs) if from_logits else inputs) @ self._in_cells
-        cells = confusion_cells(selected.reshape(len(inputs), -1, 2), self._people)
-        return [PREDICTION_RATES[name].count(cells) for name in names]
+                name = self._names[0]
+                raise InputError(f"{name} needs input and target from 0 to 1. For logits, pass from_logits=True.")
+            selected = decisions(inputs) if from_logits else inputs
+            return [(events(selected), total(selected)) for events, total in self._counts]
+
+    def _in_full_precision(self) -> torch.autocast:
+        """Half precision cannot count rows."""
+        return torch.autocast(self.members.device.type, enabled=False)
 
 
 def _outside_0_to_1(values: Tensor) -> bool:
@@ -108,8 +131,8 @@ def _for_counting(values: Tensor) -> Tensor:
 def _score(name: str, input: Tensor, target: Tensor, from_logits: bool = False) -> Tensor:
     """A named score on expected counts; NaN where no row is in its denominator."""
     input, target = _as_rows(input=_for_counting(input), target=target)
-    everyone = _Batch(torch.ones_like(input)[None], target.to(input.dtype))
-    ((events, total),) = everyone.count([name], input[None], from_logits)
+    everyone = _Batch(torch.ones_like(input)[None], target.to(input.dtype), [name])
+    ((events, total),) = everyone.count(input[None], from_logits)
     return _share(events, total).masked_fill(total <= 0, math.nan).reshape(())
 
 
@@ -232,7 +255,7 @@ class FairLoss(torch.nn.Module):
             if not self._names:
                 raise InputError("A score of your own cannot take row_weights. Use a named score, or leave them out.")
             members = members * row_weights
-        batch, strengths = _Batch(members, target), torch.as_tensor(self.lam)
+        batch, strengths = _Batch(members, target, self._names), torch.as_tensor(self.lam)
 
         def of_one(input: Tensor) -> Parts:
             row, _ = _as_rows(input=input, target=target)
@@ -264,7 +287,7 @@ class FairLoss(torch.nn.Module):
         return members
 
     def _penalties(self, batch: _Batch, inputs: Tensor) -> Tensor:
-        counted = batch.count(self._names, inputs, self.from_logits) if self._names else [self._own(batch, inputs)]
+        counted = batch.count(inputs, self.from_logits) if self._names else [self._own(batch, inputs)]
         weights = self.weights.to(batch.members)
         penalties = [
             self.penalty(shrunk(events, total, self.shrinkage), weights, total + self.shrinkage <= 0)
@@ -291,7 +314,7 @@ class FairLoss(torch.nn.Module):
         return scores * total, total
 
 
-def _mean_over_rows(losses: Tensor, shape: tuple[int, int], weights: Tensor | None) -> Tensor:
+def _mean_over_rows(losses: Tensor, shape: tuple[int, ...], weights: Tensor | None) -> Tensor:
     if losses.shape != shape:
         raise InputError('With row_weights or many λ, loss_fun must give a loss for each row. Pass reduction="none".')
     return losses.mean(0) if weights is None else (losses * weights[:, None]).sum(0) / weights.sum()

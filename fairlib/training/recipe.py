@@ -23,14 +23,15 @@ criterion = FairLoss(
 for step in range(400):
     {output}
 {cut}    optimiser.zero_grad()
-    criterion(group, {margin}, target).backward()
+    loss = criterion(group, {margin}, target) if step >= 50 else {error}.square().mean()  # first, a sensible model
+    loss.backward()
     optimiser.step()
     schedule.step()
 decisions = {margin} > 0
 """
 _FROM_SCRATCH = {"inputs": "", "output": "output = model(features)[:, 0]", "error": "(output - target)"}
 _FROM_A_SCORE = {
-    "inputs": "# Also start (N,): torch.tensor(sweep.chance(frame)), your score as a chance. Make it a feature too.\n",
+    "inputs": "# Also start (N,): torch.tensor(sweep.chance(frame)), your score as a chance.\n",
     "output": "output = start + model(features)[:, 0]",
     "error": "(output - start)",
 }

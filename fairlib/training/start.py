@@ -42,7 +42,7 @@ class Start:
         return scores < self.threshold if self.low_is_positive else scores >= self.threshold
 
     def chance(self, scores: np.ndarray | float) -> np.ndarray:
-        return np.interp(self.direction * scores, self.knots, self.chances)
+        return np.interp(self.direction * np.asarray(scores), self.knots, self.chances)
 
     def margins(self, scores: np.ndarray) -> np.ndarray:
         """How far each chance is above that at the threshold. It is positive exactly where the decision is."""

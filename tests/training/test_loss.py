@@ -98,3 +98,37 @@ def test_groups_that_are_no_numbers_and_negative_scores_in_a_ratio_are_errors():
         FairLoss(torch.nn.MSELoss(), [0, 1], lambda input, _: -input.mean())(torch.tensor([0, 1]), rows, rows)
     criterion = FairLoss(torch.nn.MSELoss(), [0, 1], lambda input, _: -input.mean(), penalty="gap")
     assert criterion(np.array([0, 1]), rows, rows).item() == pytest.approx(0.8)
+
+
+def squared(input, target):
+    return (input - target).square()
+
+
+@pytest.mark.parametrize("score", [*PREDICTION_RATES, "equalized_odds", lambda input, target: input.mean()])
+def test_many_lambdas_are_the_sum_of_each_alone(score):
+    columns, lambdas = torch.stack([CHANCES, CHANCES.flip(0), CHANCES**2], dim=1), [0, 0.5, 2]
+    alone = [
+        FairLoss(torch.nn.MSELoss(), [0, 1], score, lam)(GROUP, column, TARGET)
+        for lam, column in zip(lambdas, columns.T, strict=True)
+    ]
+    together = FairLoss(squared, [0, 1], score, lambdas)(GROUP, columns, TARGET)
+    assert together.item() == pytest.approx(sum(alone).item())
+
+
+@pytest.mark.parametrize("score", PREDICTION_RATES)
+def test_row_weights_are_repeated_rows(score):
+    times = torch.tensor([1, 3, 0, 2, 1, 1, 4, 2])
+    repeated = (rows.repeat_interleave(times) for rows in (GROUP, CHANCES, TARGET))
+    expected = FairLoss(torch.nn.MSELoss(), [0, 1], score, shrinkage=3)(*repeated)
+    weighted = FairLoss(squared, [0, 1], score, shrinkage=3)(GROUP, CHANCES, TARGET, row_weights=times)
+    assert weighted.item() == pytest.approx(expected.item())
+    with pytest.raises(InputError, match="reduction"):
+        FairLoss(torch.nn.MSELoss(), [0, 1], score)(GROUP, CHANCES, TARGET, row_weights=times)
+
+
+def test_shrinkage_of_a_groups_own_size_halves_the_gap_and_equalized_odds_adds_two():
+    def penalty(score, **options):
+        return FairLoss(no_loss, [0, 1], score, penalty="gap", **options).parts(GROUP, CHANCES, TARGET).penalty.item()
+
+    assert penalty("selection_rate", shrinkage=4) == pytest.approx(0.15)
+    assert penalty("equalized_odds") == pytest.approx((0.8 - 0.4) + (0.4 - 0.2))
