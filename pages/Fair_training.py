@@ -2,7 +2,7 @@ import streamlit as st
 
 from fairlib.topics import training, training_inside, training_words
 from fairlib.training.trained import trained
-from fairlib.ui import decisions
+from fairlib.ui import decisions, fixes
 from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.results import show, show_all
@@ -27,6 +27,7 @@ def slider_and_figures() -> None:
         "The trade-off": [lambda: show(curve, sentence=False)],
         "Who gains": [lambda: show_all([training.changes(data, sweep), *training.group_rates(data, sweep)])],
         "Other gaps": [lambda: show_all([training.other_gaps(data, sweep), *training.paths(data, sweep)])],
+        "Other fixes": [lambda: fixes.compare(data)],
         "What it leans on": [lambda: show(training_inside.leaning(data, sweep)), lambda: what_if(data, sweep)],
         "Your own loop": [lambda: decisions.own_code(sweep), lambda: show(training_inside.training_curve(data, sweep))],
         "Decisions and model": [lambda: decisions.downloads(data, sweep)],
