@@ -39,7 +39,7 @@ class Selection:
 def selections(data: Dataset) -> list[str]:
     """The values of `impact_of` that these choices allow, the default first."""
     names = ["prediction"] if data.prediction else []
-    if not data.target.is_amount:
+    if data.has_target and not data.target.is_amount:
         names.append("target")
     if data.settings.threshold is not None or data.settings.cutoff is not None or data.target.is_amount:
         names.append("scoring_rate")

@@ -23,6 +23,7 @@ def reweigh(data: Dataset) -> pd.DataFrame:
     Weighted so, every group has the overall share of positives. People of unknown group count as one more group.
     Where a group has nobody with an outcome, that weight is NaN, and no weights can give it the overall share.
     """
+    data.require_target("Reweighing")
     if data.target.is_amount:
         raise InputError(
             f"Reweighing needs a yes-or-no target, and {quoted(data.target.column)} is a number. Set a cutoff."

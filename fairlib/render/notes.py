@@ -59,6 +59,9 @@ def choice_lines(data: Dataset) -> dict[str, str]:
     }
     if data.people < data.trail[0].people:
         lines["Table"] += f" of {words.count(data.trail[0].people)}"
+    if not data.has_target:
+        del lines["Outcome"]
+        return lines | {"Prediction": f"{data.decision.rule}, which {effect} the person"}
     return lines | ({"Prediction": data.prediction.rule} if data.prediction else {})
 
 

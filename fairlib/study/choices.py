@@ -22,14 +22,14 @@ class Start:
 
 def best_fitting(source: Source, earlier: Sequence[Settings]) -> Settings | None:
     """Of the choices made for earlier tables, the latest of those that lose the fewest columns here."""
-    same_target = [one for one in earlier if one.target and not absent([one.target], source.rows.names)]
+    same_target = [one for one in earlier if one.audited and not absent([one.audited], source.rows.names)]
     return min(reversed(same_target), key=lambda one: len(_lacking(source, one)), default=None)
 
 
 def starting_settings(source: Source, options: ReadOptions, wanted: Settings | None, earlier: Settings | None) -> Start:
     """The wanted choices; else as many of the earlier ones as fit this table; else suggested ones."""
     reading, notice = {name: getattr(options, name) for name in ReadOptions.model_fields}, ""
-    if wanted is not None and wanted.target is not None:
+    if wanted is not None and wanted.audited:
         return Start(wanted.replace(**reading))
     if earlier is not None:
         try:

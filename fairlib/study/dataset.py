@@ -15,7 +15,7 @@ from fairlib.study.kinds import MOST_LABELS, UNANALYSED, analysis_cut, check_kin
 from fairlib.study.notes import Note
 from fairlib.study.people import People
 from fairlib.study.role_notes import absent_notes, backwards, role_notes
-from fairlib.study.roles import Outcome, predicted_outcome, reads_as_harm, target_outcome
+from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, reads_as_harm, target_outcome
 from fairlib.study.settings import Kind, Settings
 from fairlib.study.source import Source
 from fairlib.table.cache import cached
@@ -39,23 +39,20 @@ class Dataset:
 
     `trail` accounts for every row, `notes` says what was merged or assumed, and `kinds` gives each column's kind.
     `rows` are all that pass the filters. A figure that needs an outcome uses the rows `having` it.
+    Where no target is chosen, `target` is the prediction itself.
     """
 
     def __init__(self, source: Source, settings: Settings) -> None:
         self.source = source
         self.settings = settings = _with_real_names(settings, source.rows.names)
-        target = _checked_roles(settings)
+        _check_roles(settings)
         whole = source.rows if settings.count is None else source.rows.counted_by(settings.count)
         if not whole.people:
             raise InputError("The table has no rows of data. Check the file, its header row and any count column.")
         self.rows = self._whole = whole = with_hispanic(whole, settings)
         self._filtered: list[Step] = []
 
-        outcomes = whole.profiles([name for name in (target, settings.prediction, *settings.protected) if name])
-        self.target: Outcome = target_outcome(outcomes[0], settings)
-        self.prediction: Outcome | None = None
-        if settings.prediction:
-            self.prediction = predicted_outcome(outcomes[1], settings, self.target, outcomes[0])
+        self.target, self.prediction = _outcomes(whole, settings)
         for name, wanted in settings.filters.items():
             for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
                 self._keep(reason, cut, levels)
@@ -66,7 +63,8 @@ class Dataset:
         self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
 
     def __repr__(self) -> str:
-        return f"<Dataset: {self.people:,} people; target {self.target.rule}; protected {listed(self.groups)}>"
+        role = "target" if self.has_target else "prediction"
+        return f"<Dataset: {self.people:,} people; {role} {self.target.rule}; protected {listed(self.groups)}>"
 
     def replace(self, **changes: object) -> "Dataset":
         """The same table under other choices. Nothing already counted is counted again."""
@@ -158,6 +156,14 @@ class Dataset:
         return self.target.is_amount and counted and not self.settings.same_amount
 
     @property
+    def has_target(self) -> bool:
+        return self.settings.target is not None
+
+    def require_target(self, purpose: str) -> None:
+        if not self.has_target:
+            raise InputError(f"{purpose} needs a target. Choose the column that says what really happened.")
+
+    @property
     def decision(self) -> Outcome:
         """What is under audit: the prediction where there is one, else the target."""
         return self.prediction or self.target
@@ -177,7 +183,7 @@ class Dataset:
     @cached_property
     def backwards(self) -> str:
         """A warning, if the prediction is positive mostly where the target is not."""
-        if self.prediction is None or self.target.is_amount:
+        if self.prediction is None or self.target.is_amount or not self.has_target:
             return ""
         return backwards(self.rows, self.target, self.prediction)
 
@@ -208,7 +214,7 @@ class Dataset:
     @cached_property
     def roles(self) -> list[str]:
         """The target, prediction and protected columns."""
-        return [name for name in (self.target.column, self.settings.prediction, *self.groups) if name]
+        return [name for name in (self.settings.target, self.settings.prediction, *self.groups) if name]
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -284,10 +290,20 @@ def _with_real_names(settings: Settings, names: list[str]) -> Settings:
     return settings.with_columns({name: find_name(name, names) for name in named})
 
 
-def _checked_roles(settings: Settings) -> str:
-    """Return the target, once no role is missing or doubled."""
+def _outcomes(rows: Rows, settings: Settings) -> tuple[Outcome, Outcome | None]:
+    """The target and the prediction."""
+    profiles = rows.profiles([name for name in (settings.target, settings.prediction, *settings.protected) if name])
     if settings.target is None:
-        raise InputError("Choose a target column: the outcome, or the decision under audit.")
+        prediction = lone_prediction(profiles[0], settings)
+        return prediction, prediction
+    target = target_outcome(profiles[0], settings)
+    return target, predicted_outcome(profiles[1], settings, target, profiles[0]) if settings.prediction else None
+
+
+def _check_roles(settings: Settings) -> None:
+    """No role may be missing or doubled."""
+    if not settings.audited:
+        raise InputError("Choose a target column: the outcome, or the decision under audit. Or choose a prediction.")
     if not settings.protected:
         raise InputError("Choose at least one protected column, such as sex, race or age.")
     if settings.threshold is not None and settings.prediction is None:
@@ -304,4 +320,3 @@ def _checked_roles(settings: Settings) -> str:
         for name in filter(None, columns):
             if role_of.setdefault(name, role) != role:
                 raise InputError(f"{quoted(name)} cannot be both {role_of[name]} and {role}. Give it one role.")
-    return settings.target

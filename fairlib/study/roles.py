@@ -44,6 +44,8 @@ class Outcome:
 
     def statistics(self, prediction: "Outcome | None") -> list[str]:
         """What groups can be compared by: the statistic under audit first, and the target's own last."""
+        if prediction is self:
+            return ["selection_rate"]
         return [*PREDICTION_RATES, "base_rate"] if prediction else ["base_rate"]
 
 
@@ -95,10 +97,26 @@ def predicted_outcome(profile: Profile, settings: Settings, target: Outcome, tru
     if settings.threshold is None:
         labelled = _predicted_labels(profile, settings, target, truth)
         return _with_blanks(labelled, profile, False if settings.blank_is_no is False else None)
-    high = _at_least(profile, settings.threshold, "threshold")
-    if not settings.low_is_positive:
+    return _thresholded(profile, settings.threshold, settings.low_is_positive)
+
+
+def lone_prediction(profile: Profile, settings: Settings) -> Outcome:
+    """A prediction with no target to take its labels from."""
+    if settings.cutoff is not None:
+        raise InputError(f"A cutoff needs a target. Choose one, or set a threshold on {quoted(profile.name)} instead.")
+    if settings.threshold is not None:
+        return _thresholded(profile, settings.threshold, settings.low_is_positive)
+    positive = settings.prediction_positive or settings.positive or (known_pair(profile) or ())[1:]
+    if not positive:
+        raise _unclear(profile)
+    return _with_blanks(_one_of(profile, positive), profile, settings.blank_is_no)
+
+
+def _thresholded(profile: Profile, threshold: float, low_is_positive: bool) -> Outcome:
+    high = _at_least(profile, threshold, "threshold")
+    if not low_is_positive:
         return high
-    return Outcome(replace(high.cut, levels=(1, 0)), f"{quoted(profile.name)} is under {to_label(settings.threshold)}")
+    return Outcome(replace(high.cut, levels=(1, 0)), f"{quoted(profile.name)} is under {to_label(threshold)}")
 
 
 def _predicted_labels(profile: Profile, settings: Settings, target: Outcome, truth: Profile) -> Outcome:
@@ -115,7 +133,11 @@ def _predicted_labels(profile: Profile, settings: Settings, target: Outcome, tru
             return _labelled(profile, target.positive)
     if pair and (target_pair is None or positive != {target_pair[0]}):  # else yes might mean either
         return _one_of(profile, pair[1:])
-    raise InputError(
+    raise _unclear(profile)
+
+
+def _unclear(profile: Profile) -> InputError:
+    return InputError(
         f"The prediction {quoted(profile.name)} holds {listed(profile.commonest(4))}, and it is not clear which "
         "count as positive. For a score, set a threshold; for labels, choose the prediction's positive values."
     )

@@ -177,6 +177,11 @@ class Settings(ReadOptions):
                 changes[setting] = kept.get(value) if names == "column" else tuple(dict.fromkeys(kept.values()))
         return self.model_copy(update=changes)
 
+    @property
+    def audited(self) -> str | None:
+        """The column that an audit cannot do without: the target, else the prediction."""
+        return self.target or self.prediction
+
     def to_toml(self) -> str:
         return tomli_w.dumps({"version": SETTINGS_VERSION} | self.model_dump(exclude_none=True))
 

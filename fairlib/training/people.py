@@ -58,6 +58,7 @@ class Prepared:
 
 
 def prepared(data: Dataset) -> Prepared:
+    data.require_target("Training")
     settings, names = data.settings, feature_names(data)
     if data.target.is_amount:
         raise InputError(

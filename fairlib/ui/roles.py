@@ -64,7 +64,13 @@ def _take_role(role: str, columns: list[str], **changes: Any) -> None:
 
 
 def _choose_target(name: str | None) -> None:
-    if name is not None:
+    space = workspace()
+    if name is None and space.settings.prediction:
+        labels = space.data.decision.positive if space.data else space.settings.prediction_positive
+        cleared = dict.fromkeys(["target", "cutoff", "blank_is_no", "impact_of"])
+        adverse = space.data.adverse if space.data else space.settings.adverse
+        space.choose(**cleared, positive=(), prediction_positive=labels, adverse=adverse)
+    elif name is not None:
         profile = profile_of(name)
         outcome = suggest_outcome(profile)
         if profile.holds == "number" and not known_pair(profile):  # an earlier prediction was not of an amount
@@ -84,8 +90,8 @@ def main_roles() -> None:
             options=column_names(),
             format_func=described,
             index=None,
-            placeholder="Choose the outcome",
-            help="The outcome: what happened, or the decision under audit.",
+            placeholder="None: audit the prediction alone" if settings.prediction else "Choose the outcome",
+            help="The outcome: what happened, or the decision under audit. With a prediction, it may be left empty.",
         )
     with second:
         if settings.target in column_names():
@@ -120,7 +126,7 @@ def _meaning_of_the_target() -> None:
     if data.target.positive and profile_of(data.target.column).blanks:
         bound(
             st.checkbox,
-            "A blank target counts as no",
+            f"A blank {'target' if data.has_target else 'prediction'} counts as no",
             data.target.cut.blank_as is not None,
             lambda is_no: space.choose(blank_is_no=is_no),
             help="Otherwise those people are left out of every figure that needs the target.",
@@ -197,7 +203,7 @@ def prediction() -> None:
         options=names,
         index=None,
         placeholder="None",
-        help="A model's output, to compare with the target.",
+        help="A model's output. It is compared with the target, if there is one.",
     )
     if settings.prediction not in names:
         return

@@ -127,7 +127,7 @@ class Workspace:
                 self.unread = Attempt(opener, habits, error, wanted)
                 return
         start = starting_settings(source, options, wanted, earlier)
-        guessed = start.guessed or (own is None and (wanted is None or wanted.target is None))
+        guessed = start.guessed or (own is None and (wanted is None or wanted.audited is None))
         self.source, self.opener, self.unread = source, opener, None
         self.origin = Origin(guessed, start.notice if own else "", untouched=own is None or bool(start.notice))
         self.opened += 1
