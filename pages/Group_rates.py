@@ -1,9 +1,10 @@
 import streamlit as st
 
-from fairlib.topics import rates
+from fairlib.topics import rates, splits
 from fairlib.ui import roles, shaping
 from fairlib.ui.frame import page
-from fairlib.ui.results import pick_attribute, show_all
+from fairlib.ui.results import pick_attribute, show, show_all
+from fairlib.ui.splits import split_by
 from fairlib.ui.text import explained
 
 data = page("rates")
@@ -13,6 +14,9 @@ with explained():
         attribute = pick_attribute(data)
         roles.rate(data)
         roles.reference(data, attribute)
+        split_by(data)
+    if data.settings.by:
+        show(splits.gaps_by(data, attribute))
     show_all(rates.rate_and_gaps(data, attribute, rates.chosen_rate(data)))
 
 with st.expander("Bands and merged groups"):

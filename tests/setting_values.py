@@ -51,6 +51,8 @@ TYPED = {
     "hours": ("--hours age", "age"),
     "reduced_pay": ("--reduced-pay kept", "kept"),
     "budget": ("--budget 5000", 5000),
+    "by": ("--by club", "club"),
+    "every": ("--every year", "year"),
     "rate": ("--rate fpr", "fpr"),
     "within": ("--within club", "club"),
     "exclude_under": ("--exclude-under 0.25", 0.25),

@@ -8,17 +8,16 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups, stack
+from fairlib.analysis.split_cuts import split_cut, strata_cut
 from fairlib.analysis.verdicts import AVERAGED, verdicts
 from fairlib.errors import InputError, quoted
 from fairlib.stats.rates import RATES
 from fairlib.stats.significance import ALPHA, fisher, holm, z_statistic
 from fairlib.stats.statistics import STATISTICS, Estimate
 from fairlib.study.dataset import Dataset
-from fairlib.study.kinds import MOST_LABELS, has_repeating_values
 from fairlib.study.results import result
-from fairlib.table.cuts import Cut, by_band, by_label, by_written_edges, quantile_edges
-from fairlib.table.labels import FEW_NUMBERS, UNKNOWN, find_name, is_known, to_label
-from fairlib.table.limits import MAX_GROUPS, check_limit
+from fairlib.table.cuts import Cut
+from fairlib.table.labels import find_name, to_label
 
 # The summaries that people know by name: the rates they compare, and what that means.
 CRITERIA = {
@@ -30,18 +29,30 @@ CRITERIA = {
 _MOST_PAIRED = 300
 
 
-def group_gaps(data: Dataset, reference: Mapping[str, Any] | None = None, within: str | None = None) -> pd.DataFrame:
+def group_gaps(
+    data: Dataset,
+    reference: Mapping[str, Any] | None = None,
+    within: str | None = None,
+    by: str | None = None,
+    every: str | None = None,
+) -> pd.DataFrame:
     """Each group against its attribute's reference group, for every rate.
 
     `reference` maps an attribute to a group; the default is the largest. With `within`, the gaps are pooled over
     that column's strata (Mantel–Haenszel), the counts are of the people in strata that hold both groups (a blank is
     no stratum), and `p_strata_agree` tests whether the strata show the same gap. `p_adjusted` is corrected for the
     whole table. Means of rows that are averages have no interval or p-value.
+
+    With `by`, the table is repeated for each value of that column, and for dates `every` month, quarter or year.
     """
     wanted = {
         find_name(to_label(name), list(data.attributes), "protected column", "The audit"): to_label(group)
         for name, group in (data.settings.reference if reference is None else reference).items()
     }
+    if by is not None:
+        if within is not None:
+            raise InputError("Gaps are either pooled within a column or split by one. Leave out within or by.")
+        return gaps_in_each(data, split_cut(data, by, every), tuple(wanted.items()), tuple(data.statistics))
     strata = None if within is None else strata_cut(data, within)
     return _gaps(data, tuple(wanted.items()), strata)
 
@@ -102,31 +113,34 @@ def sides(group: Any, reference: Any) -> dict[str, np.ndarray]:
     return figures | group.against(reference).columns()
 
 
-def strata_cut(data: Dataset, within: str) -> Cut:
-    name = find_name(to_label(within), data.rows.names)
-    if name in (data.target.column, data.settings.prediction) or name not in data.columns:
-        raise InputError(
-            f"{quoted(name)} cannot define like-for-like strata: it is an outcome, an ID, free text or left out. "
-            "Choose a column such as job or department, or make its kind a category."
-        )
-    profile = data.rows.profile(name)
-    if name in data.settings.bands and name not in data.groups and profile.holds != "text":
-        return by_written_edges(profile, data.settings.bands[name])
-    if data.kinds[name] == "category":
-        check_limit(len(profile.values), MAX_GROUPS, "strata", f"Choose a coarser column than {quoted(name)}.")
-    elif name not in data.groups and len(profile.values) > FEW_NUMBERS:
-        # A gap inside a wide band may only be the column's own effect, so strata are as narrow as the people allow.
-        if has_repeating_values(profile) and len(profile.values) <= MOST_LABELS:
-            return by_label(profile)
-        return by_band(profile, quantile_edges(profile, int(np.clip(data.people // 40, 10, 100)), readable=True))
-    cut = data.cut(name, MAX_GROUPS, readable=True)
-    if name in data.groups:
-        cut = cut.known_only()
-    else:  # "Unknown" is no more one job than a blank is
-        cut = cut.renamed({label: UNKNOWN for label in cut.labels if not is_known(label)})
-    if not cut.labels:
-        raise InputError(f"{quoted(name)} is blank or unknown in every row. Choose another column to compare within.")
-    return cut
+@result()
+def gaps_in_each(
+    data: Dataset, split: Cut, references: tuple[tuple[str, str], ...], statistics: tuple[str, ...]
+) -> pd.DataFrame:
+    """A row for each attribute, statistic, value `by` and other group that has people there.
+
+    The reference group is the same throughout, so that the gaps can be set side by side.
+    """
+    parts = []
+    for counts in count_groups(data, split):
+        base = reference_of(data, counts, dict(references).get(counts.attribute))
+        present = (counts.placed[:, : split.blank] > 0) & counts.known[:, None]
+        present[base] = False
+        if split.column in [cut.column for cut in data.attributes[counts.attribute]]:
+            present[:] = False  # no value holds two of its groups
+        value, group = np.nonzero(present.T)
+        names = {
+            "by": np.array(split.labels, object)[value],
+            "attribute": counts.attribute,
+            "group": counts.groups[group],
+            "reference": counts.groups[base],
+        }
+        for statistic in statistics:
+            estimate = counts.estimate(statistic)
+            parts.append(
+                names | {"rate": statistic} | sides(estimate[group, value], estimate[np.full_like(group, base), value])
+            )
+    return judged(data, stack(parts))
 
 
 def strata_rates(data: Dataset, within: str) -> pd.DataFrame:

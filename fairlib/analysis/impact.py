@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.groups import GroupCounts, count_groups, stack
+from fairlib.analysis.split_cuts import split_cut
 from fairlib.analysis.verdicts import verdicts
 from fairlib.errors import InputError, quoted
 from fairlib.stats.intervals import divide, newcombe
@@ -82,7 +83,12 @@ def _above(column: str, number: float) -> Cut:
 
 
 def impact_ratios(
-    data: Dataset, exclude_under: float | None = None, *, reference: Mapping[str, Any] | None = None
+    data: Dataset,
+    exclude_under: float | None = None,
+    *,
+    reference: Mapping[str, Any] | None = None,
+    by: str | None = None,
+    every: str | None = None,
 ) -> pd.DataFrame:
     """One row for each attribute and group. The setting `impact_of` says what is counted: by default any prediction.
 
@@ -90,44 +96,58 @@ def impact_ratios(
     group, unless `reference` maps the attribute to another. Groups under the share `exclude_under` of the people keep
     their counts and rates but have no ratio. `shortfall` is how many people short the group is of the rate that it
     and the reference have together. `p_adjusted` is corrected for every pair of groups that could have been compared.
+    With `by`, the table is repeated for each value of that column, and for dates `every` month, quarter or year.
     """
     given = {"exclude_under": exclude_under, "impact_reference": reference}
-    return ratio_table(data.replace(**{name: value for name, value in given.items() if value is not None}))
+    data = data.replace(**{name: value for name, value in given.items() if value is not None})
+    return ratio_table(data, split=None if by is None else split_cut(data, by, every))
 
 
-def ratio_table(data: Dataset, min_people: int = 0, no_reference: Collection[tuple[str, ...]] = ()) -> pd.DataFrame:
-    """Groups under `min_people` have no ratio, and no (attribute, group) in `no_reference` is taken as the highest."""
-    counted = selection(data)
+def ratio_table(
+    data: Dataset, min_people: int = 0, no_reference: Collection[tuple[str, ...]] = (), split: Cut | None = None
+) -> pd.DataFrame:
+    """Groups under `min_people` have no ratio, and none whose key is in `no_reference` is taken as the highest."""
+    counted, parts = selection(data), []
+    for counts in count_groups(data, split, target=counted.cut):
+        yes = counts.estimate("base_rate")
+        assert isinstance(yes, Shares)
+        favourable = Shares(yes.total - yes.events if counted.yes_harms else yes.events, yes.total)
+        values = {(): favourable} if split is None else {(by,): favourable[:, at] for at, by in enumerate(split.labels)}
+        for value, shares in values.items():
+            eligible = np.array([(counts.attribute, group, *value) not in no_reference for group in counts.groups])
+            part = _ratios(data, counts, shares, min_people, eligible, undefined=bool(counted.undefined))
+            parts.append(({"by": value[0]} if value else {}) | part)
+
+    table = stack(parts)
+    if split is not None:
+        table = table[table["total"] > 0].reset_index(drop=True)
+    table.insert(table.columns.get_loc("shortfall"), "below_four_fifths", ratios_below(table, FOUR_FIFTHS))
+    families = table.dropna(subset="p_adjusted").groupby(["attribute", *(["by"] if split else [])]).ngroups
+    table["p_adjusted"] = (table["p_adjusted"] * families).clip(upper=1)
+    table["verdict"] = table["verdict"].mask(table["verdict"] == "", verdicts(table))
+    return table
+
+
+def _ratios(
+    data: Dataset, counts: GroupCounts, shares: Shares, min_people: int, eligible: np.ndarray, undefined: bool
+) -> dict[str, Any]:
+    """One attribute's rows, whose verdict is still empty where it rests on a test."""
     wanted = {
         find_name(to_label(name), list(data.attributes), "protected column", "The audit"): group
         for name, group in data.settings.impact_reference.items()
     }
-    parts = []
-    for counts in count_groups(data, target=counted.cut):
-        yes = counts.estimate("base_rate")
-        assert isinstance(yes, Shares)
-        favourable = Shares(yes.total - yes.events, yes.total) if counted.yes_harms else yes
-        smallest = math.ceil(_exact(data.settings.exclude_under or 0) * int(yes.total.sum()))
-        comparable = np.zeros_like(counts.known) if counted.undefined else counts.known & (yes.total > 0)
-        included = comparable & (yes.total >= max(min_people, smallest))
-        if counts.attribute in wanted:
-            base, role, pairs = _position(counts, wanted[counts.attribute]), CHOSEN, max(included.sum() - 1, 0)
-            included[base] = comparable[base]
-        else:
-            eligible = included & [(counts.attribute, group) not in no_reference for group in counts.groups]
-            base = np.lexsort((yes.total, np.nan_to_num(favourable.value), eligible))[-1]
-            role, pairs = HIGHEST, math.comb(included.sum(), 2)
-        part = _against(counts, favourable, included, base, pairs)
-        is_base = included & (np.arange(len(included)) == base)
-        part["verdict"] = np.select([is_base, included, comparable], [role, "", EXCLUDED], NOT_COMPARED)
-        parts.append(part)
-
-    table = stack(parts)
-    table.insert(table.columns.get_loc("shortfall"), "below_four_fifths", ratios_below(table, FOUR_FIFTHS))
-    attributes_tested = table.dropna(subset="p_adjusted")["attribute"].nunique()
-    table["p_adjusted"] = (table["p_adjusted"] * attributes_tested).clip(upper=1)
-    table["verdict"] = table["verdict"].mask(table["verdict"] == "", verdicts(table))
-    return table
+    smallest = math.ceil(_exact(data.settings.exclude_under or 0) * int(shares.total.sum()))
+    comparable = np.zeros_like(counts.known) if undefined else counts.known & (shares.total > 0)
+    included = comparable & (shares.total >= max(min_people, smallest))
+    if counts.attribute in wanted:
+        base, role, pairs = _position(counts, wanted[counts.attribute]), CHOSEN, max(included.sum() - 1, 0)
+        included[base] = comparable[base]
+    else:
+        base = np.lexsort((shares.total, np.nan_to_num(shares.value), included, included & eligible))[-1]
+        role, pairs = HIGHEST, math.comb(included.sum(), 2)
+    is_base = included & (np.arange(len(included)) == base)
+    verdict = np.select([is_base, included, comparable], [role, "", EXCLUDED], NOT_COMPARED)
+    return _against(counts, shares, included, base, pairs) | {"verdict": verdict}
 
 
 def _position(counts: GroupCounts, group: str) -> int:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairlib.analysis.gaps import strata_cut
 from fairlib.analysis.groups import Groups, number_groups
+from fairlib.analysis.split_cuts import strata_cut
 from fairlib.errors import InputError, listed, quoted
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People

@@ -9,7 +9,7 @@ from fairlib.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit status: 0; 1 where `impact --fail-under` finds a lower ratio; 2 for bad input."""
+    """Exit status: 0; 1 where a gate fails; 2 for bad input."""
     try:
         chosen = build_parser().parse_args((sys.argv[1:] if arguments is None else arguments) or ["app"])
         from fairlib.cli import commands

@@ -6,16 +6,18 @@ from pathlib import Path
 
 import fairlib
 from fairlib.cli.launch import launch
-from fairlib.cli.options import choices_from, overlaid
-from fairlib.cli.output import print_csv, print_sections, progress_bar, tell
+from fairlib.cli.options import choices_from, limits_from, overlaid
+from fairlib.cli.output import print_csv, print_json, print_sections, progress_bar, tell
 from fairlib.errors import InputError, listed
 from fairlib.io.files import AsWritten, parse_table, read_bytes
 from fairlib.render.section import Section
+from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
 from fairlib.study.loading import open_source, stored_settings
 from fairlib.study.settings import Settings
 from fairlib.topics import QUESTIONS, training, training_words
 from fairlib.topics.impact import CAVEAT, below_the_line
+from fairlib.topics.strata import over_the_line
 from fairlib.topics.topic import Command, people_of, topic
 
 
@@ -39,9 +41,17 @@ def impact(arguments: Namespace) -> int:
     if line is not None and not 0 < line <= 1:
         raise InputError(f"--fail-under is {line}. Give a ratio above 0 and up to 1, such as 0.8.")
     data = answer(arguments)
-    if not arguments.csv:
+    if not (arguments.csv or arguments.json):
         tell(CAVEAT)
     return _gate([] if line is None else below_the_line(data, line))
+
+
+def gaps(arguments: Namespace) -> int:
+    limits = limits_from(arguments)
+    for rate, limit in limits.items():
+        if rate in RATES and limit >= 1:  # no gap in a share could fail it
+            raise InputError(f"--fail-over is {limit:g} for {rate}. Write a share: 5 points is 0.05.")
+    return _gate(over_the_line(answer(arguments), limits))
 
 
 def _gate(reasons: list[str]) -> int:
@@ -104,9 +114,9 @@ def _load(arguments: Namespace) -> Dataset:
 
 def _print(arguments: Namespace, data: Dataset, command: Command) -> None:
     """A CSV has no place to say whom it covers, so that is told beside it."""
-    if not arguments.csv:
+    if not (arguments.csv or arguments.json):
         print_sections(command.sections(data))
         return
-    print_csv(command.table(data))
+    (print_json if arguments.json else print_csv)(command.table(data))
     for line in command.covers(data) if command.covers else people_of(command.sections(data)):
         tell(line)

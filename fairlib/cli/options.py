@@ -1,6 +1,7 @@
 """The commands and their options. An option is a field of Settings, under the same name."""
 
 import argparse
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Any, Literal, get_args, get_origin
@@ -26,6 +27,7 @@ COMMANDS = {  # each with its line of help, and the owners of its options
 }
 _FORMS = {name: declared.form for name, declared in _DECLARED.items() if "=" in declared.form}
 _OTHER_SPELLINGS = {"impact": {"reference": "impact_reference"}}  # by command
+_LIMIT = "RATE=GAP"
 _FILTERS = {
     "keep": ("COLUMN=VALUE", "Use only the rows with this value"),
     "drop": ("COLUMN=VALUE", "Leave out the rows with this value"),
@@ -53,7 +55,9 @@ def build_parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--settings", metavar="TOML", help="A report's settings.toml; other options override it")
         if name not in ("app", "report"):
-            command.add_argument("--csv", action="store_true", help="Print the full table as CSV, small cells included")
+            forms = command.add_mutually_exclusive_group()
+            forms.add_argument("--csv", action="store_true", help="Print the full table as CSV, small cells included")
+            forms.add_argument("--json", action="store_true", help="Print the same rows as JSON, null where undefined")
         _add_fields(command, Settings.owned_by(*owners, SECTIONS), _OTHER_SPELLINGS.get(name))
         _add_fields(command.add_argument_group("what the columns mean (* may be repeated)"), meanings)
         filters = command.add_argument_group("which rows to use")
@@ -66,6 +70,12 @@ def build_parser() -> argparse.ArgumentParser:
     commands["app"].add_argument("--port", type=int, help="The port on 127.0.0.1")
     commands["impact"].add_argument(
         "--fail-under", type=float, metavar="RATIO", help="Exit with 1 if any ratio is lower"
+    )
+    commands["gaps"].add_argument(
+        "--fail-over",
+        action="append",
+        metavar=_LIMIT,
+        help="Exit with 1 if a gap in that rate is wider, such as fpr=0.05 *",
     )
     commands["train"].add_argument(
         "--lambdas", type=float, nargs="+", metavar="λ", help="Train these instead of finding stops"
@@ -123,6 +133,16 @@ def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
             else:
                 wanted[option] = value
     return choices
+
+
+def limits_from(arguments: argparse.Namespace) -> dict[str, float]:
+    """The widest gap that each rate may have."""
+    limits: dict[str, float] = {}
+    for rate, written in (_split("fail_over", entry, _LIMIT) for entry in arguments.fail_over or ()):
+        if not re.fullmatch(r"\d+\.?\d*|\.\d+", written):
+            raise InputError(f"--fail-over cannot be {quoted(written)} for {quoted(rate)}. Give a gap such as 0.05.")
+        _set_once("fail_over", limits, rate, float(written))
+    return limits
 
 
 def _as_first_spelled(name: str, entries: Mapping[str, Any]) -> str:

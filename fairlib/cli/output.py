@@ -1,5 +1,7 @@
 """What the commands print. Results go to standard output, and everything else to standard error."""
 
+import json
+import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -32,6 +34,19 @@ def print_csv(table: "pd.DataFrame") -> None:
 
     sys.stdout.buffer.write(printable(csv_text(table)).encode())
     sys.stdout.flush()
+
+
+def print_json(table: "pd.DataFrame") -> None:
+    """As ASCII, so that no control character in a label reaches the terminal. What is not finite is null."""
+    import pandas as pd
+
+    from fairlib.table.labels import distinct_names
+
+    def plain(value: object) -> object:
+        return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value
+
+    rows = table.set_axis(distinct_names(map(str, table.columns)), axis=1).to_dict("records")
+    print(json.dumps([{name: plain(value) for name, value in row.items()} for row in rows]))
 
 
 def print_sections(sections: Iterable["Section"]) -> None:

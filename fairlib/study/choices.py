@@ -70,6 +70,7 @@ def without_stale(source: Source, settings: Settings) -> Settings:
         if settings.within and settings.within not in outcomes and settings.within in data.columns
         else None,
         controls=[name for name in settings.controls if name not in (*outcomes, settings.count, *settings.ignore)],
+        by=settings.by if settings.by in data.columns and settings.by not in outcomes else None,
         across=settings.across if settings.across in data.groups else None,
         impact_reference={
             name: group for name, group in settings.impact_reference.items() if group in present.get(name, ())

@@ -105,7 +105,15 @@ class Settings(ReadOptions):
     usual_reference: dict[Label, Label] = choice(
         {}, "The largest group when the settings were saved, which stays the default", TABLE, form="COLUMN=GROUP"
     )
-    rate: str | None = choice(None, "The rate in view, such as base_rate or fpr", "rates", "strata", "subgroups")
+    rate: str | None = choice(
+        None, "The rate in view, such as base_rate or fpr", "rates", "splits", "strata", "subgroups"
+    )
+    by: Label | None = choice(
+        None, "Give the figures for each value of this column", "splits", "strata", "impact", names="column"
+    )
+    every: Literal["month", "quarter", "year"] | None = choice(
+        None, "The period, where that column holds dates", "splits", "strata", "impact"
+    )
     within: Label | None = choice(None, "Compare like with like in each value of this column", "strata", names="column")
 
     controls: Labels = choice((), "A column to hold fixed, such as grade or tenure", "adjusted", "pay", names="columns")

@@ -20,6 +20,7 @@ class Question:
 _QUESTIONS = [
     Question("rates", "Group rates", "How do outcomes differ between groups, and is the difference more than chance?",
              {"rates": "Each group's rates, with counts and intervals"}),
+    Question("splits", "By job, site or period", "Is the gap the same everywhere, and is it changing?", {}, "rates"),
     Question("model", "Model audit", "Does a prediction or score make different mistakes for different groups?"),
     Question("strata", "Like for like", "What accounts for the gap, and does it remain among people who are alike?",
              {"gaps": "Each group against a reference group, overall or like for like"}),

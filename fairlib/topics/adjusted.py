@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairlib.analysis.adjusted import adjusted_gaps, adjusted_model, explain_gap
 from fairlib.analysis.controls import control_names
-from fairlib.analysis.gaps import strata_cut
+from fairlib.analysis.split_cuts import strata_cut
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR, best_supported, both_large
 from fairlib.errors import InputError, listed, quoted
 from fairlib.render import words

@@ -15,7 +15,12 @@ from fairlib.topics.topic import topic
 
 _MOST_FINDINGS = 5
 _STANDS_ALONE = 0.005  # the gaps use up nearly all of an audit's 5% risk of a false alarm; this is left for a search
-_DETAILS = ("model", "strata", "pay")  # where there are too many findings, these join the gap that they belong with
+_DETAILS = (
+    "model",
+    "splits",
+    "strata",
+    "pay",
+)  # where there are too many findings, these join the gap that they belong with
 
 
 def main_findings(data: Dataset) -> list[Finding]:

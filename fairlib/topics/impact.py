@@ -28,6 +28,7 @@ from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, wor
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.topics import splits
 from fairlib.topics.rates import fold_small, part, rate_series
 from fairlib.topics.topic import Command, Topic
 
@@ -67,6 +68,8 @@ def chapter(data: Dataset) -> list[Section]:
             _ratios(data, f"{title}, among groups of {SMALL_GROUP} or more", among_large),
         ]
     settings = data.settings
+    if settings.by:
+        sections += [ratios_by(data, attribute) for attribute in data.groups]
     if settings.data_source or settings.audit_date or settings.first_used or settings.exclusion_reason:
         sections.append(audit_summary(data))
     return sections
@@ -94,15 +97,55 @@ def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame | None]
     return tables
 
 
+def _exact(data: Dataset) -> pd.DataFrame:
+    return ratio_table(data, split=splits.cut_of(data))
+
+
+def _hidden(data: Dataset, table: pd.DataFrame) -> pd.DataFrame:
+    return splits.hidden(data, table, _rate(data), selection(data).is_scoring_rate)
+
+
+def ratios_by(data: Dataset, attribute: str) -> Section:
+    split = splits.cut_of(data)
+    assert split is not None
+    covered = (
+        hidden_cells(data, _rate(data), split, selection(data).is_scoring_rate) if data.settings.min_cell > 1 else {}
+    )
+    table = ratio_table(data, data.settings.min_cell, covered, split)
+    table = _hidden(data, table[table["attribute"] == attribute])
+    judged = compared(table)
+    clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
+    sentence = f"In no {quoted(split.column)} is a ratio that is shown both below 0.8 and beyond chance."
+    if len(clear):
+        sentence = f"A ratio is below 0.8, with a clear difference, in {listed(clear['by'].unique())}."
+    columns: Columns = {
+        "In": "by",
+        "Group": "group",
+        "Impact ratio": column("impact_ratio", words.ratio),
+        "Favourable": counts("selected"),
+        "Rate": column("value", words.percent),
+        "95% interval": interval(),
+        "p, corrected": column("p_adjusted", words.p_value),
+        "Evidence": "verdict",
+    }
+    people = splits.with_a_value(data, _people(data, attribute), _rate(data))
+    title = f"Impact ratios by {attribute} in each {split.column}"
+    return Section(
+        title, sentence if len(judged) else undefined(data), table, columns, people, notes=hidden_notes(data, table)
+    )
+
+
 def below_the_line(data: Dataset, line: float) -> list[str]:
     """A gate's reasons to fail. It judges every group, but quotes no figure that the tables hide."""
-    exact = ratio_table(data)
+    exact = _exact(data)
     if compared(exact).empty:
         raise InputError(undefined(data))
-    below = hide(data, exact, _rate(data), total_known=selection(data).is_scoring_rate)[ratios_below(exact, line)]
+    below = _hidden(data, exact)[ratios_below(exact, line)]
+    places = " in " + below["by"] if "by" in below else [""] * len(below)
     reasons = [
-        f"Below {line:g}: {row.attribute} = {row.group}, at {row.impact_ratio:.4f}"
-        for row in below[~below[HIDDEN]].itertuples()
+        f"Below {line:g}: {row.attribute} = {row.group}{place}, at {row.impact_ratio:.4f}"
+        for row, place in zip(below.itertuples(), places, strict=True)
+        if not row.hidden
     ]
     if below[HIDDEN].any():
         reasons.append(
@@ -270,4 +313,4 @@ def _evidence(row: Any) -> str:
     return "That does not show equal treatment: chance could explain it, or could hide more."
 
 
-TOPIC = Topic(chapter, METHOD, findings=findings, commands={"impact": Command(ratio_table, chapter)})
+TOPIC = Topic(chapter, METHOD, findings=findings, commands={"impact": Command(_exact, chapter)})

@@ -1,17 +1,17 @@
 """Like-for-like gaps, within the strata of a column such as job or department."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.gaps import group_gaps, reverses_somewhere, strata_cut, strata_rates
+from fairlib.analysis.gaps import gaps_in_each, group_gaps, reverses_somewhere, strata_rates
 from fairlib.analysis.groups import count_groups, outcomes_of
-from fairlib.analysis.splits import gaps_in_each
+from fairlib.analysis.split_cuts import strata_cut
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported, both_large
-from fairlib.errors import InputError, quoted
+from fairlib.errors import InputError, choose, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_cells, hidden_notes, hide
@@ -23,6 +23,7 @@ from fairlib.stats.significance import ALPHA
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.topics import splits
 from fairlib.topics.rates import chosen_rate, part, rate_and_gaps, rate_series
 from fairlib.topics.topic import Command, Topic, people_of
 
@@ -34,6 +35,7 @@ METHOD = (
     "strata."
 )
 _MOST_STRATA, _MOST_GROUPS, _MOST_DISAGREEING = 12, 4, 3
+_GATE_DIGITS = 12  # so that rounding cannot put a gap of exactly the limit over it
 _MOST = 0.5  # "most" of a gap, or of a group
 _MISLEADS = "Quoting the overall gap alone would mislead."
 _STILL_OPEN = "Why they are spread that way is a separate question."
@@ -301,21 +303,46 @@ def findings(data: Dataset) -> list[Finding]:
 
 
 def _gaps(data: Dataset) -> pd.DataFrame:
-    return group_gaps(data, within=data.settings.within)
+    return group_gaps(data, within=data.settings.within, by=data.settings.by, every=data.settings.every)
+
+
+def over_the_line(data: Dataset, limits: Mapping[str, float]) -> list[str]:
+    """A gate's reasons to fail. It judges every gap, but quotes no figure that the tables hide."""
+    table, reasons = _gaps(data), []
+    for rate, limit in limits.items():
+        choose("rate here", rate, dict.fromkeys(data.statistics))
+        gaps = table[table["rate"] == rate].dropna(subset="difference")
+        if gaps.empty:
+            raise InputError(
+                f"No gap in {rate} is defined, so the gate can judge nothing. It takes two compared groups."
+            )
+        wider = splits.hidden(data, gaps)[gaps["difference"].abs().round(_GATE_DIGITS) > limit]
+        for row in wider[~wider[HIDDEN]].to_dict("records"):
+            place = f" in {row['by']}" if "by" in row else ""
+            sides = f"{row['attribute']} = {row['group']} against {row['reference']}{place}"
+            reasons.append(f"Over {limit:g} in {rate}: {sides}, at {row['difference']:.4f}")
+        if wider[HIDDEN].any():
+            reasons.append(
+                f"Over {limit:g} in {rate}: one or more gaps whose figures are hidden; --min-cell 1 shows them."
+            )
+    return reasons
 
 
 def _printed(data: Dataset) -> Iterator[Section]:
     rates = [chosen_rate(data)] if data.settings.rate else data.statistics
     for attribute in data.attributes:
         for rate in rates:
-            if data.settings.within:
+            if data.settings.by:
+                _gaps(data)  # refuses to pool and split at once
+                yield splits.gaps_by(data.replace(rate=rate), attribute)
+            elif data.settings.within:
                 yield from like_for_like(data.replace(rate=rate), attribute)
             else:
                 yield rate_and_gaps(data, attribute, rate)[-1]
 
 
 def _covers(data: Dataset) -> list[str]:
-    return people_of(_printed(data)) if data.settings.within else people_by_rate(data)
+    return people_of(_printed(data)) if data.settings.within or data.settings.by else people_by_rate(data)
 
 
 TOPIC = Topic(

@@ -34,6 +34,7 @@ NEEDS = {
     "hispanic_into": {"protected": ["race", "job"], "hispanic": "latino", "within": "club"},
     **dict.fromkeys(["variable", "category", "hours", "reduced_pay"], PAY),
     **{name: PAY | {"controls": ["job", "age"]} for name in ("log", "linear", "budget")},
+    "every": {"by": "day"},
     "across": {"protected": ["race", "sex"], "across": "sex"},
 }
 
@@ -42,7 +43,12 @@ def people():
     rng, frame = np.random.default_rng(1), applicants(300)
     frame.loc[::15, "hired"] = None
     kept, latino = rng.choice(["yes", "no"], (2, len(frame)))
-    return frame.assign(kept=kept, latino=latino, n=rng.integers(1, 4, len(frame)))
+    return frame.assign(
+        kept=kept,
+        latino=latino,
+        day=np.datetime64("2025-06-01") + 2 * np.arange(len(frame)),
+        n=rng.integers(1, 4, len(frame)),
+    )
 
 
 def everything(data):
