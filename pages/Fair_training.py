@@ -40,6 +40,9 @@ def slider_and_figures() -> None:
             draw()
 
 
+if not data.has_target:
+    st.info("Training needs a target. On the first page, choose the column that says what really happened.")
+    st.stop()
 if data.target.is_amount:
     widgets.offer_cutoff(data)
     st.stop()

@@ -1,6 +1,6 @@
 """Counts and rates for each group."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -44,6 +44,7 @@ class GroupCounts:
     attribute: str
     members: Groups
     by_outcomes: Cells
+    amounts: Mapping[str, Cells]  # the same cells, summing a predicted amount and its errors
 
     @property
     def groups(self) -> np.ndarray:
@@ -62,9 +63,11 @@ class GroupCounts:
     def people(self) -> np.ndarray:
         return self.placed.reshape(len(self.groups), -1).sum(axis=1)
 
-    def cells(self, statistic: str) -> Cells:
+    def cells(self, statistic: str, amount: str | None = None) -> Cells:
         """The four confusion cells, over all who have the outcomes that this statistic needs."""
-        return _mapped(self.by_outcomes, partial(_confusion_cells, STATISTICS[statistic].needs))
+        amount = amount or STATISTICS[statistic].amount
+        summed = self.by_outcomes if amount in (None, "target") else self.amounts[str(amount)]
+        return _mapped(summed, partial(_confusion_cells, STATISTICS[statistic].needs))
 
     def counted(self, statistic: str) -> np.ndarray:
         return _confusion_cells(STATISTICS[statistic].needs, self.by_outcomes.sums.people).sum(axis=-1)
@@ -74,7 +77,11 @@ class GroupCounts:
 
     def overall(self) -> "GroupCounts":
         everyone = Groups(np.array(["Everyone"]), np.array([False]), [()])
-        return GroupCounts(self.attribute, everyone, _mapped(self.by_outcomes, partial(np.sum, axis=0, keepdims=True)))
+        return replace(self, members=everyone).mapped(partial(np.sum, axis=0, keepdims=True))
+
+    def mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> "GroupCounts":
+        amounts = {name: _mapped(cells, change) for name, cells in self.amounts.items()}
+        return replace(self, by_outcomes=_mapped(self.by_outcomes, change), amounts=amounts)
 
 
 def _mapped(cells: Cells, change: Callable[[np.ndarray], np.ndarray]) -> Cells:
@@ -119,30 +126,57 @@ def number_groups(cuts: Axis, levels: Sequence[np.ndarray]) -> tuple[np.ndarray,
 def count_groups(
     data: Dataset, strata: Cut | None = None, target: Cut | None = None, value: str | None = None
 ) -> list[GroupCounts]:
-    """One pass over the rows gives the counts of every attribute.
+    """One pass over the rows for each amount gives the counts of every attribute.
 
     `target` stands in for the Dataset's own. `value` names the column to sum, by default a numeric target.
     """
-    protected = tuple(data.groups.values())
     predicted = data.prediction.cut if data.prediction else None
     roles = {"target": target or data.target.cut, "prediction": predicted, "strata": strata}
-    others = {role: cut for role, cut in roles.items() if cut}
+    cuts = {role: cut for role, cut in roles.items() if cut}
+    amounts = {}
     if value is None and target is None and data.target.is_amount:
         value = data.target.column
-    y = _about_median(data, value) if value else None
+        amounts = {name: _by_group(data, cuts, summed) for name, summed in _predicted_amounts(data).items()}
+    main = _by_group(data, cuts, _about_median(data, value) if value else None)
+    return [
+        GroupCounts(attribute, groups, cells, {name: own[attribute][1] for name, own in amounts.items()})
+        for attribute, (groups, cells) in main.items()
+    ]
+
+
+def _predicted_amounts(data: Dataset) -> dict[str, Summed]:
+    if not data.predicts_amount:
+        return {}
+    prediction = _about_median(data, data.decision.column)
+    usual_error = prediction.centre - _about_median(data, data.target.column).centre
+    return {
+        "prediction": prediction,
+        "error": Summed(prediction.column, usual_error, minus=data.target.column),
+        "absolute_error": Summed(prediction.column, abs(usual_error), minus=data.target.column, absolute=True),
+    }
+
+
+def _by_group(data: Dataset, roles: Mapping[str, Cut], y: Summed | None) -> dict[str, tuple[Groups, Cells]]:
+    """For each attribute, its groups and their sums of one amount."""
+    protected, others, strata = tuple(data.groups.values()), dict(roles), roles.get("strata")
     x = _about_median(data, strata.column) if strata and strata.edges is not None else None
-    if y:
+    if y and not y.minus:
         cap = _cap(data, y.column)
         others["capped"] = between(y.column, cap)
     tally = data.rows.tally((*protected, *others.values()), y, x)
     level = dict(zip(others, tally.levels.T[len(protected) :], strict=True))
     cell = (level["target"], level.get("prediction", 0))
-    of_target = value == data.target.column
-    by_cell = Cells(tally.sums, averaged=of_target and data.averaged, is_log=of_target and data.target.is_log)
-    if y:
-        by_cell = replace(by_cell, centre=y.centre, capped=tally.sums.capped(level["capped"] == 1, cap - y.centre))
+    by_cell = Cells(tally.sums)
+    if y and y.minus:  # no error is set aside as an outlier
+        by_cell = Cells(tally.sums, y.centre, tally.sums, data.averaged, is_signed=not y.absolute)
+    elif y:
+        capped = tally.sums.capped(level["capped"] == 1, cap - y.centre)
+        in_target_units = y.column == data.target.column or data.predicts_amount
+        by_cell = Cells(
+            tally.sums, y.centre, capped, in_target_units and data.averaged, in_target_units and data.target.is_log
+        )
 
-    found = []
+    found = {}
     for attribute, cuts in data.attributes.items():
         ids, groups = number_groups(cuts, [tally.levels[:, protected.index(cut)] for cut in cuts])
         shape, index = [len(groups)], [ids]
@@ -152,7 +186,7 @@ def count_groups(
             )
             shape, index = [*shape, strata.size], [ids, level["strata"]]
         place, size = (*index, *cell), (*shape, _BLANK + 1, _BLANK + 1)
-        found.append(GroupCounts(attribute, groups, _mapped(by_cell, partial(_added_up, place, size))))
+        found[attribute] = groups, _mapped(by_cell, partial(_added_up, place, size))
     return found
 
 

@@ -39,7 +39,7 @@ class Selection:
 
 def selections(data: Dataset) -> list[str]:
     """The values of `impact_of` that these choices allow, the default first."""
-    names = ["prediction"] if data.prediction else []
+    names = ["prediction"] if data.prediction and not data.predicts_amount else []
     if data.has_target and not data.target.is_amount:
         names.append("target")
     if data.settings.threshold is not None or data.settings.cutoff is not None or data.target.is_amount:
@@ -60,14 +60,14 @@ def selection(data: Dataset, name: str | None = None) -> Selection:
 
 
 def _scoring_rate(data: Dataset) -> Selection:
-    score = data.target if data.settings.threshold is None else data.decision
+    score = data.target if data.settings.threshold is None and not data.predicts_amount else data.decision
     name, profile = quoted(score.column), data.rows.profile(score.column)
     if profile.holds != "number" or not len(profile.values):
         raise InputError(f"A scoring rate needs numbers, and {name} holds none here. Count the decisions instead.")
     median, undefined = data.rows.median(score.column), ""
     if median == profile.values[-1]:
         undefined = f"no {name} is above the median. Set a cutoff or a positive value."
-    if data.averaged and score is data.target:
+    if data.averaged and score.is_amount:
         undefined = f"the rows of {name} may be averages, which do not say who is above the median."
     high_harms = data.adverse != (score is data.prediction and data.settings.low_is_positive)
     rule = f"{name} is above the median of everyone counted ({median:,.10g})"

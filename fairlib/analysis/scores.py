@@ -39,12 +39,14 @@ def score_bands(data: Dataset) -> pd.DataFrame:
             | {"share": divide(scored[group, band], scored.sum(axis=1)[group]), **outcomes[group, band].describe()}
             | {"mean_score": mean_score[group, band], "compared": counts.known[group]}
         )
-    return stack(parts)
+    table = stack(parts)
+    return table if data.has_target else table[["attribute", "group", "band", "people", "share", "compared"]]
 
 
 @result()
 def score_auc(data: Dataset) -> pd.DataFrame:
     """Each group's AUC with DeLong's 95% interval. For a table that stays in an engine, it is of a sample."""
+    data.require_target("AUC")
     score, rows = _score_column(data), data.having(data.target, data.decision).at_hand()
     direction = -1 if data.settings.low_is_positive else 1
     scores, positive = direction * rows.column(score).numbers(), rows.codes(data.target.cut) == 1
@@ -63,6 +65,6 @@ def score_auc(data: Dataset) -> pd.DataFrame:
 
 
 def _score_column(data: Dataset) -> str:
-    if not has_score(data):
+    if data.settings.threshold is None or data.target.is_amount:
         raise InputError("This needs a score and a yes-or-no target. Choose a prediction column and a threshold.")
     return data.decision.column

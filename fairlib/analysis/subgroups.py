@@ -32,7 +32,7 @@ _EVENT = Cut("\0event", ("event",), (0, 1), edges=(0.5,))  # a non-event is its 
 
 def searchable_rates(data: Dataset) -> list[str]:
     """For a numeric target, base_rate is the share above the median."""
-    return [as_rate(name) for name in data.statistics]
+    return list(dict.fromkeys(map(as_rate, data.statistics)))
 
 
 def as_rate(statistic: str) -> str:

@@ -5,7 +5,7 @@ Sentences, charts and CSVs are all made from what `hide` returns, so none of the
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -94,10 +94,11 @@ class _Cells:
     compared: set[Cell]
     min_cell: int
     is_amount: bool
+    telling: set[Cell] = field(default_factory=set)  # large, but with another statistic it gives a few people away
 
     def add(self, data: Dataset, counts: GroupCounts, rate: str, strata: Cut | None) -> None:
         columns = [cut.column for cut in data.attributes[counts.attribute]]
-        people = counts.counted(rate)
+        people, telling = counts.counted(rate), _tells_of_a_few(counts, rate, self.min_cell)
         for place in zip(*np.nonzero(people), strict=True):
             group = place[0]
             parts = list(zip(columns, counts.members.parts[group], strict=False)) or [(counts.attribute, UNKNOWN)]
@@ -107,6 +108,8 @@ class _Cells:
                 key += (strata.level_names[place[1]],)
             cell = frozenset(parts)
             self.people[cell], self.keys[cell] = people[place], key
+            if telling[place]:
+                self.telling.add(cell)
             if counts.known[group]:
                 self.compared.add(cell)
 
@@ -154,7 +157,8 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
     for counts in all_counts:
         cells.add(data, counts, rate, None)
     hidden = {cell for cell, people in cells.people.items() if people < cells.min_cell}
-    if len(STATISTICS[rate].needs) > 1:
+    hidden |= cells.telling
+    if len(STATISTICS[rate].needs) > 1 and not cells.is_amount:
         telling = {key for counts in all_counts for key in _with_a_small_margin(counts, cells.min_cell)}
         hidden |= {cell for cell, key in cells.keys.items() if key in telling}
 
@@ -178,8 +182,17 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
     for counts in count_groups(data, strata):
         cells.add(data, counts, rate, strata)
     hidden = {cell for cell, key in cells.keys.items() if key in found or cells.people[cell] < cells.min_cell}
+    hidden |= cells.telling
     found = {cells.keys[cell]: cells.people[cell] for cell in cells.covered(hidden, set(settled))}
     return found | further_cells(data, rate, strata, found, set(settled.values()))
+
+
+def _tells_of_a_few(counts: GroupCounts, rate: str, min_cell: int) -> np.ndarray:
+    """The mean prediction, less the mean outcome and the mean error, leaves those who have only one of the amounts."""
+    if rate != "mean_prediction":
+        return np.zeros(counts.placed.shape, bool)
+    with_one = counts.counted("mean") + counts.counted(rate) - 2 * counts.counted("mean_error")
+    return (with_one > 0) & (with_one < min_cell)
 
 
 def _with_a_small_margin(counts: GroupCounts, min_cell: int) -> list[Key]:

@@ -33,6 +33,8 @@ class Means:
     """The amounts are averages of several people, whose own spread is unknown."""
     is_log: bool = False
     """The amounts are natural logarithms, so a ratio is of what they are the logarithms of."""
+    is_signed: bool = False
+    """The amounts are errors either side of zero, whose ratio means nothing."""
 
     def __getitem__(self, index: Any) -> "Means":
         capped = None if self.capped is None else self.capped[index]
@@ -86,7 +88,7 @@ class Means:
         reversed_high, p_higher = other._upper_limit(self)
         fewest = np.minimum(gap.first.total.sum(-1), gap.second.total.sum(-1))
         too_skewed = divide(abs(self.skewness), np.sqrt(fewest)) > _MOST_SKEW
-        plain_ratio = np.where((mean >= 0) & (other_mean > 0), divide(mean, other_mean), np.nan)
+        plain_ratio = np.where((mean >= 0) & (other_mean > 0) & (not self.is_signed), divide(mean, other_mean), np.nan)
         needs_spread = {
             "low": np.where(too_skewed, np.nan, -reversed_high),
             "high": np.where(too_skewed, np.nan, high),

@@ -1,6 +1,6 @@
 """Every statistic that groups are compared by. Tables, intervals, sentences and charts all take it from here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fairlib.stats.means import Means
 from fairlib.stats.moments import Moments
@@ -21,6 +21,7 @@ class Cells:
     capped: Sums | None = None  # the same sums, with the few highest amounts lowered to the next
     averaged: bool = False
     is_log: bool = False
+    is_signed: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Statistic:
     label: str
     phrase: str  # in a sentence, with the rules of {target} and {prediction} filled in
     needs: tuple[str, ...]  # the roles that a person must have a value in, to count
+    amount: str | None = field(default=None, kw_only=True)  # what is summed for it, if not the table's main amount
+    meaning: str = field(default="", kw_only=True)
 
     is_amount = False
 
@@ -62,6 +65,10 @@ class Mean(Statistic):
     is_amount = True
 
     def estimate(self, cells: Cells) -> Means:
+        return self.of(cells)
+
+    @staticmethod
+    def of(cells: Cells) -> Means:
         means = _means(cells.sums, cells)
         return means if cells.capped is None else means.with_capped(_means(cells.capped, cells))
 
@@ -70,7 +77,9 @@ def _means(by_cell: Sums, about: Cells) -> Means:
     sums = by_cell.map(lambda values: values.sum(axis=-1))
     moments = Moments.from_sums(sums.people, sums["y"], sums["yy"], sums["yyy"])
     trend = Trend.from_sums(sums.people, sums["y"], sums["x"], sums["xx"], sums["xy"]) if "x" in sums else None
-    return Means(moments, about.centre, trend=trend, averaged=about.averaged, is_log=about.is_log)
+    return Means(
+        moments, about.centre, trend=trend, averaged=about.averaged, is_log=about.is_log, is_signed=about.is_signed
+    )
 
 
 def _share(rate: Rate) -> Share:
@@ -81,4 +90,19 @@ def _share(rate: Rate) -> Share:
 STATISTICS: dict[str, Statistic] = {
     **{name: _share(rate) for name, rate in RATES.items()},
     "mean": Mean("Mean", "the mean of {target}", ("target",)),
+    "mean_prediction": Mean("Mean prediction", "the mean of {prediction}", ("prediction",), amount="prediction"),
+    "mean_error": Mean(
+        "Mean error",
+        "the mean error ({prediction} minus {target})",
+        ("target", "prediction"),
+        amount="error",
+        meaning="Above zero, the predictions are too high on average; below zero, too low.",
+    ),
+    "mean_absolute_error": Mean(
+        "Mean absolute error",
+        "the mean absolute error of {prediction}",
+        ("target", "prediction"),
+        amount="absolute_error",
+        meaning="How far a prediction is from the outcome on average, whether too high or too low.",
+    ),
 }

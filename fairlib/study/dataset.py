@@ -133,7 +133,7 @@ class Dataset:
         for needed, outcome in enumerate(outcomes, 1):
             lacking = people.counted - self.having(*outcomes[:needed]).people
             people = people.without(lacking, f"with no {quoted(outcome.column)}")
-        if self.prediction in outcomes:
+        if self.prediction in outcomes and not self.predicts_amount:
             people = people.under(f"A prediction is positive when {self.decision.rule}.", self.decision.rule)
         return people.named(self._filter_name)
 
@@ -159,6 +159,10 @@ class Dataset:
     def has_target(self) -> bool:
         return self.settings.target is not None
 
+    @property
+    def predicts_amount(self) -> bool:
+        return self.prediction is not None and self.prediction.is_amount
+
     def require_target(self, purpose: str) -> None:
         if not self.has_target:
             raise InputError(f"{purpose} needs a target. Choose the column that says what really happened.")
@@ -171,7 +175,10 @@ class Dataset:
     @property
     def statistics(self) -> list[str]:
         """What these choices let groups be compared by, the one under audit first."""
-        return self.target.statistics(self.prediction)
+        names = self.target.statistics(self.prediction)
+        if self.averaged:  # people's errors either way have cancelled out in their row
+            return [name for name in names if name != "mean_absolute_error"]
+        return names
 
     @property
     def adverse(self) -> bool:

@@ -56,6 +56,8 @@ class Amount(Outcome):
     is_amount = True
 
     def statistics(self, prediction: Outcome | None) -> list[str]:
+        if prediction and prediction.is_amount:
+            return ["mean_prediction", "mean_error", "mean_absolute_error", "mean"]
         return ["selection_rate", "mean"] if prediction else ["mean"]
 
 
@@ -65,6 +67,10 @@ def known_pair(profile: Profile) -> tuple[str, str] | None:
         return None
     keys = set(map(fold, profile.labels)) - _NO_OUTCOME
     return next((pair for pair in PAIRS if keys <= set(pair)), None)
+
+
+def holds_amounts(profile: Profile) -> bool:
+    return profile.holds == "number" and not known_pair(profile)
 
 
 def reads_as_harm(text: str) -> bool | None:
@@ -95,6 +101,8 @@ def target_outcome(profile: Profile, settings: Settings) -> Outcome:
 
 def predicted_outcome(profile: Profile, settings: Settings, target: Outcome, truth: Profile) -> Outcome:
     if settings.threshold is None:
+        if target.is_amount and holds_amounts(profile) and not settings.prediction_positive:
+            return Amount(between(profile.name), quoted(profile.name), is_log=target.is_log)
         labelled = _predicted_labels(profile, settings, target, truth)
         return _with_blanks(labelled, profile, False if settings.blank_is_no is False else None)
     return _thresholded(profile, settings.threshold, settings.low_is_positive)

@@ -184,8 +184,8 @@ class EngineRows(Rows):
         return (self.at_hand() if values is None else FrameRows.of(values, _PEOPLE)).profile(name)
 
     def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally:
-        if y and not self._schema[y.column].is_numeric():  # numbers stored as text
-            grouped = self._grouped(cuts, by_value=[summed.column for summed in (y, x) if summed])
+        if y and not all(self._schema[name].is_numeric() for name in y.columns):  # numbers stored as text
+            grouped = self._grouped(cuts, by_value=[name for summed in (y, x) if summed for name in summed.columns])
             return FrameRows.of(grouped, _PEOPLE).tally(cuts, y, x)
         x_in_engine = x if x and self._schema[x.column].is_numeric() else None
         terms = powers(y and self._offsets(y), x_in_engine and self._offsets(x_in_engine))
@@ -201,7 +201,8 @@ class EngineRows(Rows):
         return rows.add_up(cuts, amounts)
 
     def _offsets(self, summed: Summed) -> nw.Expr:
-        return self._value(summed.column).cast(nw.Float64) - summed.centre
+        values = reduce(operator.sub, (self._value(name).cast(nw.Float64) for name in summed.columns))
+        return (values.abs() if summed.absolute else values) - summed.centre
 
     def _in_levels(self, cut: Cut, levels: tuple[int, ...]) -> nw.Expr:
         if self._bands_in_engine(cut):

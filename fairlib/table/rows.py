@@ -47,6 +47,12 @@ class Summed(NamedTuple):
     column: str
     centre: float
     holds: Holds = "number"
+    minus: str | None = None  # a column to take away from it first
+    absolute: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column] if self.minus is None else [self.column, self.minus]
 
 
 @dataclass(frozen=True)
@@ -190,7 +196,10 @@ class FrameRows(Rows):
         return self._combine([(cut,) for cut in axis])
 
     def offsets(self, summed: Summed) -> np.ndarray:
-        return self.column(summed.column).numbers(summed.holds) - float(summed.centre)
+        values = self.column(summed.column).numbers(summed.holds)
+        if summed.minus is not None:
+            values = np.subtract(values, self.column(summed.minus).numbers(), dtype=float)
+        return (abs(values) if summed.absolute else values) - float(summed.centre)
 
     def take(self, rows: np.ndarray, count_column: str | None = None) -> "FrameRows":
         part = FrameRows(self.names, len(rows), lambda name: self.column(name).take(rows), count_column)

@@ -77,7 +77,7 @@ def chapter(data: Dataset) -> list[Section]:
 
 def _rate(data: Dataset) -> str:
     """The rate that needs the same people as the ratios do."""
-    return "selection_rate" if selection(data).outcome is data.prediction else data.statistics[-1]
+    return data.statistics[0] if selection(data).outcome is data.prediction else data.statistics[-1]
 
 
 def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame | None]]:

@@ -14,6 +14,7 @@ from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, interval, stacked, worded
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
+from fairlib.topics import amounts
 from fairlib.topics.all_rates import all_rates, people_of_a_model
 from fairlib.topics.rates import NOTHING_TO_COMPARE, headline, rate_and_gaps
 from fairlib.topics.score import score
@@ -22,18 +23,25 @@ from fairlib.topics.topic import Topic
 METHOD = (
     f"Each criterion compares the highest group with the lowest, among groups of {SMALL_GROUP} or more; its p-value is "
     "corrected for every pair of groups (Bonferroni). AUC has DeLong's interval. When outcome rates differ between "
-    "groups, no imperfect model can meet all the criteria at once."
+    "groups, no imperfect model can meet all the criteria at once. A predicted amount has no criteria: its errors are "
+    "compared as means are."
 )
 _CELL_NAMES = {"tn": "True negatives", "fp": "False positives", "fn": "False negatives", "tp": "True positives"}
 
 
 def applies(data: Dataset) -> bool:
-    return "accuracy" in data.statistics
+    lone_score = not data.has_target and data.settings.threshold is not None
+    return "accuracy" in data.statistics or data.predicts_amount or lone_score
 
 
 def chapter(data: Dataset) -> list[Section]:
     if not applies(data):
-        raise InputError("A model audit needs a prediction and a yes-or-no target. Choose a prediction, or a cutoff.")
+        data.require_target("An audit of a model's errors")
+        raise InputError("A model audit needs a prediction of the target's kind. Choose a prediction, or a cutoff.")
+    if data.predicts_amount:
+        return [section for attribute in data.groups for section in amounts.sections(data, attribute)]
+    if not data.has_target:
+        return [section for attribute in data.groups for section in score(data, attribute)]
     sections = []
     for attribute in data.attributes:
         sections += [criteria(data, attribute), all_rates(data, attribute), confusion(data, attribute)]
@@ -110,7 +118,8 @@ def confusion(data: Dataset, attribute: str) -> Section:
 def findings(data: Dataset) -> list[Finding]:
     """The error that harms the person comes first."""
     gaps = group_gaps(data)
-    for rate in ("fpr", "fnr") if data.adverse else ("fnr", "fpr"):
+    wrong_decisions = ("fpr", "fnr") if data.adverse else ("fnr", "fpr")
+    for rate in amounts.error_rates(data) or [rate for rate in wrong_decisions if rate in data.statistics]:
         single = hide(data, gaps[(gaps["rate"] == rate) & gaps["attribute"].isin(list(data.groups))])
         if (gap := best_supported(single[~single[HIDDEN]])) is not None:
             heading, people = (

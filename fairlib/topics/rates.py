@@ -62,6 +62,8 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     )
     if rate in RATES and len(RATES[rate].needs) > 1:
         notes.append(f"{label}: {RATES[rate].meaning}. Actual positive: {data.target.rule}.")
+    if STATISTICS[rate].meaning:
+        notes.append(STATISTICS[rate].meaning)
     if (rates["low"].isna() & rates["value"].notna()).any() and not data.averaged:
         notes.append("An interval is withheld where a group's amounts are too few, too uneven or all the same.")
     sections = [

@@ -22,6 +22,9 @@ _ENOUGH_FOR_A_LINE = 5 * SMALL_GROUP
 
 
 def score(data: Dataset, attribute: str) -> list[Section]:
+    if not data.has_target:
+        bands = score_bands(data)
+        return [_distribution(data, attribute, bands[bands["attribute"] == attribute])]
     bands, areas = (table[table["attribute"] == attribute] for table in (score_bands(data), score_auc(data)))
     return [_distribution(data, attribute, bands), _calibration(data, attribute, bands), _auc(data, attribute, areas)]
 

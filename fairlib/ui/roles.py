@@ -11,7 +11,7 @@ from fairlib.analysis.groups import group_rates
 from fairlib.render.words import rate_label
 from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
-from fairlib.study.roles import known_pair
+from fairlib.study.roles import holds_amounts, known_pair
 from fairlib.study.settings import NO_PREDICTION
 from fairlib.study.suggest import suggest_adverse, suggest_outcome, suggest_prediction
 from fairlib.table.columns import Profile
@@ -186,7 +186,7 @@ def prediction() -> None:
     settings = space.settings
 
     def choose(name: str | None) -> None:
-        suggested = suggest_prediction(profile_of(name)) if name else {}
+        suggested = suggest_prediction(profile_of(name)) if name and not _target_is_amount() else {}
         _take_role(
             "prediction",
             [name] if name else [],
@@ -208,6 +208,18 @@ def prediction() -> None:
     if settings.prediction not in names:
         return
     profile = profile_of(str(settings.prediction))
+    if _target_is_amount() and holds_amounts(profile) and not settings.prediction_positive:
+        bound(
+            st.checkbox,
+            "It is a score with a threshold",
+            settings.threshold is not None,
+            lambda is_score: space.choose(
+                threshold=suggest_prediction(profile)["threshold"] if is_score else None, impact_of=None
+            ),
+            help="Otherwise it predicts the target's own amount, in the same unit, and its errors are compared.",
+        )
+        if settings.threshold is None:
+            return
     if settings.threshold is not None and profile.holds == "number" and len(profile.values) > 1:
         setting(
             second.select_slider,
@@ -238,6 +250,13 @@ def prediction() -> None:
                 positive,
                 lambda values: space.choose(prediction_positive=values, threshold=None, impact_of=None),
             )
+
+
+def _target_is_amount() -> bool:
+    settings = workspace().settings
+    if settings.target not in column_names() or settings.positive or settings.cutoff is not None:
+        return False
+    return holds_amounts(profile_of(str(settings.target)))
 
 
 def _thresholds(profile: Profile, current: float) -> list[float]:
@@ -314,7 +333,7 @@ def rate(data: Dataset) -> None:
             lambda name: workspace().choose(rate=name),
             options=names,
             format_func=rate_label,
-            help=meanings,
+            help=meanings or None,
         )
 
 
