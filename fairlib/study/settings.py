@@ -96,6 +96,7 @@ class Settings(ReadOptions):
         {},
         "The group to compare with (default: the largest)",
         "rates",
+        "splits",
         "model",
         "strata",
         "adjusted",

@@ -102,7 +102,8 @@ def _sentence(data: Dataset, gaps: pd.DataFrame) -> str:
     if not changes:
         told = f"There are too few people to tell whether the {gap} has {way}."
     elif changes[group := min(changes, key=changes.__getitem__)] < ALPHA:
-        told = f"For {attribute} {quoted(group)}, the {gap} has {way} beyond chance (corrected {words.p_is(changes[group])})."
+        evidence = f"beyond chance (corrected {words.p_is(changes[group])})"
+        told = f"For {attribute} {quoted(group)}, the {gap} has {way} {evidence}."
     else:
         told = f"No {gap} has clearly {way}: chance could explain what differs."
     clear = gaps[gaps["verdict"] == CLEAR]

@@ -29,7 +29,7 @@ def people(data: Dataset, sweep: "Sweep") -> People:
         result = result.sampled(about.trained_on + held_out.sum())
         result = result.without(about.trained_on, "that the model was trained on")
     if about.select:
-        result = result.under(f"Every λ selects about {100 * about.select:.3g}%.", f"select {100 * about.select:.3g}")
+        result = result.under(f"Every λ aims to select {100 * about.select:.3g}%.", f"select {100 * about.select:.3g}")
     groups = np.array(about.groups, object)
     unknown = groups == UNKNOWN
     switched_out = ~sweep.scorecard.compared & ~unknown & (held_out > 0)

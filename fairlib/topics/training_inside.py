@@ -43,6 +43,9 @@ def training_curve(data: Dataset, sweep: "Sweep") -> Section:
     chart = charts.Points(tuple(lines), charts.Axis("Step", percent=False), charts.Axis("Loss", percent=False))
     columns: Columns = {"Step": column("step", words.count)}
     columns = {**columns, **{name: column(own, words.amount) for name, (own, _) in parts.items()}}
-    sentence = "Training lowers the task loss plus λ times the penalty. Here the two are apart, on the training rows."
+    sentence = (
+        "Training lowers the task loss plus λ times the penalty. The task loss is the squared change from the scores "
+        "at λ = 0, so it rises from nothing as the penalty falls."
+    )
     people = data.people_with(data.target).sampled(sweep.about.trained_on)
     return Section(f"The training curve at λ = {sweep.chosen:g}", sentence, steps, columns, people, chart)

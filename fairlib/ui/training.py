@@ -159,7 +159,7 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
     with under:
         bound(optional_number, "Most accurate with a gap under", limit, choose_under, placeholder="Points", **number)
     with over:
-        ratios = number | {"max_value": 1.0, "step": 0.05}
+        ratios: dict[str, Any] = number | {"max_value": 1.0, "step": 0.05}
         bound(optional_number, "Or with a ratio of at least", least, choose_ratio, placeholder="Such as 0.8", **ratios)
     with typed:
         bound(optional_number, "Any other λ", None, choose, placeholder="Type one", **number)

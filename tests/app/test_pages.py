@@ -236,7 +236,7 @@ def test_settings_in_the_main_uploader_are_settings_and_a_letter_replaces_nothin
 
 def test_places_a_ratio_and_ones_own_score_set_the_slider_and_the_scores_can_be_audited(visitor):
     visitor.upload(applicants(5000).drop(columns="race")).set("selectbox", "Prediction or score", "score")
-    assert "selects about 20%" in visitor.visit("training").set("selectbox", "How many are selected", "20%").text
+    assert "aims to select 20%" in visitor.visit("training").set("selectbox", "How many are selected", "20%").text
     visitor.set("selectbox", "How many are selected", "Automatic").set("toggle", "Start from my own prediction", True)
     visitor.set("number_input", "Or with a ratio of at least", 0.85)
     sweep = trained(visitor.space.data)

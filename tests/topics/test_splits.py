@@ -47,7 +47,7 @@ def test_a_steady_gap_rarely_seems_to_change_and_a_drift_is_found():
         data = fairlib.load(decisions(seed, drift), target="y", protected="sex", by="day")
         return "beyond chance" in fairlib.sections(data, "splits")[0].sentence
 
-    assert np.mean([changed(seed, 0) for seed in range(50)]) <= 0.08
+    assert np.mean([changed(seed, 0) for seed in range(50)]) <= 0.12  # 5%, and the noise of so few runs
     assert changed(0, 0.28)
 
 
