@@ -27,6 +27,8 @@ _PUBLIC = {
     "analysis.pay": ["pay_gaps", "pay_quartiles"],
     "analysis.impact": ["impact_ratios"],
     "analysis.scores": ["score_auc", "score_bands"],
+    "analysis.models": ["compare_models"],
+    "analysis.thresholds": ["threshold_curve"],
     "analysis.dependence": ["dependence_matrix"],
     "analysis.joint": ["joint_dependence"],
     "analysis.proxies": ["find_proxies"],

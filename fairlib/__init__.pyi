@@ -8,6 +8,7 @@ from fairlib.analysis.groups import confusion_counts as confusion_counts
 from fairlib.analysis.groups import group_rates as group_rates
 from fairlib.analysis.impact import impact_ratios as impact_ratios
 from fairlib.analysis.joint import joint_dependence as joint_dependence
+from fairlib.analysis.models import compare_models as compare_models
 from fairlib.analysis.pay import pay_gaps as pay_gaps
 from fairlib.analysis.pay import pay_quartiles as pay_quartiles
 from fairlib.analysis.proxies import find_proxies as find_proxies
@@ -17,6 +18,7 @@ from fairlib.analysis.reweigh import reweigh as reweigh
 from fairlib.analysis.scores import score_auc as score_auc
 from fairlib.analysis.scores import score_bands as score_bands
 from fairlib.analysis.subgroups import find_subgroups as find_subgroups
+from fairlib.analysis.thresholds import threshold_curve as threshold_curve
 from fairlib.errors import InputError as InputError
 from fairlib.io.files import read_table as read_table
 from fairlib.stats.arrays import dependency_multi as dependency_multi

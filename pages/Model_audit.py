@@ -1,8 +1,14 @@
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from fairlib.analysis.scores import has_score
+from fairlib.analysis.thresholds import has_threshold
+from fairlib.render.section import Section
+from fairlib.study.dataset import Dataset
 from fairlib.topics import QUESTIONS, amounts, model
-from fairlib.ui import roles
+from fairlib.ui import models, roles
 from fairlib.ui.frame import start, table_or_advice
 from fairlib.ui.results import pick_attribute, show_all
 from fairlib.ui.state import workspace
@@ -23,31 +29,37 @@ def audit() -> None:
                 attribute = pick_attribute(data)
                 roles.reference(data, attribute)
             show_all(amounts.sections(data, attribute))
-    elif data.target.is_amount:
-        st.info("The errors of a decision need a yes-or-no target. Set “Positive from” on the first page.")
-    elif not data.has_target:
-        st.info("Errors need a target: choose one on the first page. Group rates compares who is selected.")
-        if model.applies(data):
-            with explained():
-                show_all(model.score(data, pick_attribute(data)))
     else:
+        if data.target.is_amount:
+            st.info("The errors of a decision need a yes-or-no target. Set “Positive from” on the first page.")
+        elif not data.has_target:
+            st.info("Errors need a target: choose one on the first page. Group rates compares who is selected.")
+        views = views_of(data)
+        with explained():
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                view = st.segmented_control("Show", list(views), default=next(iter(views)), required=True)
+                attribute = pick_attribute(data)
+                if view in ("Error rates", "Other models"):
+                    roles.reference(data, attribute)
+            show_all(views[view](attribute))
+
+
+def views_of(data: Dataset) -> dict[str, Callable[[str], list[Section]]]:
+    views: dict[str, Callable[[str], list[Section]]] = {}
+    if "accuracy" in data.statistics:
         views = {
             "Criteria": lambda attribute: [model.criteria(data, attribute)],
-            "Error rates": lambda attribute: model.errors(data, attribute),
+            "Error rates": partial(model.errors, data),
             "All rates and counts": lambda attribute: [
                 model.all_rates(data, attribute),
                 model.confusion(data, attribute),
             ],
         }
-        if has_score(data):
-            views["The score"] = lambda attribute: model.score(data, attribute)
-        with explained():
-            with st.container(horizontal=True, vertical_alignment="bottom"):
-                view = st.segmented_control("Show", list(views), default="Criteria", required=True)
-                attribute = pick_attribute(data)
-                if view == "Error rates":
-                    roles.reference(data, attribute)
-            show_all(views[view](attribute))
+    if has_score(data):
+        views["The score"] = partial(model.score, data)
+    if has_threshold(data):
+        views["Every threshold"] = partial(models.every_threshold, data)
+    return views | {"Other models": partial(models.other_models, data)}
 
 
 start(QUESTIONS["model"].title, QUESTIONS["model"].asks, audit)

@@ -244,7 +244,7 @@ class Dataset:
 
     @cached_property
     def features(self) -> list[str]:
-        return [name for name in self.columns if name not in self.roles]
+        return [name for name in self.columns if name not in (*self.roles, *self.settings.other_models)]
 
     @cached_property
     def withheld(self) -> dict[str, str]:

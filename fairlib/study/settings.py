@@ -16,6 +16,7 @@ from fairlib.stats.rates import SCORES
 SETTINGS_VERSION = 2
 MIN_CELL = 5
 LIKELY = "likely"  # in place of a share to select: whoever is more likely than not
+LABELS = "labels"  # in place of a model's threshold, since TOML has no None
 START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
 
 S = TypeVar("S", bound="Settings")
@@ -39,6 +40,17 @@ def _share_or_likely(value: Any) -> float | str | None:
 
 
 Select = Annotated[float | str | None, BeforeValidator(_share_or_likely)]
+
+
+def _threshold_or_labels(value: Any) -> float | str:
+    if value is None or (isinstance(value, str) and value == LABELS):
+        return LABELS
+    with suppress(TypeError, ValueError):
+        return float(value)
+    raise InputError(f"Another model's threshold cannot be {quoted(value)}. Give a number, or “{LABELS}”.")
+
+
+ThresholdOrLabels = Annotated[float | Literal["labels"], BeforeValidator(_threshold_or_labels)]
 
 
 class Filter(Choices):
@@ -66,6 +78,9 @@ class Settings(ReadOptions):
     threshold: float | None = choice(None, "For a score: positive means at least this", DECISION)
     low_is_positive: bool = choice(False, "For a score: positive means under the threshold instead", DECISION)
     prediction_positive: Labels = choice((), "A positive value of the prediction, if not the target's", DECISION)
+    other_models: dict[Label, ThresholdOrLabels] = choice(
+        {}, "Another model's score or labels, which is no feature", TABLE, names="keys", form="COLUMN=THRESHOLD|labels"
+    )
     count: Label | None = choice(None, "The column that says how many people a row stands for", TABLE, names="column")
     same_amount: bool = choice(False, "With a count: all in a row have that amount, which is no average", TABLE)
     ignore: Labels = choice((), "A column to leave out of every analysis", TABLE, names="columns")
@@ -98,6 +113,7 @@ class Settings(ReadOptions):
         "rates",
         "splits",
         "model",
+        "compare",
         "strata",
         "adjusted",
         "pay",
@@ -116,6 +132,10 @@ class Settings(ReadOptions):
         None, "The period, where that column holds dates", "splits", "strata", "impact"
     )
     within: Label | None = choice(None, "Compare like with like in each value of this column", "strata", names="column")
+
+    equal_share: bool = choice(False, "Cut each other score where it selects the current model's share", "compare")
+    ratio_to_meet: float = choice(0.8, "Name the nearest threshold with this impact ratio", "thresholds", gt=0, le=1)
+    every_threshold: bool = choice(False, "Show every threshold in the report", "thresholds")
 
     controls: Labels = choice((), "A column to hold fixed, such as grade or tenure", "adjusted", "pay", names="columns")
     log: bool = choice(False, "Compare an amount's logarithm, which gives gaps in percent", "adjusted")

@@ -25,6 +25,7 @@ NEEDS = {
     "same_amount": PAY | {"count": "n"},
     "prediction_positive": {"prediction": "kept", "threshold": None},
     "bands": {"protected": ["age"]},
+    "equal_share": {"other_models": {"skill": 1}},
     "merge": RACE,
     "compare": RACE,
     "exclude_under": RACE,

@@ -28,6 +28,8 @@ ANALYSES = {
     "confusion_counts": fairlib.confusion_counts,
     "score_auc": fairlib.score_auc,
     "score_bands": fairlib.score_bands,
+    "compare_models": lambda data: fairlib.compare_models(data, {"skill": 0, "age": 40}, equal_share=True),
+    "threshold_curve": fairlib.threshold_curve,
     "dependence_matrix": fairlib.dependence_matrix,
     "joint_dependence": fairlib.joint_dependence,
     "find_proxies": fairlib.find_proxies,
