@@ -3,7 +3,6 @@ from functools import partial
 
 import streamlit as st
 
-from fairlib.analysis.scores import has_score
 from fairlib.analysis.thresholds import has_threshold
 from fairlib.render.section import Section
 from fairlib.study.dataset import Dataset
@@ -55,7 +54,7 @@ def views_of(data: Dataset) -> dict[str, Callable[[str], list[Section]]]:
                 model.confusion(data, attribute),
             ],
         }
-    if has_score(data):
+    if has_threshold(data) and model.applies(data):
         views["The score"] = partial(model.score, data)
     if has_threshold(data):
         views["Every threshold"] = partial(models.every_threshold, data)

@@ -1,5 +1,7 @@
 """Other models beside the current one: what each selects, how well, with what gaps, and which changes are clear."""
 
+from typing import Any
+
 import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP
@@ -118,11 +120,15 @@ def _verdict(table: pd.DataFrame) -> str:
         return (
             f"No other model is clearly better than {current} on accuracy or selection gap and no worse on the other."
         )
-    return " ".join(
-        f"{quoted(row['model'])} is clearly better than {current} on {_better_on(row).lower()}"
-        + ("." if row["narrower"] and row["more_accurate"] else ", and no worse on the other of accuracy and gap.")
-        for _, row in table[table["marked"]].iterrows()
-    )
+    return " ".join(_marked_sentence(row, current) for row in table[table["marked"]].to_dict("records"))
+
+
+def _marked_sentence(row: Any, current: str) -> str:
+    name = quoted(row["model"])
+    if not row["narrower"]:
+        return f"{name} is clearly more accurate than {current}, and its selection gap is no wider in these data."
+    accuracy = "clearly more accurate" if row["more_accurate"] else "no less accurate in these data"
+    return f"{name} has a clearly narrower selection gap than {current}, and is {accuracy}."
 
 
 def _chart(table: pd.DataFrame) -> charts.Chart | None:
@@ -165,7 +171,7 @@ def _changes(data: Dataset, attribute: str, changes: pd.DataFrame) -> Section:
             "A change narrows a gap only if it brings it nearer to zero."
         )
     rules = "; ".join(model.decision.rule for model in candidates(data))
-    people = _people(data).under(f"The other models' are when {rules}.")
+    people = _people(data).under(f"For the other models, when {rules}.")
     notes = _notes(data) + hidden_notes(data, table)
     return Section(f"Changes in the gaps by {attribute}", sentence, table, columns, people, notes=notes)
 

@@ -11,6 +11,7 @@ from fairlib.study.suggest import suggest_prediction
 from fairlib.topics import compare, thresholds
 from fairlib.ui.roles import column_names, profile_of
 from fairlib.ui.state import bound, setting, workspace
+from fairlib.ui.text import say
 
 
 def other_models(data: Dataset, attribute: str) -> list[Section]:
@@ -25,8 +26,9 @@ def other_models(data: Dataset, attribute: str) -> list[Section]:
         with st.container(horizontal=True):
             for name, threshold in chosen.items():
                 if threshold != LABELS:
-                    label = f"Threshold of model {list(chosen).index(name) + 1}"
-                    bound(st.number_input, label, threshold, partial(_cut, name), format="%g", step=0.01)
+                    with st.container(gap=None):
+                        say("note", f"Threshold of {name}")
+                        _threshold_box(name, threshold, list(chosen).index(name) + 1)
     return compare.compare(data, attribute)
 
 
@@ -45,3 +47,9 @@ def every_threshold(data: Dataset, attribute: str) -> list[Section]:
         setting(st.number_input, "Impact ratio to meet", "ratio_to_meet", min_value=0.01, max_value=1.0, step=0.05)
         setting(st.toggle, "Put these curves in the report", "every_threshold")
     return thresholds.along_the_score(data, attribute)
+
+
+def _threshold_box(name: str, threshold: float, number: int) -> None:
+    """A widget's label is Markdown, so the column's name stands above it instead."""
+    label = f"Threshold of other model {number}"
+    bound(st.number_input, label, threshold, partial(_cut, name), format="%g", step=0.01, label_visibility="collapsed")
