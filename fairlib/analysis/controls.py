@@ -52,7 +52,7 @@ class Sample:
 
 
 def outcome_of(data: Dataset) -> Outcome:
-    return data.target if data.target.is_amount else data.decision
+    return data.target if data.target.is_amount and not data.predicts_amount else data.decision
 
 
 def _usual_controls(data: Dataset) -> Sequence[str]:

@@ -22,6 +22,7 @@ from fairlib.table.rows import Axis, Summed
 SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 _MOST_GROUPS_BY_STRATA = 1_000_000
 _PEOPLE_PER_CAPPED, _MOST_CAPPED = 50, 10  # how many of the highest amounts may be outliers
+_EXACT_DIGITS = 12  # past these, the errors of a model that is always 0.1 too high would seem to vary
 _BLANK = 2  # an outcome's levels are no, yes and blank
 
 
@@ -148,11 +149,14 @@ def _predicted_amounts(data: Dataset) -> dict[str, Summed]:
     if not data.predicts_amount:
         return {}
     prediction = _about_median(data, data.decision.column)
-    usual_error = prediction.centre - _about_median(data, data.target.column).centre
+    size = np.abs(data.rows.profile(prediction.column).values).max(initial=1)
+    decimals = max(0, _EXACT_DIGITS - int(np.log10(size)))
+    usual = float(np.round(prediction.centre - _about_median(data, data.target.column).centre, decimals))
+    error = Summed(prediction.column, usual, minus=data.target.column, decimals=decimals)
     return {
         "prediction": prediction,
-        "error": Summed(prediction.column, usual_error, minus=data.target.column),
-        "absolute_error": Summed(prediction.column, abs(usual_error), minus=data.target.column, absolute=True),
+        "error": error,
+        "absolute_error": error._replace(centre=abs(usual), absolute=True),
     }
 
 

@@ -109,6 +109,7 @@ def _per_hour(pay: np.ndarray, hours: np.ndarray) -> np.ndarray:
 
 def _check_roles(data: Dataset) -> None:
     settings = data.settings
+    data.require_target("A pay report")
     if not data.target.is_amount:
         raise InputError(
             f"Pay figures need an amount, but the target {quoted(data.target.column)} is yes or no. "

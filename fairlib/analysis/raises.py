@@ -127,7 +127,7 @@ def _costs(data: Dataset, choices: _Choices, only: float | None) -> pd.DataFrame
 
 @result()
 def _plan(data: Dataset, attribute: str, reference: str | None, controls: tuple[str, ...], linear: bool) -> _Plan:
-    model = group_model(data, attribute, reference, controls, takes_logarithm(data, True), linear)
+    model = group_model(data.without_prediction(), attribute, reference, controls, takes_logarithm(data, True), linear)
     sample, design, fit = model.sample, model.design, model.linear
     if sample.rows.people < data.having(data.target).people:
         raise InputError("The cost of raises needs every row, and this table is sampled. Load the payroll into memory.")

@@ -16,7 +16,7 @@ from fairlib.study.notes import Note
 from fairlib.study.people import People
 from fairlib.study.role_notes import absent_notes, backwards, role_notes
 from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, reads_as_harm, target_outcome
-from fairlib.study.settings import Kind, Settings
+from fairlib.study.settings import NO_PREDICTION, Kind, Settings
 from fairlib.study.source import Source
 from fairlib.table.cache import cached
 from fairlib.table.columns import write_number
@@ -162,6 +162,10 @@ class Dataset:
     @property
     def predicts_amount(self) -> bool:
         return self.prediction is not None and self.prediction.is_amount
+
+    def without_prediction(self) -> "Dataset":
+        """For figures that are of the target, whatever a model predicts."""
+        return self.replace(**NO_PREDICTION) if self.prediction else self
 
     def require_target(self, purpose: str) -> None:
         if not self.has_target:

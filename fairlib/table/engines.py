@@ -201,7 +201,9 @@ class EngineRows(Rows):
         return rows.add_up(cuts, amounts)
 
     def _offsets(self, summed: Summed) -> nw.Expr:
-        values = reduce(operator.sub, (self._value(name).cast(nw.Float64) for name in summed.columns))
+        values = self._value(summed.column).cast(nw.Float64)
+        if summed.minus is not None:
+            values = (values - self._value(summed.minus).cast(nw.Float64)).round(summed.decimals)
         return (values.abs() if summed.absolute else values) - summed.centre
 
     def _in_levels(self, cut: Cut, levels: tuple[int, ...]) -> nw.Expr:

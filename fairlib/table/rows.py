@@ -49,6 +49,7 @@ class Summed(NamedTuple):
     holds: Holds = "number"
     minus: str | None = None  # a column to take away from it first
     absolute: bool = False
+    decimals: int = 0  # of the difference, whose last digits are only rounding error
 
     @property
     def columns(self) -> list[str]:
@@ -198,7 +199,7 @@ class FrameRows(Rows):
     def offsets(self, summed: Summed) -> np.ndarray:
         values = self.column(summed.column).numbers(summed.holds)
         if summed.minus is not None:
-            values = np.subtract(values, self.column(summed.minus).numbers(), dtype=float)
+            values = np.subtract(values, self.column(summed.minus).numbers(), dtype=float).round(summed.decimals)
         return (abs(values) if summed.absolute else values) - float(summed.centre)
 
     def take(self, rows: np.ndarray, count_column: str | None = None) -> "FrameRows":

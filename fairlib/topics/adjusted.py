@@ -46,7 +46,7 @@ def chapter(data: Dataset) -> list[Section]:
 
 
 def _statistic(data: Dataset) -> str:
-    return "mean" if data.target.is_amount else data.statistics[0]
+    return "mean" if data.target.is_amount and not data.predicts_amount else data.statistics[0]
 
 
 def shown_gaps(data: Dataset, attribute: str) -> pd.DataFrame:

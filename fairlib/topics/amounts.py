@@ -8,7 +8,7 @@ from fairlib.analysis.amounts import amount_bands, prediction_bands
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.errors import quoted
 from fairlib.render import charts, words
-from fairlib.render.colours import NEUTRAL, group_colours
+from fairlib.render.colours import group_colours
 from fairlib.render.hiding import blanked, hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Section
@@ -70,6 +70,6 @@ def _chart(data: Dataset, attribute: str, bands: pd.DataFrame, groups: list[str]
         own = bands[bands["group"] == group]
         traces.append(charts.dots(group, own["prediction"], rate_series(group, own, colour, words.amount), joined=True))
     ends, label = [bands["prediction"].min(), bands["prediction"].max()], "Outcome = prediction"
-    diagonal = charts.dots(label, ends, charts.Series(label, ends, NEUTRAL, notes=["", ""]), joined=True, size=1)
+    diagonal = charts.dots(label, ends, charts.Series(label, ends, charts.LINE, notes=["", ""]), joined=True, size=1)
     x = charts.Axis(f"Mean {data.decision.column}", percent=False, from_zero=False)
     return charts.Points((*traces, diagonal), x, replace(x, title=f"Mean {data.target.column}"))

@@ -40,7 +40,9 @@ def _steps(data: Dataset, attribute: str, budget: float | None = None) -> pd.Dat
 
 def cost_section(data: Dataset, attribute: str) -> Section:
     controls, reference = control_names(data, None), pay_reference(data, attribute)
-    model = group_model(data, attribute, reference, controls, not data.target.is_log, data.settings.linear)
+    model = group_model(
+        data.without_prediction(), attribute, reference, controls, not data.target.is_log, data.settings.linear
+    )
     table, whole = _steps(data, attribute), whole_cost(data, attribute)
     chart = None
     if whole > 0:

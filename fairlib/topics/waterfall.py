@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.adjusted import UNEXPLAINED
-from fairlib.analysis.controls import control_names
+from fairlib.analysis.controls import control_names, outcome_of
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.verdicts import CLEAR, UNTESTED
 from fairlib.errors import listed, quoted
@@ -85,7 +85,7 @@ def _interval(row: Any, scale: _Scale) -> str:
 
 def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> str:
     raw, left, group, reference = table.iloc[0], table.iloc[-1], words.group_name(gap), quoted(gap["reference"])
-    outcome = data.target.rule if data.target.is_amount else words.rate_phrase(data, data.statistics[0])
+    outcome = outcome_of(data).rule if data.target.is_amount else words.rate_phrase(data, data.statistics[0])
     if data.target.is_amount and scale.gap_unit:
         outcome = f"typical {outcome} (the geometric mean)"
     plain = _plain_gap(data, gap)
@@ -116,7 +116,7 @@ def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> st
 
 def _plain_gap(data: Dataset, gap: Any) -> pd.Series:
     """The same two groups with nothing held fixed."""
-    statistic = "mean" if data.target.is_amount else data.statistics[0]
+    statistic = "mean" if data.target.is_amount and not data.predicts_amount else data.statistics[0]
     gaps = group_gaps(data, {gap["attribute"]: gap["reference"]}).set_index(["attribute", "group", "rate"])
     return gaps.loc[(gap["attribute"], gap["group"], statistic)]
 

@@ -46,6 +46,12 @@ def test_errors_are_a_finding_only_where_they_differ(bias):
     assert ("The model's errors differ by sex" in headings) == bool(bias)
 
 
+def test_rounding_error_is_no_gap():
+    frame = valuations()
+    gaps = fl.group_gaps(audit(frame.assign(estimate=frame["value"] + 0.1))).set_index("rate")
+    assert gaps.loc["mean_error", "difference"] == 0
+
+
 def test_the_bands_add_up_to_each_groups_means():
     frame = valuations()
     bands = amounts.against_outcome(audit(frame), "sex").table.query("group == 'F'")
@@ -60,6 +66,15 @@ def test_one_missing_prediction_does_not_give_that_persons_amount_away():
     shown = hide(data, fl.group_rates(data))
     assert shown.loc[shown["hidden"], ["group", "rate"]].to_numpy().tolist() == [["F", "mean_prediction"]]
     assert amounts.against_outcome(data, "sex").table.query("group == 'F'")["hidden"].any()
+
+
+def test_adjusted_gaps_are_of_the_prediction_and_raises_of_the_target():
+    frame = valuations(bias=-20)
+    frame.loc[frame["sex"] == "F", ["value", "estimate"]] -= 10
+    data, means = audit(frame), frame.groupby("sex")["estimate"].mean()
+    assert fl.adjusted_gaps(data, ["site"])["raw"].item() == pytest.approx(means["F"] - means["M"])
+    alone = fl.load(frame, target="value", protected=["sex"])
+    pd.testing.assert_frame_equal(fl.pay_raises(data, ["site"]), fl.pay_raises(alone, ["site"]))
 
 
 def test_a_score_needs_no_target_but_training_does():
