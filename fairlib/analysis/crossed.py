@@ -32,7 +32,8 @@ def crossed(data: Dataset, rows: Rows, cuts: Axis) -> dict[str, Crossed]:
         ids, groups = number_groups(own, [tally.levels[:, protected.index(cut)] for cut in own])
         people = np.zeros((len(groups), *(cut.size for cut in further)))
         np.add.at(people, (ids, *tally.levels.T[len(protected) :]), tally.people)
-        found[attribute] = Crossed(groups, people[..., *(slice(cut.blank) for cut in cuts)])
+        kept = [*people.shape[:2], *(cut.blank for cut in cuts)]
+        found[attribute] = Crossed(groups, people[tuple(map(slice, kept))])
     return found
 
 

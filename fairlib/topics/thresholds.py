@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairlib.analysis.crossed import Crossed
 from fairlib.analysis.groups import SMALL_GROUP
+from fairlib.analysis.impact import FOUR_FIFTHS
 from fairlib.analysis.thresholds import by_threshold, has_threshold, meets, ratios_along, shares_along, threshold_curve
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
@@ -142,12 +143,15 @@ def _ratio(curve: _Curve) -> Section:
 def _ratio_sentence(curve: _Curve, every: pd.DataFrame, nearest: list[int]) -> str:
     now, wanted = every.iloc[curve.current], curve.data.settings.ratio_to_meet
     start = f"At your threshold of {to_label(now['threshold'])}"
+    if (curve.counts.groups.known & ~curve.groups("selection_rate") & (curve.sizes("selection_rate") > 0)).any():
+        start += ", leaving out small and hidden groups"
+    ratio = (words.ratio if wanted == FOUR_FIFTHS else words.fine)(now["impact_ratio"])
     if np.isnan(now["impact_ratio"]):
         start += ", nobody gets a favourable decision."
     elif meets(now["impact_ratio"], wanted):
-        return f"{start}, the lowest impact ratio is {words.fine(now['impact_ratio'])}, which meets {wanted:g}."
+        return f"{start}, the lowest impact ratio is {ratio}, which meets {wanted:g}."
     else:
-        start += f", the lowest impact ratio is {words.ratio(now['impact_ratio'])}, under {wanted:g}."
+        start += f", the lowest impact ratio is {ratio}, under {wanted:g}."
     if not nearest:
         return f"{start} No threshold tried meets {wanted:g}, short of treating nearly everyone alike."
     there = every.iloc[nearest[0]]

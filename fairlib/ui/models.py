@@ -6,7 +6,6 @@ import streamlit as st
 
 from fairlib.render.section import Section
 from fairlib.study.dataset import Dataset
-from fairlib.study.settings import LABELS
 from fairlib.study.suggest import suggest_prediction
 from fairlib.topics import compare, thresholds
 from fairlib.ui.roles import column_names, profile_of
@@ -25,7 +24,7 @@ def other_models(data: Dataset, attribute: str) -> list[Section]:
     if not data.settings.equal_share:
         with st.container(horizontal=True):
             for name, threshold in chosen.items():
-                if threshold != LABELS:
+                if isinstance(threshold, float):
                     with st.container(gap=None):
                         say("note", f"Threshold of {name}")
                         _threshold_box(name, threshold, list(chosen).index(name) + 1)
