@@ -114,8 +114,10 @@ def _better_on(row: Row) -> str:
 def _verdict(table: pd.DataFrame) -> str:
     current = quoted(table["model"][0])
     if "accuracy" not in table:
-        narrower = listed(table.loc[table["narrower"], "model"]) or "no other model"
-        return f"The selection gap is clearly narrower than that of {current} for {narrower}. Accuracy is not known."
+        if not table["narrower"].any():
+            return f"No other model has a clearly narrower selection gap than {current}. Accuracy is not known."
+        narrower = listed(table.loc[table["narrower"], "model"])
+        return f"The selection gap is clearly narrower for {narrower} than for {current}. Accuracy is not known."
     if not table["marked"].any():
         return (
             f"No other model is clearly better than {current} on accuracy or selection gap and no worse on the other."

@@ -51,10 +51,10 @@ class _Curve:
         free = [(self.attribute, group) not in hidden for group in self.counts.groups.labels]
         return self.counts.groups.known & free & (self.sizes(rate) >= SMALL_GROUP)
 
-    def steps(self) -> list[int]:
-        """The thresholds to show, outwards from the current one: no few people of a group lie between any two."""
+    def steps(self, groups: np.ndarray) -> list[int]:
+        """The thresholds to show, outwards from the current one: no few people of these groups lie between any two."""
         rates = [rate for rate in _RATES if rate in self.data.statistics]
-        under = np.concatenate([self.counts.behind(r)[self.groups(r)].sum(axis=1) for r in rates]).cumsum(axis=1)
+        under = np.concatenate([self.counts.behind(rate)[groups].sum(axis=1) for rate in rates]).cumsum(axis=1)
         kept = [self.current]
         for outwards, end in (
             (range(self.current - 1, -1, -1), 0),
@@ -67,10 +67,19 @@ class _Curve:
                     kept.append(last := step)
         return sorted(kept)
 
-    def few_of(self, steps: list[int], *wanted: int) -> np.ndarray:
-        """Whether each step is a row of the table for reading."""
-        spread = np.take(steps, np.linspace(0, len(steps) - 1, _TABLE_ROWS).round().astype(int))
-        return np.isin(steps, [*spread, self.current, *wanted])
+    def ratio_steps(self) -> list[int]:
+        """A ratio rests on scores alone, and where each value is a band, the score's distribution shows them all."""
+        score = self.data.decision.column
+        if len(self.data.rows.profile(score).values) <= len(self.data.cut(score, readable=True).labels):
+            return list(range(len(self.thresholds)))
+        return self.steps(self.groups("selection_rate"))
+
+    def few_of(self, table: pd.DataFrame, *wanted: int) -> pd.DataFrame:
+        """The rows of the table for reading."""
+        shown = np.unique(table["threshold"])
+        spread = shown[np.linspace(0, len(shown) - 1, _TABLE_ROWS).round().astype(int)]
+        few = table[table["threshold"].isin([*spread, *self.thresholds[[self.current, *wanted]]])]
+        return few.sort_values("threshold", kind="stable")
 
     def people(self, rate: str) -> People:
         people = replace(people_in(self.data, self.attribute, rate), rules=(), not_compared=())
@@ -85,13 +94,11 @@ class _Curve:
         along = charts.Axis(f"Threshold on {self.data.decision.column}", percent=False, from_zero=False)
         return charts.Points((*lines, marker), along, axis, line)
 
-    def notes(self, steps: list[int]) -> list[str]:
-        if len(steps) == len(self.thresholds):
-            return []
-        return [
-            f"{len(steps)} of {len(self.thresholds)} thresholds are shown. The others would single out fewer than "
-            f"{self.data.settings.min_cell} people of a group."
-        ]
+    def notes(self, shown: float) -> list[str]:
+        note = (
+            f"Thresholds that would single out fewer than {self.data.settings.min_cell} people of a group are skipped."
+        )
+        return [note] if shown < len(self.thresholds) else []
 
 
 def chapter(data: Dataset) -> list[Section]:
@@ -117,7 +124,7 @@ def _ratio(curve: _Curve) -> Section:
     lowest, share = ratios.min(axis=0), selected.events[shown].sum(axis=0) / selected.total[shown].sum(axis=0)
     meeting = np.flatnonzero(meets(lowest, wanted) & (np.minimum(share, 1 - share) >= _LEAST_DECIDED))
     nearest = meeting[np.abs(curve.thresholds[meeting] - curve.thresholds[curve.current]).argsort()[:1]].tolist()
-    steps = curve.steps()
+    steps = curve.ratio_steps()
     group = np.where(lowest < 1, curve.counts.groups.labels[shown][np.nan_to_num(ratios).argmin(axis=0)], None)
     every = pd.DataFrame({"threshold": curve.thresholds, "selected": share, "group": group, "impact_ratio": lowest})
     table = every.iloc[steps]
@@ -134,9 +141,9 @@ def _ratio(curve: _Curve) -> Section:
     notes = [
         f"A {'negative' if data.adverse else 'positive'} prediction is the favourable one. Ratios are among groups of "
         f"{SMALL_GROUP} or more, and are not tested: a threshold that meets one here may miss it on new people.",
-        *curve.notes(steps),
+        *curve.notes(len(steps)),
     ]
-    sentence, few = _ratio_sentence(curve, every, nearest), table[curve.few_of(steps, *nearest)]
+    sentence, few = _ratio_sentence(curve, every, nearest), curve.few_of(table, *nearest)
     return Section(title, sentence, table, columns, people, chart, notes, data.backwards, layout=few)
 
 
@@ -162,11 +169,11 @@ def _ratio_sentence(curve: _Curve, every: pd.DataFrame, nearest: list[int]) -> s
 
 
 def _rate(curve: _Curve, rate: str) -> Section:
-    data, shown, steps = curve.data, np.flatnonzero(curve.groups(rate)), curve.steps()
+    data, shown, own = curve.data, np.flatnonzero(curve.groups(rate)), {}
     shares, labels = shares_along(data, curve.counts, rate), curve.counts.groups.labels
-    own = {
-        labels[at]: pd.DataFrame({"threshold": curve.thresholds[steps], **shares[at, steps].describe()}) for at in shown
-    }
+    for at in shown:
+        steps = curve.steps(np.array([at]))
+        own[labels[at]] = pd.DataFrame({"threshold": curve.thresholds[steps], **shares[at, steps].describe()})
     table = pd.concat([rows.assign(group=group) for group, rows in own.items()], ignore_index=True)
     largest = np.sort(shown[np.argsort(-curve.sizes(rate)[shown], kind="stable")[: len(charts.PALETTE)]])
     drawn, lines = labels[largest].tolist(), []
@@ -184,7 +191,6 @@ def _rate(curve: _Curve, rate: str) -> Section:
         label: stacked({"": column("value", words.percent), "people": counts()}),
         "95% interval": interval(),
     }
-    few = table[np.tile(curve.few_of(steps), len(own))].sort_values("threshold", kind="stable")
     return Section(
         f"{label} at every threshold, by {curve.attribute}",
         f"{words.capitalised(RATES[rate].meaning)} in each group, wherever the score is cut.",
@@ -192,8 +198,9 @@ def _rate(curve: _Curve, rate: str) -> Section:
         columns,
         curve.people(rate),
         curve.chart(lines, charts.Axis(label)),
-        curve.notes(steps) + (["The chart shows the larger groups."] if len(drawn) < len(shown) else []),
-        layout=few,
+        curve.notes(len(table) / len(own))
+        + (["The chart shows the larger groups."] if len(drawn) < len(shown) else []),
+        layout=curve.few_of(table),
     )
 
 

@@ -89,7 +89,8 @@ def test_neighbouring_thresholds_single_nobody_out():
     frame.loc[:2, "sex"] = "X"
     for section in fairlib.sections(load(frame), "thresholds")[1:]:
         assert set(section.table["group"]) == {"F", "M"}
-        edges = [-np.inf, *section.table["threshold"].unique(), np.inf]
-        between = pd.crosstab(pd.cut(frame["old"][3:], edges, right=False), frame["sex"][3:])
-        assert len(edges) > 10
-        assert not between.isin(range(1, 5)).any(axis=None)
+        for group, rows in section.table.groupby("group"):
+            edges = [-np.inf, *rows["threshold"], np.inf]
+            between = pd.cut(frame.loc[frame["sex"] == group, "old"], edges, right=False).value_counts()
+            assert len(edges) > 10
+            assert not between.isin(range(1, 5)).any()

@@ -17,7 +17,7 @@ from fairlib.topics import report as bundle
 
 @pytest.fixture(scope="module")
 def everything():
-    return fairlib.load_example("hiring", within="job_family", lam=0.2)
+    return fairlib.load_example("hiring", within="job_family", other_models={"years_experience": 5}, lam=0.2)
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
