@@ -4,14 +4,17 @@ from typing import Any
 
 import pandas as pd
 
+from fairlib.analysis.crossed import crossed
 from fairlib.analysis.groups import SMALL_GROUP
-from fairlib.analysis.models import GAPS, candidates, compare_models, model_summary
+from fairlib.analysis.models import GAPS, candidates, compare_models, model_summary, shared_rows
 from fairlib.analysis.verdicts import CLEAR, both_large
 from fairlib.errors import listed, quoted
 from fairlib.render import charts, words
+from fairlib.render.gap_charts import against_gap
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, interval, stacked, worded
+from fairlib.render.uncompared import with_uncompared
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.topics.rates import NOTHING_TO_COMPARE
@@ -146,7 +149,7 @@ def _chart(table: pd.DataFrame) -> charts.Chart | None:
         if len(own := table[rows]):
             series = charts.Series(kind, own["accuracy"], colour, notes=own["rule"].tolist())
             traces.append(charts.dots(kind, own["selection_rate_gap"], series, size=13, labels=own["model"].tolist()))
-    return charts.scatter(traces, "Widest gap in selection rates", "Accuracy")
+    return against_gap(traces, "Widest gap in selection rates", "Accuracy")
 
 
 def _changes(data: Dataset, attribute: str, changes: pd.DataFrame) -> Section:
@@ -174,6 +177,8 @@ def _changes(data: Dataset, attribute: str, changes: pd.DataFrame) -> Section:
         )
     rules = "; ".join(model.decision.rule for model in candidates(data))
     people = _people(data).under(f"For the other models, when {rules}.")
+    shared = crossed(data, shared_rows(data, candidates(data)), (data.decision.cut,))[attribute]
+    people = with_uncompared(people, attribute, shared.groups, shared.people.sum(axis=(1, 2)))
     notes = _notes(data) + hidden_notes(data, table)
     return Section(f"Changes in the gaps by {attribute}", sentence, table, columns, people, notes=notes)
 

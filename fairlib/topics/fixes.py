@@ -8,6 +8,7 @@ import pandas as pd
 from fairlib.analysis.reweigh import reweigh
 from fairlib.errors import listed
 from fairlib.render import charts, words
+from fairlib.render.gap_charts import against_gap
 from fairlib.render.hiding import blanked, hidden_notes, hide, shows_everyone
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, Row, column, counts, interval, worded
@@ -143,7 +144,7 @@ def _chart(table: pd.DataFrame, sweep: "Sweep") -> charts.Chart:
     now = table[table["chosen"]]
     marked = charts.Series("", now["accuracy"], charts.PALETTE[5], now["accuracy_low"], now["accuracy_high"])
     traces.append(charts.dots(f"λ = {sweep.chosen:g}", now["gap"], marked, size=14))
-    return charts.scatter(
+    return against_gap(
         traces, f"{say.SCORE_LABELS[sweep.about.score]} gap by {sweep.about.attribute}", "Held-out accuracy"
     )
 

@@ -115,9 +115,18 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
     table = _hidden(data, table[table["attribute"] == attribute])
     judged = compared(table)
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
-    sentence = f"In no {quoted(split.column)} is a ratio that is shown both below 0.8 and beyond chance."
+    one = splits.each_one(data) if split.holds == "date" else quoted(split.column)
+    sentence = f"In no {one} is a ratio that is shown both below 0.8 and beyond chance."
     if len(clear):
         sentence = f"A ratio is below 0.8, with a clear difference, in {listed(clear['by'].unique())}."
+    elif judged.empty:
+        sentence = _none_to_show(data, table)
+    concealed = table.loc[table[HIDDEN] & (table["verdict"] == CLEAR), "by"].unique()
+    if len(concealed):
+        sentence += f" There is a clear difference in {listed(concealed)}, hidden to protect a smaller group."
+    notes = hidden_notes(data, table)
+    if (table[HIDDEN] & table["compared"]).any():
+        notes.append(_PUBLISH)
     columns: Columns = {
         "In": "by",
         "Group": "group",
@@ -128,11 +137,9 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
         "p, corrected": column("p_adjusted", words.p_value),
         "Evidence": "verdict",
     }
-    people = splits.with_a_value(data, _people(data, attribute), _rate(data))
-    title = f"Impact ratios by {attribute} in each {split.column}"
-    return Section(
-        title, sentence if len(judged) else undefined(data), table, columns, people, notes=hidden_notes(data, table)
-    )
+    people = splits.with_a_value(data, _people(data, attribute), attribute, _rate(data))
+    title = f"Impact ratios by {attribute} in each {splits.each_one(data)}"
+    return Section(title, sentence, table, columns, people, notes=notes)
 
 
 def below_the_line(data: Dataset, line: float) -> list[str]:
@@ -267,9 +274,7 @@ def _judged(table: pd.DataFrame) -> pd.DataFrame:
 def _headline(data: Dataset, table: pd.DataFrame) -> str:
     judged, concealed = _judged(table), words.hidden_but_clear(table)
     if judged.empty:
-        if selection(data).undefined or not (table[HIDDEN] & table["compared"]).any():
-            return undefined(data)
-        return f"No ratio can be shown without giving away the figures of a few people.{concealed}"
+        return _none_to_show(data, table) + concealed
     has_small_groups = (table["compared"] & (table["total"] < SMALL_GROUP)).any()
     among = f" among groups of {SMALL_GROUP} or more" if both_large(judged).all() and has_small_groups else ""
     if (table[HIDDEN] & table["compared"] & (table["total"] >= SMALL_GROUP)).any():
@@ -285,6 +290,12 @@ def _headline(data: Dataset, table: pd.DataFrame) -> str:
     others = f" Chance could explain {len(below) - len(clear):,} more." if len(below) > len(clear) else ""
     subject = "The lowest of them" if len(clear) > 1 else "It"
     return f"{count} below 0.8 with a clear difference. {_lowest(clear, subject)}{others}{concealed}"
+
+
+def _none_to_show(data: Dataset, table: pd.DataFrame) -> str:
+    if selection(data).undefined or not (table[HIDDEN] & table["compared"]).any():
+        return undefined(data)
+    return "No ratio can be shown without giving away the figures of a few people."
 
 
 def undefined(data: Dataset) -> str:

@@ -10,12 +10,15 @@ from fairlib.analysis.verdicts import CLEAR, both_large
 from fairlib.errors import InputError, listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
+from fairlib.render.gap_charts import POINTS
 from fairlib.render.hiding import hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, column, counts, gap_columns
+from fairlib.render.uncompared import with_uncompared
 from fairlib.stats.change import p_of_change
 from fairlib.stats.intervals import Z95
+from fairlib.stats.rates import RATES
 from fairlib.stats.significance import ALPHA, holm
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
@@ -26,7 +29,7 @@ from fairlib.topics.topic import Topic
 METHOD = (
     "Each value of the column, or each period, gets its own gap to one reference group, and p-values are corrected "
     f"across them all. Whether the gap differs between those with {SMALL_GROUP} people on each side is judged by "
-    "Cochran's Q and, for dates, also by a weighted line."
+    "Cochran's Q and, for dates, also by a weighted line, corrected for every group and rate."
 )
 _MOST_GROUPS, _MOST_VALUES = 3, 15
 
@@ -48,10 +51,21 @@ def hidden(data: Dataset, table: pd.DataFrame, rate: str | None = None, total_kn
     return hide(data, table.assign(stratum=table["by"]), rate, cut_of(data), total_known).drop(columns="stratum")
 
 
-def with_a_value(data: Dataset, people: People, rate: str) -> People:
+def each_one(data: Dataset) -> str:
+    """What one value of the split is called: the column's name, or for dates the period."""
     split = _split(data)
-    lacking = count_groups(data, split)[0].counted(rate)[:, split.blank].sum()
-    return people.without(lacking, f"with no known {quoted(split.column)}")
+    if split.holds != "date":
+        return split.column
+    first = split.labels[0]  # 2026 Q1, 2026-01 or 2026
+    return "quarter" if "Q" in first else "month" if "-" in first else "year"
+
+
+def with_a_value(data: Dataset, people: People, attribute: str, rate: str) -> People:
+    split = _split(data)
+    counts = count_groups(data, split)[list(data.attributes).index(attribute)]
+    counted = counts.counted(rate)
+    people = people.without(counted[:, split.blank].sum(), f"with no known {quoted(split.column)}")
+    return with_uncompared(people, attribute, counts.members, counted[:, : split.blank].sum(axis=1))
 
 
 def chapter(data: Dataset) -> list[Section]:
@@ -59,22 +73,29 @@ def chapter(data: Dataset) -> list[Section]:
 
 
 def _gaps(data: Dataset) -> pd.DataFrame:
-    gaps = group_gaps(data, by=_split(data).column, every=data.settings.every)
-    return gaps[gaps["rate"] == chosen_rate(data)]
+    return group_gaps(data, by=_split(data).column, every=data.settings.every)
+
+
+def _test_of(rate: str) -> str:
+    """A rate and its mirror, such as TPR and FNR, are one test."""
+    return (RATES[rate].mirror_of if rate in RATES else None) or rate
 
 
 def _changes(data: Dataset) -> pd.Series:
-    """The corrected p-value for each attribute and group, that its gap is not the same throughout."""
+    """For each attribute and group, the corrected p-value that its gap in the chosen rate is not steady."""
     gaps, split, found = _gaps(data), _split(data), {}
-    for key, own in gaps[both_large(gaps) & (gaps["high"] > gaps["low"])].groupby(["attribute", "group"]):
+    tested = both_large(gaps) & (gaps["high"] > gaps["low"]) & (gaps["rate"].map(_test_of) == gaps["rate"])
+    for key, own in gaps[tested].groupby(["rate", "attribute", "group"]):
         errors = ((own["high"] - own["low"]) / (2 * Z95)).to_numpy()
         times = own["by"].map(split.labels.index).to_numpy(float) if split.holds == "date" else None
         found[key] = p_of_change(own["difference"].to_numpy(), errors, times)
-    return pd.Series(holm(list(found.values())), pd.Index(found, tupleize_cols=False)).dropna()
+    corrected = zip(found, holm(list(found.values())), strict=True)
+    chosen = {key[1:]: p for key, p in corrected if key[0] == _test_of(chosen_rate(data))}
+    return pd.Series(list(chosen.values()), pd.Index(chosen, tupleize_cols=False), float).dropna()
 
 
 def gaps_by(data: Dataset, attribute: str) -> Section:
-    rate, split = chosen_rate(data), _split(data)
+    rate = chosen_rate(data)
     gaps = hidden(data, part(_gaps(data), attribute, rate))
     write = words.value_format(rate)
     columns: Columns = {
@@ -86,8 +107,8 @@ def gaps_by(data: Dataset, attribute: str) -> Section:
         "Reference's figure": column("reference_value", write),
         **{name: how for name, how in gap_columns(rate).items() if name not in ("Odds ratio", "Standardised")},
     }
-    people = with_a_value(data, people_in(data, attribute, rate), rate)
-    title = f"{words.rate_label(rate)} gaps by {attribute} in each {split.column}"
+    people = with_a_value(data, people_in(data, attribute, rate), attribute, rate)
+    title = f"{words.rate_label(rate)} gaps by {attribute} in each {each_one(data)}"
     chart, notes = _chart(data, gaps.dropna(subset="difference"))
     return Section(title, _sentence(data, gaps), gaps, columns, people, chart, notes + hidden_notes(data, gaps))
 
@@ -105,7 +126,9 @@ def _sentence(data: Dataset, gaps: pd.DataFrame) -> str:
         evidence = f"beyond chance (corrected {words.p_is(changes[group])})"
         told = f"For {attribute} {quoted(group)}, the {gap} has {way} {evidence}."
     else:
-        told = f"No {gap} has clearly {way}: chance could explain what differs."
+        untested = not both_large(gaps).all()
+        among = f", where there are {SMALL_GROUP} or more people on each side" if untested else ""
+        told = f"No {gap} has clearly {way}{among}: chance could explain what differs."
     clear = gaps[gaps["verdict"] == CLEAR]
     if clear.empty:
         return f"{told} No single one shows a clear gap."
@@ -114,9 +137,9 @@ def _sentence(data: Dataset, gaps: pd.DataFrame) -> str:
     if shown.empty:
         return told
     widest = shown.loc[shown["difference"].abs().idxmax()]
-    return (
-        f"{told} The widest is in {quoted(widest['by'])}, where {quoted(widest['group'])} is {words.gap_size(widest)}."
-    )
+    which = "of these that is shown" if len(shown) < len(clear) else "of these"
+    where = f"{quoted(widest['by'])}, where {quoted(widest['group'])} is {words.gap_size(widest)}"
+    return f"{told} The widest {which} is in {where}."
 
 
 def _chart(data: Dataset, gaps: pd.DataFrame) -> tuple[charts.Chart | None, list[str]]:
@@ -130,8 +153,10 @@ def _chart(data: Dataset, gaps: pd.DataFrame) -> tuple[charts.Chart | None, list
     for group, colour in zip(groups, group_colours(data, gaps["attribute"].iloc[0], groups, True), strict=True):
         own = gaps[gaps["group"] == group].set_index("by").reindex(values)
         notes = [f"{write(row.difference)}{unit}\nratio {words.ratio(row.ratio)}" for row in own.itertuples()]
-        series.append(charts.Series(group, own["difference"], colour, own["low"], own["high"], notes))
-    axis = charts.Axis(f"{listed(groups)} minus {quoted(gaps['reference'].iloc[0])}", percent=bool(unit))
+        drawn = own[["difference", "low", "high"]] * (POINTS if unit else 1)
+        series.append(charts.Series(group, drawn["difference"], colour, drawn["low"], drawn["high"], notes))
+    title = f"{listed(groups)} minus {quoted(gaps['reference'].iloc[0])}"
+    axis = charts.Axis(f"{title}, in points" if unit else title, percent=False)
     no_gap = charts.Reference(0, "No gap")
     chart: charts.Chart = charts.Bars(tuple(values), tuple(series), axis, no_gap)
     if split.holds == "date":

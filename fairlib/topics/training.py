@@ -9,6 +9,7 @@ from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.errors import listed
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
+from fairlib.render.gap_charts import against_gap
 from fairlib.render.hiding import hidden_notes
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
@@ -62,7 +63,7 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
     ]
     every = charts.Series("", table["accuracy"], charts.PALETTE[0], notes=hover)
     marked = charts.Series("", now["accuracy"], charts.PALETTE[5], now["accuracy_low"], now["accuracy_high"])
-    chart = charts.scatter(
+    chart = against_gap(
         [
             charts.dots("One model for each λ", table["gap"], every, joined=True, size=6),
             charts.dots(f"λ = {sweep.chosen:g}", now["gap"], marked, size=14),
