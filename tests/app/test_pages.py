@@ -72,30 +72,48 @@ def test_an_example_gives_findings_in_one_click_and_every_page_works(visitor, ti
 
 # Why a page has no result for an awkward table. Every other page must have one.
 NO_RESULT = {
-    "one row": {"strata": "Choose a column", "training": "at least 50 people"},
+    "one row": {"strata": "no two groups", "training": "at least 50 people"},
     "two rows": {"strata": "Choose a column", "proxies": "no other columns", "training": "No column is left"},
     "one group": {"strata": "no two groups", "training": "fewer than two groups"},
-    "no known group": {"strata": "no two groups", "training": "fewer than two groups"},
+    "no known group": {"adjusted": "unknown “g”", "strata": "no two groups", "training": "fewer than two groups"},
     "constant target": {"training": "5 people with each outcome"},
     "no positives": {"training": "5 people with each outcome"},
-    "blank columns": {"strata": "Choose a column"},
+    "blank columns": {"adjusted": "with no “job”", "strata": "blank or unknown in every row"},
     "no features": {"strata": "Choose a column", "proxies": "no other columns", "training": "No column is left"},
-    "constant pay": {"training": "needs a yes-or-no target"},
-    "pay with infinities": {"training": "needs a yes-or-no target"},
+    "constant pay": {"training": "A cutoff makes it one"},
+    "pay with infinities": {"training": "A cutoff makes it one"},
 }
+
+
+def assert_result_or_reason(text, reason, page):
+    assert not re.search(r"\b(nan|inf)\b", text), page
+    if reason:
+        assert reason in text, page
+    else:
+        assert re.search('class="(lead|answer)"', text) and 'class="error"' not in text, page
 
 
 @pytest.mark.parametrize("name", awkward())
 def test_an_awkward_table_gives_a_result_or_the_reason_for_none_on_every_page(visitor, name):
     visitor.upload(awkward()[name]).set("selectbox", "Target", "y").set("multiselect", "Protected columns", ["g"])
-    reasons = {"model": "Choose the column"} | NO_RESULT.get(name, {})
+    reasons = {"model": "Choose the column", "pay": None if "pay" in name else "needs pay as the target"}
+    reasons |= NO_RESULT.get(name, {})
     for key in TOPIC_PAGES:
-        text = visitor.visit(key).text
-        assert not re.search(r"\b(nan|inf)\b", text), key
-        if key in reasons:
-            assert reasons[key] in text, key
-        else:
-            assert re.search('class="(lead|answer)"', text) and 'class="error"' not in text, key
+        visitor.visit(key)
+        if key == "strata":
+            assert "Choose what may rightly" in visitor.set("segmented_control", "Show", "Explain the gap").text
+            offered = [column for column in ("job", "skill") if column in visitor.space.data.columns]
+            if offered:
+                visitor.set("multiselect", "Hold these fixed", offered)
+                assert_result_or_reason(visitor.text, reasons.get("adjusted"), "adjusted")
+            visitor.set("segmented_control", "Show", "Within each job or department")
+            if offered:
+                visitor.set("selectbox", "Compare within", offered[0])
+        assert_result_or_reason(visitor.text, reasons.get(key), key)
+    if "adjusted" in reasons:  # the report refuses the same choices, until they are taken back
+        visitor.visit("report").widget("button", "Build the report").click().run()
+        assert 'class="error"' in visitor.text
+        visitor.space.choose(controls=(), within=None)
     visitor.visit("report").widget("button", "Build the report").click().run()
     assert 'class="error"' not in visitor.text
     assert "Group rates" in visitor.space.report["report.html"].decode()
