@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-PEOPLE = "people"
+PEOPLE, WEIGHT = "people", "w"
 
 
 def powers(y: Any | None, x: Any | None) -> dict[str, Any]:
@@ -22,9 +22,16 @@ def powers(y: Any | None, x: Any | None) -> dict[str, Any]:
     return terms
 
 
+def weighted(terms: dict[str, Any], weight: Any) -> dict[str, Any]:
+    """The terms times a survey weight, with the weight itself and what a linearised variance needs."""
+    terms = {name: term * weight for name, term in terms.items()}
+    again = {f"w{name}": terms[name] * weight for name in ("y", "yy") if name in terms}
+    return {WEIGHT: weight, "ww": weight * weight, **terms, **again}
+
+
 @dataclass(frozen=True)
 class Sums:
-    """Arrays of one shape: the people, and the sums of any `powers`."""
+    """Arrays of one shape: the people, and the sums of any `powers`, which may be `weighted`."""
 
     terms: Mapping[str, np.ndarray]
 
@@ -38,12 +45,21 @@ class Sums:
     def people(self) -> np.ndarray:
         return self.terms[PEOPLE]
 
+    @property
+    def weight(self) -> np.ndarray:
+        return self.terms.get(WEIGHT, self.people)
+
+    def scaled(self, factor: np.ndarray | float) -> "Sums":
+        """As if there were `factor` people for each unit of weight."""
+        terms = {name: values * factor for name, values in self.terms.items() if not name.startswith(WEIGHT)}
+        return Sums(terms | {PEOPLE: self.weight * factor})
+
     def map(self, change: Callable[[np.ndarray], np.ndarray]) -> "Sums":
         return Sums({name: change(values) for name, values in self.terms.items()})
 
     def capped(self, above: np.ndarray, cap: float) -> "Sums":
         """The sums, had everyone in the cells `above` the cap had that amount."""
-        at_cap = {"y": self.people * cap, "yy": self.people * cap**2, "yyy": self.people * cap**3}
+        at_cap = {"y": self.weight * cap, "yy": self.weight * cap**2, "yyy": self.weight * cap**3}
         if "x" in self:
             at_cap["xy"] = self["x"] * cap
         return Sums({**self.terms, **{name: np.where(above, sums, self[name]) for name, sums in at_cap.items()}})

@@ -16,6 +16,7 @@ from fairlib.study.notes import Note
 from fairlib.study.people import People
 from fairlib.study.role_notes import absent_notes, backwards, role_notes
 from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, reads_as_harm, target_outcome
+from fairlib.study.sampling import Sampling, design_columns, design_steps
 from fairlib.study.settings import NO_PREDICTION, Kind, Settings
 from fairlib.study.source import Source
 from fairlib.table.cache import cached
@@ -53,6 +54,12 @@ class Dataset:
         self._filtered: list[Step] = []
 
         self.target, self.prediction = _outcomes(whole, settings)
+        self.sampling: Sampling | None = None
+        if design_columns(settings):
+            for reason, cut, levels in design_steps(whole, settings):
+                self._keep(reason, cut, levels)
+            self.sampling = Sampling(self.rows, settings.weight, settings.survey_strata, settings.cluster)
+            self.sampling.check()
         for name, wanted in settings.filters.items():
             for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
                 self._keep(reason, cut, levels)
@@ -135,6 +142,8 @@ class Dataset:
             people = people.without(lacking, f"with no {quoted(outcome.column)}")
         if self.prediction in outcomes and not self.predicts_amount:
             people = people.under(f"A prediction is positive when {self.decision.rule}.", self.decision.rule)
+        if self.sampling:
+            people = people.under(self.sampling.rule, "weighted" if self.sampling.weight else "")
         return people.named(self._filter_name)
 
     @property
@@ -207,6 +216,7 @@ class Dataset:
             *(Note("choice", (), text) for text in about_roles),
             *(Note("choice", (name,), text) for name, text in absent_notes(self._whole, self.settings)),
             *self._lost_references(),
+            *([Note("choice", (), self.sampling.lonely_note)] if self.sampling and self.sampling.lonely_note else []),
             *(Note("reading", self.source.quoted_in.get(text, ()), text) for text in self.source.notes),
             *(Note("reading", (profile.name,), merge_note(profile.name, profile.merged)) for profile in merged),
         ]
@@ -230,7 +240,7 @@ class Dataset:
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         """The kind of each column that is not ignored, the target and protected columns first."""
-        skipped = {*self.settings.ignore, self.settings.count, *self.roles}
+        skipped = {*self.settings.ignore, self.settings.count, *design_columns(self.settings), *self.roles}
         names = [*self.roles, *(name for name in self.rows.names if name not in skipped)]
         kinds = self.source.detected_kinds(names, self._whole)
         for name in names:
@@ -319,11 +329,18 @@ def _check_roles(settings: Settings) -> None:
         raise InputError("Choose at least one protected column, such as sex, race or age.")
     if settings.threshold is not None and settings.prediction is None:
         raise InputError("A threshold needs a prediction column. Choose one, or set a cutoff on the target instead.")
+    if settings.count and design_columns(settings):
+        raise InputError(
+            "A count says that a row is several real people, so it cannot go with a weight, survey strata or a "
+            "cluster. Remove the count, or those."
+        )
     role_of: dict[str, str] = {}
     roles: dict[str, Sequence[str | None]] = {
         "the target": [settings.target],
         "the prediction": [settings.prediction],
         "the count": [settings.count],
+        "the weight": [settings.weight],
+        "the cluster": [settings.cluster],
         "protected": settings.protected,
         "ignored": settings.ignore,
     }

@@ -83,6 +83,9 @@ class Settings(ReadOptions):
     )
     count: Label | None = choice(None, "The column that says how many people a row stands for", TABLE, names="column")
     same_amount: bool = choice(False, "With a count: all in a row have that amount, which is no average", TABLE)
+    weight: Label | None = choice(None, "The column of survey weights", TABLE, names="column")
+    survey_strata: Label | None = choice(None, "The column of a survey's strata", TABLE, names="column")
+    cluster: Label | None = choice(None, "The column of sampling units, or of IDs that repeat", TABLE, names="column")
     ignore: Labels = choice((), "A column to leave out of every analysis", TABLE, names="columns")
     bands: dict[Label, Edges] = choice(
         {}, "Where the bands of a number or date start", TABLE, names="keys", form="COLUMN=40,65"

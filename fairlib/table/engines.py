@@ -14,16 +14,18 @@ import numpy as np
 import pandas as pd
 
 from fairlib.errors import InputError, quoted
-from fairlib.stats.sums import PEOPLE, powers
+from fairlib.stats.sums import PEOPLE, WEIGHT, powers, weighted
 from fairlib.table.cache import cached
 from fairlib.table.columns import Column, Profile
 from fairlib.table.cuts import Cut, between
 from fairlib.table.labels import distinct_names, to_label
-from fairlib.table.rows import Axis, FrameRows, Rows, Summed, Tally
+from fairlib.table.limits import check_limit
+from fairlib.table.rows import Axis, FrameRows, Rows, Summed, Tally, Weighing
 
 SAMPLE_ROWS = 250_000
 _HEAD_ROWS = 100_000
 _MOST_LISTED_VALUES = 500_000
+_MOST_CLUSTERS = 2_000_000
 _PEOPLE = "fairlib_people"
 
 
@@ -183,22 +185,35 @@ class EngineRows(Rows):
         values = self._values(name)
         return (self.at_hand() if values is None else FrameRows.of(values, _PEOPLE)).profile(name)
 
-    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally:
-        if y and not all(self._schema[name].is_numeric() for name in y.columns):  # numbers stored as text
-            grouped = self._grouped(cuts, by_value=[name for summed in (y, x) if summed for name in summed.columns])
-            return FrameRows.of(grouped, _PEOPLE).tally(cuts, y, x)
+    @cached
+    def _check_clusters(self, name: str) -> bool:
+        found = len(self._group({name: self._value(name)}, most=_MOST_CLUSTERS + 1))
+        check_limit(found, _MOST_CLUSTERS, "clusters on an engine", f"Use a sample of the clusters in {quoted(name)}.")
+        return True
+
+    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None, by: Weighing | None) -> Tally:
+        weight, cluster = by or Weighing()
+        apart = [cluster] if cluster and self._check_clusters(cluster) else []
+        numbers = [*(y.columns if y else ()), *([weight] if weight else ())]
+        if not all(self._schema[name].is_numeric() for name in numbers):  # numbers stored as text
+            grouped = self._grouped(cuts, by_value=[*numbers, *(x.columns if x else ()), *apart])
+            return FrameRows.of(grouped, _PEOPLE).tally(cuts, y, x, by)
         x_in_engine = x if x and self._schema[x.column].is_numeric() else None
         terms = powers(y and self._offsets(y), x_in_engine and self._offsets(x_in_engine))
-        grouped = self._grouped(cuts, list(terms.values()), [x.column] if x and not x_in_engine else [])
+        if weight:
+            terms = weighted(terms, self._value(weight).cast(nw.Float64))
+        grouped = self._grouped(cuts, list(terms.values()), [*([x.column] if x and not x_in_engine else []), *apart])
         rows = FrameRows.of(grouped, _PEOPLE)
         stored = (_PEOPLE, *_numbered(len(terms), "fairlib_sum"))
         amounts = {name: grouped[own].to_numpy(float) for name, own in zip((PEOPLE, *terms), stored, strict=True)}
         if x and not x_in_engine:  # dates or text, each value of which now has rows of its own
             offsets = rows.offsets(x)
-            amounts |= {name: amounts[PEOPLE] * term for name, term in powers(None, offsets).items()}
+            amounts |= {
+                name: amounts.get(WEIGHT, amounts[PEOPLE]) * term for name, term in powers(None, offsets).items()
+            }
             if y:
                 amounts["xy"] = amounts["y"] * offsets
-        return rows.add_up(cuts, amounts)
+        return rows.add_up(cuts, amounts, cluster)
 
     def _offsets(self, summed: Summed) -> nw.Expr:
         values = self._value(summed.column).cast(nw.Float64)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairlib.errors import InputError, quoted
-from fairlib.stats.sums import PEOPLE, Sums, powers
+from fairlib.stats.sums import PEOPLE, Sums, powers, weighted
 from fairlib.table.cache import Cache, cached
 from fairlib.table.columns import Column, Holds, Profile
 from fairlib.table.cuts import Cut
@@ -56,12 +56,20 @@ class Summed(NamedTuple):
         return [self.column] if self.minus is None else [self.column, self.minus]
 
 
+class Weighing(NamedTuple):
+    """A survey weight to sum by, and a column whose clusters are summed apart."""
+
+    weight: str | None = None
+    cluster: str | None = None
+
+
 @dataclass(frozen=True)
 class Tally:
     """The combinations of levels that occur, and for each its people and other sums."""
 
     levels: np.ndarray
     sums: Sums
+    clusters: np.ndarray | None = None  # where they are summed apart, a combination has an entry for each
 
     @property
     def people(self) -> np.ndarray:
@@ -92,9 +100,9 @@ class Rows(ABC):
         return [self.profile(name) for name in names]
 
     @cached
-    def tally(self, cuts: Axis, y: Summed | None = None, x: Summed | None = None) -> Tally:
+    def tally(self, cuts: Axis, y: Summed | None = None, x: Summed | None = None, by: Weighing | None = None) -> Tally:
         """Count people by these cuts, and sum the powers of an amount `y` and of a number `x` that may explain it."""
-        return self._tally(cuts, y, x)
+        return self._tally(cuts, y, x, by)
 
     @cached
     def where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows":
@@ -149,7 +157,7 @@ class Rows(ABC):
     @abstractmethod
     def _profile(self, name: str) -> Profile: ...
     @abstractmethod
-    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally: ...
+    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None, by: Weighing | None) -> Tally: ...
     @abstractmethod
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows": ...
     @abstractmethod
@@ -195,6 +203,11 @@ class FrameRows(Rows):
         if len(axis) == 1:
             return axis[0].apply(self.column(axis[0].column))
         return self._combine([(cut,) for cut in axis])
+
+    @cached
+    def distinct(self, name: str) -> np.ndarray:
+        """A number from 0 for each row's value, with no labels made."""
+        return pd.factorize(self.column(name).data, use_na_sentinel=False)[0]
 
     def offsets(self, summed: Summed) -> np.ndarray:
         values = self.column(summed.column).numbers(summed.holds)
@@ -243,25 +256,34 @@ class FrameRows(Rows):
 
         return from_axis
 
-    def add_up(self, cuts: Axis, amounts: Mapping[str, np.ndarray | None]) -> Tally:
-        """Total each amount (None counts rows) over the combinations of levels that occur."""
-        dense = axis_size(cuts) <= _LARGEST_DENSE_TABLE
+    def add_up(self, cuts: Axis, amounts: Mapping[str, np.ndarray | None], cluster: str | None = None) -> Tally:
+        """Total each amount (None counts rows) over the combinations of levels that occur, in each cluster."""
+        clusters = None if cluster is None else self.distinct(cluster)
+        sizes = [cut.size for cut in cuts]
+        cells = math.prod(sizes) * (1 if clusters is None else int(clusters.max(initial=0)) + 1)
+        dense = cells <= _LARGEST_DENSE_TABLE
         if dense:
             keys = self._combine([(cut,) for cut in cuts])
+            keys = keys if clusters is None else clusters * math.prod(sizes) + keys
+            keys = keys.astype(np.intp, copy=False)  # once, and not for each amount
         else:
-            keys = np.zeros(self.length, np.int64)
+            keys = np.zeros(self.length, np.int64) if clusters is None else clusters
             for cut in cuts:
                 keys = pd.factorize(keys * cut.size + self.codes(cut))[0]
         sums = Sums({name: np.bincount(keys, amount).astype(float) for name, amount in amounts.items()})
         present = np.flatnonzero(sums.people)
         if dense:
-            levels = np.unravel_index(present, [cut.size for cut in cuts]) if cuts else ()
+            in_cluster, within = np.divmod(present, math.prod(sizes))
+            levels = np.unravel_index(within, sizes) if cuts else ()
         else:
             example = np.zeros(len(sums.people), np.intp)
             example[keys] = np.arange(self.length)
             levels = tuple(self.codes(cut)[example[present]] for cut in cuts)
+            in_cluster = present if clusters is None else clusters[example[present]]
         return Tally(
-            np.array(levels, np.intp).reshape(len(cuts), len(present)).T, sums.map(lambda values: values[present])
+            np.array(levels, np.intp).reshape(len(cuts), len(present)).T,
+            sums.map(lambda values: values[present]),
+            None if clusters is None else in_cluster,
         )
 
     def _combine(self, axes: Sequence[Axis]) -> np.ndarray:
@@ -274,11 +296,13 @@ class FrameRows(Rows):
     def _profile(self, name: str) -> Profile:
         return self.column(name).profile(self.weights)
 
-    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None) -> Tally:
+    def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None, by: Weighing | None) -> Tally:
         terms = powers(y and self.offsets(y), x and self.offsets(x))
+        if by and by.weight:
+            terms = weighted(terms, self.column(by.weight).numbers().astype(float, copy=False))
         if self.weights is not None:
             terms = {name: term * self.weights for name, term in terms.items()}
-        return self.add_up(cuts, {PEOPLE: self.weights, **terms})
+        return self.add_up(cuts, {PEOPLE: self.weights, **terms}, by.cluster if by else None)
 
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "FrameRows":
         return self.take(np.flatnonzero(np.isin(self.codes(cut), levels)), self.count_column)
