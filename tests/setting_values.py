@@ -36,6 +36,7 @@ TYPED = {
     "weight": ("--weight n", "n"),
     "survey_strata": ("--survey-strata club", "club"),
     "cluster": ("--cluster age", "age"),
+    "not_weights": ("--not-weights n", ["n"]),
     "ignore": ("--ignore club", ["club"]),
     "bands": ("--bands age=40,55", {"age": [40, 55]}),
     "merge": ("--merge race=Asian=Black", {"race": {"Asian": "Black"}}),

@@ -5,7 +5,7 @@ from itertools import product
 import pandas as pd
 
 from fairlib.analysis.groups import count_groups, outcomes_of
-from fairlib.errors import listed
+from fairlib.errors import listed, quoted
 from fairlib.render import words
 from fairlib.study.dataset import Dataset
 from fairlib.study.kinds import UNANALYSED
@@ -59,10 +59,17 @@ def choice_lines(data: Dataset) -> dict[str, str]:
     }
     if data.people < data.trail[0].people:
         lines["Table"] += f" of {words.count(data.trail[0].people)}"
+    lines |= _design_lines(data)
     if not data.has_target:
         del lines["Outcome"]
         return lines | {"Prediction": f"{data.decision.rule}, which {effect} the person"}
     return lines | ({"Prediction": data.prediction.rule} if data.prediction else {})
+
+
+def _design_lines(data: Dataset) -> dict[str, str]:
+    settings = data.settings
+    columns = {"Weight": settings.weight, "Survey strata": settings.survey_strata, "Cluster": settings.cluster}
+    return {role: quoted(name) for role, name in columns.items() if name}
 
 
 def trail_line(data: Dataset) -> str:

@@ -98,10 +98,15 @@ def _number(name: str, write: words.Format | None = None) -> Callable[[Row], flo
     return lambda row: None if pd.isna(row[name]) else float(f"{scale * row[name]:.{_SIGNIFICANT_DIGITS}g}")
 
 
-def rate_columns(rate: str) -> Columns:
-    write = words.value_format(rate)
-    people = {"People": column("total", words.count)} if write is words.amount else {"People": counts()}
-    return people | {words.rate_label(rate): column("value", write), "95% interval": interval(write)}
+def rate_columns(rate: str, weighted: bool = False) -> Columns:
+    write, label = words.value_format(rate), words.rate_label(rate)
+    return {
+        "People in the table" if weighted else "People": column("total", words.count)
+        if write is words.amount
+        else counts(),
+        f"{label}, weighted" if weighted else label: column("value", write),
+        "95% interval": interval(write),
+    }
 
 
 def gap_columns(rate: str) -> Columns:

@@ -92,6 +92,11 @@ def of(events: float, total: float) -> str:
     return people(total) if math.isnan(events) else f"{count(events)} of {count(total)}"
 
 
+def of_rows(data: Dataset, events: float, total: float) -> str:
+    """The counts beside a figure. A weighted share is not one divided by the other."""
+    return f"{of(events, total)} in the table" if data.settings.weight else of(events, total)
+
+
 def people(number: float) -> str:
     return "1 person" if round(number) == 1 else f"{count(number)} people"
 
@@ -143,11 +148,13 @@ def gap_headline(data: Dataset, gap: Any) -> str:
 
 
 def gap_sentence(data: Dataset, gap: Any) -> str:
-    write = value_format(gap["rate"])
+    write, phrase = value_format(gap["rate"]), rate_phrase(data, gap["rate"])
+    opening = f"Weighted, {phrase}" if data.settings.weight else capitalised(phrase)
     return (
-        f"{capitalised(rate_phrase(data, gap['rate']))} is {write(gap['value'])} for {group_name(gap)} "
-        f"({of(gap['events'], gap['total'])}) against {write(gap['reference_value'])} for {quoted(gap['reference'])} "
-        f"({of(gap['reference_events'], gap['reference_total'])}): {gap_size(gap)}."
+        f"{opening} is {write(gap['value'])} for {group_name(gap)} "
+        f"({of_rows(data, gap['events'], gap['total'])}) against {write(gap['reference_value'])} "
+        f"for {quoted(gap['reference'])} "
+        f"({of_rows(data, gap['reference_events'], gap['reference_total'])}): {gap_size(gap)}."
     )
 
 

@@ -7,6 +7,7 @@ from fairlib.errors import InputError, listed
 from fairlib.io.options import ReadOptions
 from fairlib.study.dataset import Dataset
 from fairlib.study.kinds import can_be
+from fairlib.study.sampling import design_columns
 from fairlib.study.settings import NO_PREDICTION, Settings
 from fairlib.study.source import Source
 from fairlib.study.suggest import suggest_roles
@@ -63,13 +64,14 @@ def without_stale(source: Source, settings: Settings) -> Settings:
     referred = {*settings.reference, *settings.impact_reference} & data.attributes.keys()
     present = {attribute: data.headcounts(attribute) for attribute in referred}
     outcomes = (settings.target, settings.prediction)
+    unanalysed = (settings.count, *design_columns(settings), *settings.ignore)
     has_rate = len(data.statistics) > 1 and settings.rate in data.statistics
     return settings.replace(
         reference={name: group for name, group in settings.reference.items() if group in present.get(name, ())},
         within=settings.within
         if settings.within and settings.within not in outcomes and settings.within in data.columns
         else None,
-        controls=[name for name in settings.controls if name not in (*outcomes, settings.count, *settings.ignore)],
+        controls=[name for name in settings.controls if name not in (*outcomes, *unanalysed)],
         by=settings.by if settings.by in data.columns and settings.by not in outcomes else None,
         across=settings.across if settings.across in data.groups else None,
         impact_reference={
@@ -78,7 +80,5 @@ def without_stale(source: Source, settings: Settings) -> Settings:
         compare={name: switches for name, switches in settings.compare.items() if name in data.groups},
         impact_of=settings.impact_of if settings.prediction or settings.cutoff is not None else None,
         rate=settings.rate if has_rate else None,
-        features=[
-            name for name in settings.features if name not in (settings.target, settings.count, *settings.ignore)
-        ],
+        features=[name for name in settings.features if name not in (settings.target, *unanalysed)],
     )

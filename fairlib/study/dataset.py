@@ -13,12 +13,14 @@ from fairlib.study.filters import filter_steps
 from fairlib.study.grouping import group_cut, with_hispanic
 from fairlib.study.kinds import MOST_LABELS, UNANALYSED, analysis_cut, check_kind
 from fairlib.study.notes import Note
+from fairlib.study.offers import offer_notes, unused_weights
 from fairlib.study.people import People
 from fairlib.study.role_notes import absent_notes, backwards, role_notes
 from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, reads_as_harm, target_outcome
 from fairlib.study.sampling import Sampling, design_columns, design_steps
 from fairlib.study.settings import NO_PREDICTION, Kind, Settings
 from fairlib.study.source import Source
+from fairlib.study.weight_like import check_count
 from fairlib.table.cache import cached
 from fairlib.table.columns import write_number
 from fairlib.table.cuts import Cut
@@ -47,6 +49,7 @@ class Dataset:
         self.source = source
         self.settings = settings = _with_real_names(settings, source.rows.names)
         _check_roles(settings)
+        check_count(settings)
         whole = source.rows if settings.count is None else source.rows.counted_by(settings.count)
         if not whole.people:
             raise InputError("The table has no rows of data. Check the file, its header row and any count column.")
@@ -213,6 +216,7 @@ class Dataset:
         merged = (profile for profile in self._whole.profiles(self.roles) if profile.merged)
         return [
             *([Note("warning", (), self.backwards)] if self.backwards else []),
+            *offer_notes(self.source, self.settings),
             *(Note("choice", (), text) for text in about_roles),
             *(Note("choice", (name,), text) for name, text in absent_notes(self._whole, self.settings)),
             *self._lost_references(),
@@ -258,12 +262,19 @@ class Dataset:
 
     @cached_property
     def features(self) -> list[str]:
-        return [name for name in self.columns if name not in (*self.roles, *self.settings.other_models)]
+        others = {*self.roles, *self.settings.other_models, *self._unused_weights}
+        return [name for name in self.columns if name not in others]
+
+    @cached_property
+    def _unused_weights(self) -> list[str]:
+        free = self.kinds.keys() - set(self.roles)
+        return [name for name in unused_weights(self.source, self.settings) if name in free]
 
     @cached_property
     def withheld(self) -> dict[str, str]:
         """The columns that are no features of a model unless the user adds them, each with the reason."""
-        return withheld(self.rows, self.kinds, self.groups, self.features, self.settings)
+        weights = dict.fromkeys(self._unused_weights, "looks like a survey weight")
+        return weights | withheld(self.rows, self.kinds, self.groups, self.features, self.settings)
 
     @property
     def training_features(self) -> list[str]:

@@ -6,6 +6,6 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Note:
-    kind: Literal["warning", "choice", "reading"]
+    kind: Literal["warning", "offer", "choice", "reading"]
     columns: tuple[str, ...]  # those whose values the text quotes; a report has it only if all of them are analysed
     text: str

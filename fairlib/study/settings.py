@@ -86,6 +86,9 @@ class Settings(ReadOptions):
     weight: Label | None = choice(None, "The column of survey weights", TABLE, names="column")
     survey_strata: Label | None = choice(None, "The column of a survey's strata", TABLE, names="column")
     cluster: Label | None = choice(None, "The column of sampling units, or of IDs that repeat", TABLE, names="column")
+    not_weights: Labels = choice(
+        (), "A column that only looks like a survey weight, and may be a feature or the count", TABLE, names="columns"
+    )
     ignore: Labels = choice((), "A column to leave out of every analysis", TABLE, names="columns")
     bands: dict[Label, Edges] = choice(
         {}, "Where the bands of a number or date start", TABLE, names="keys", form="COLUMN=40,65"
@@ -234,9 +237,15 @@ class Settings(ReadOptions):
 
 
 def _from_version_1(settings: S) -> S:
-    """Version 1 read a workbook's 45% as 0.45, and with no sheet named it read the first. It fixed no share."""
+    """Version 1 read a workbook's 45% as 0.45, and with no sheet named it read the first. It fixed no share.
+
+    It took any column of whole numbers for a count.
+    """
     roles = [name for name in (settings.target, *settings.protected) if name]
-    return settings.replace(percent_as_fraction=True, select=LIKELY, sheet_columns=() if settings.sheet else roles)
+    counts = [settings.count] if settings.count else []
+    return settings.replace(
+        percent_as_fraction=True, select=LIKELY, not_weights=counts, sheet_columns=() if settings.sheet else roles
+    )
 
 
 NO_PREDICTION: Mapping[str, Any] = {

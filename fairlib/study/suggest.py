@@ -7,6 +7,7 @@ from fairlib.study.grouping import AGE_WORDS, MOST_NUMERIC_GROUPS, RACE_WORDS
 from fairlib.study.kinds import UNANALYSED
 from fairlib.study.roles import BENEFITS, HARMS, PAIRS, known_pair, reads_as_harm
 from fairlib.study.source import Source
+from fairlib.study.weight_like import weight_like
 from fairlib.table.columns import Profile
 from fairlib.table.labels import fold, name_words
 
@@ -52,7 +53,8 @@ def suggest_roles(source: Source) -> dict[str, Any]:
     rows = source.rows
     kinds = source.detected_kinds(rows.names, rows)
     names = [name for name, kind in kinds.items() if kind not in UNANALYSED or fold(name) in _COUNTS]
-    names = [name for name in names if name not in source.unreadable]
+    skipped = {*source.unreadable, *weight_like(source)}
+    names = [name for name in names if name not in skipped]
     profiles = [profile for profile in rows.at_hand().profiles(names) if len(profile.values) + bool(profile.blanks) > 1]
     usable = [profile for profile in profiles if kinds[profile.name] not in UNANALYSED]
     protected = _protected(usable)

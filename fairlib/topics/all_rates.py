@@ -37,9 +37,10 @@ def all_rates(data: Dataset, attribute: str) -> Section:
                 "95% interval": interval(prefix=f"{name}_"),
             }
         )
+    parts = "the weighted rate, the counts in the table" if data.settings.weight else "the rate, its counts"
     sentence = (
         f"A prediction is right when it matches whether {data.target.rule}. "
-        "Each cell gives the rate, its counts and its 95% interval."
+        f"Each cell gives {parts} and its 95% interval."
     )
     title, people, notes = f"All rates by {attribute}", people_of_a_model(data, attribute), hidden_notes(data, rates)
     return Section(title, sentence, rates, columns, people, None, notes, data.backwards, layout=side_by_side)

@@ -53,9 +53,10 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     overall = count_groups(data)[0].overall().estimate(rate)
     everyone = (overall.value[0], f"Everyone: {write(overall.value[0])}")
     charted, notes = fold_small(rates)
+    weighted = data.settings.weight is not None
     chart = charts.bars(
         charted["group"].tolist(),
-        [rate_series(label, charted, group_colours(data, attribute, charted["group"].tolist()), write)],
+        [rate_series(label, charted, group_colours(data, attribute, charted["group"].tolist()), write, weighted)],
         words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
         percent=not STATISTICS[rate].is_amount,
         line=everyone if shows_everyone(data, rate) else None,
@@ -71,7 +72,7 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
             f"{label} by {attribute}",
             headline(data, gaps),
             rates,
-            {"Group": "group", **rate_columns(rate)},
+            {"Group": "group", **rate_columns(rate, weighted)},
             people,
             chart,
             notes + hidden_notes(data, rates),
@@ -93,10 +94,11 @@ def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:
 
 
 def rate_series(
-    name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent
+    name: str, rates: pd.DataFrame, colour: str | list[str], write: words.Format = words.percent, weighted: bool = False
 ) -> charts.Series:
+    where = " in the table" if weighted else ""
     notes = [
-        f"{HIDDEN if row.get(HIDDEN) is True else write(row['value'])}\n{words.of(row['events'], row['total'])}"
+        f"{HIDDEN if row.get(HIDDEN) is True else write(row['value'])}\n{words.of(row['events'], row['total'])}{where}"
         for row in rates.to_dict("records")
     ]
     return charts.Series(name, rates["value"], colour, rates["low"], rates["high"], notes)
@@ -119,7 +121,7 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     if gaps.empty:
         return NOTHING_TO_COMPARE
     if (gap := best_supported(gaps[~gaps[HIDDEN]])) is not None:
-        return words.gap_sentence(data, gap) + _context(gaps[~gaps[HIDDEN]], gap) + words.hidden_but_clear(gaps)
+        return words.gap_sentence(data, gap) + _context(data, gaps[~gaps[HIDDEN]], gap) + words.hidden_but_clear(gaps)
     if concealed := words.hidden_but_clear(gaps):
         return concealed.strip()
     rate = gaps["rate"].iloc[0]
@@ -153,7 +155,7 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     )
 
 
-def _context(gaps: pd.DataFrame, gap: pd.Series) -> str:
+def _context(data: Dataset, gaps: pd.DataFrame, gap: pd.Series) -> str:
     """The widest gap is often a smaller group's, and readers also want the one between the two largest."""
     if min(gap["total"], gap["reference_total"]) < SMALL_GROUP:
         return f" A group this small (under {SMALL_GROUP}) gives only a rough figure."
@@ -162,7 +164,7 @@ def _context(gaps: pd.DataFrame, gap: pd.Series) -> str:
         return ""
     other = larger.loc[larger["total"].idxmax()]
     value = words.value_format(other["rate"])(other["value"])
-    return f" For {quoted(other['group'])} it is {value} ({words.of(other['events'], other['total'])})."
+    return f" For {quoted(other['group'])} it is {value} ({words.of_rows(data, other['events'], other['total'])})."
 
 
 def findings(data: Dataset) -> list[Finding]:

@@ -5,7 +5,7 @@ import streamlit as st
 from fairlib.render.notes import trail_line
 from fairlib.study.dataset import Dataset
 from fairlib.topics.findings import main_findings
-from fairlib.ui import groups, opening, roles, shaping
+from fairlib.ui import design, groups, opening, roles, shaping
 from fairlib.ui.frame import PAGES, link, page_of
 from fairlib.ui.state import Workspace
 from fairlib.ui.text import explained, html, paragraphs, say
@@ -21,7 +21,11 @@ def show_table(space: Workspace) -> None:
         roles.main_roles()
     if space.data is not None:
         groups.switches(space.data)
-    notes = space.data.notes if space.data else list(space.source.notes)
+    notes = list(space.source.notes)
+    if space.data is not None:  # offers have buttons of their own
+        notes = list(dict.fromkeys(note.text for note in space.data.remarks if note.kind != "offer"))
+    with explained():
+        design.offered()
     answer = st.container()  # filled last, so that the choices can be changed while it is worked out
 
     with st.expander("A model's prediction or score"), explained():
@@ -30,8 +34,10 @@ def show_table(space: Workspace) -> None:
         shaping.filters()
     with st.expander("Bands and merged groups"):
         shaping.groups()
-    with st.expander("Count column, ignored columns and column kinds"), explained():
-        shaping.other_columns()
+    with st.expander("Count column, survey weights and repeated people"), explained():
+        design.columns()
+    with st.expander("Ignored columns and column kinds"), explained():
+        shaping.ignored_columns()
         if space.data is not None:
             shaping.kinds(space.data)
     with st.expander("How the file was read"):

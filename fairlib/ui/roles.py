@@ -45,14 +45,15 @@ def value_options(profile: Profile, chosen: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys([*values, *chosen]))
 
 
-def _take_role(role: str, columns: list[str], **changes: Any) -> None:
+def take_role(role: str, columns: list[str], **changes: Any) -> None:
     """Give columns a role, and release them from any other."""
     space = workspace()
     settings = space.settings
     released: dict[str, Any] = {
         name: [c for c in getattr(settings, name) if c not in columns] for name in ("protected", "ignore")
     }
-    released |= {name: None for name in ("prediction", "count") if getattr(settings, name) in columns}
+    single = ("prediction", "count", "weight", "survey_strata", "cluster")
+    released |= {name: None for name in single if getattr(settings, name) in columns}
     if "prediction" in released:
         released |= NO_PREDICTION
     if role == "protected" and settings.hispanic_into not in columns:
@@ -75,7 +76,7 @@ def _choose_target(name: str | None) -> None:
         outcome = suggest_outcome(profile)
         if profile.holds == "number" and not known_pair(profile):  # an earlier prediction was not of an amount
             outcome |= NO_PREDICTION
-        _take_role("target", [name], **outcome)
+        take_role("target", [name], **outcome)
 
 
 def main_roles() -> None:
@@ -101,7 +102,7 @@ def main_roles() -> None:
             st.multiselect,
             "Protected columns",
             [name for name in settings.protected if name in column_names(settings.target)],
-            lambda names: _take_role("protected", names, protected=names),
+            lambda names: take_role("protected", names, protected=names),
             options=column_names(settings.target),
             format_func=described,
             select_all=False,
@@ -187,7 +188,7 @@ def prediction() -> None:
 
     def choose(name: str | None) -> None:
         suggested = suggest_prediction(profile_of(name)) if name and not _target_is_amount() else {}
-        _take_role(
+        take_role(
             "prediction",
             [name] if name else [],
             **{**NO_PREDICTION, "prediction": name} | suggested,

@@ -11,6 +11,7 @@ from fairlib.render.section import table_html
 from fairlib.study.dataset import Dataset
 from fairlib.study.grouping import MOST_NUMERIC_GROUPS, group_cut
 from fairlib.study.kinds import can_be
+from fairlib.study.sampling import design_columns
 from fairlib.study.settings import Filter, Kind
 from fairlib.table.columns import Profile, write_number
 from fairlib.table.labels import UNKNOWN
@@ -142,21 +143,13 @@ def _bands_and_merges(profile: Profile) -> None:
         )
 
 
-def other_columns() -> None:
+def ignored_columns() -> None:
     settings = workspace().settings
-    free = column_names(settings.target, settings.prediction, *settings.protected)
-    first, second = st.columns(2)
-    setting(
-        first.selectbox,
-        "Count column",
-        "count",
-        options=list(dict.fromkeys([*free, *filter(None, [settings.count])])),
-        index=None,
-        placeholder="None: a row is one person",
-        help="For summary tables: how many people each row stands for.",
+    free = column_names(
+        settings.target, settings.prediction, *settings.protected, settings.count, *design_columns(settings)
     )
     setting(
-        second.multiselect,
+        st.multiselect,
         "Columns to ignore",
         "ignore",
         options=list(dict.fromkeys([*free, *settings.ignore])),
