@@ -5,7 +5,6 @@ import pandas as pd
 
 from fairlib.analysis.groups import count_groups, stack
 from fairlib.errors import InputError
-from fairlib.stats.statistics import Mean
 from fairlib.study.dataset import Dataset
 from fairlib.table.cuts import Cut
 
@@ -25,9 +24,7 @@ def amount_bands(data: Dataset) -> pd.DataFrame:
     bands, parts = prediction_bands(data), []
     for counts in count_groups(data, bands):
         group, band = np.nonzero(counts.counted("mean_error"))
-        outcome, predicted = (
-            Mean.of(counts.cells("mean_error", amount))[group, band] for amount in ("target", "prediction")
-        )
+        outcome, predicted = (counts.estimate("mean_error", amount)[group, band] for amount in ("target", "prediction"))
         parts.append(
             {"attribute": counts.attribute, "group": counts.groups[group]}
             | {"band": np.array(bands.level_names, object)[band], "prediction": predicted.value}

@@ -12,8 +12,8 @@ from fairlib.analysis.split_cuts import split_cut, strata_cut
 from fairlib.analysis.verdicts import AVERAGED, verdicts
 from fairlib.errors import InputError, quoted
 from fairlib.stats.rates import RATES
-from fairlib.stats.significance import ALPHA, fisher, holm, z_statistic
-from fairlib.stats.statistics import STATISTICS, Estimate
+from fairlib.stats.significance import ALPHA, holm, z_statistic
+from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.cuts import Cut
@@ -84,9 +84,9 @@ def judged(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
     return gaps
 
 
-def compare(counts: GroupCounts, rate: str, estimate: Estimate, others: np.ndarray, base: int) -> dict[str, Any]:
+def compare(counts: GroupCounts, rate: str, estimate: Any, others: np.ndarray, base: int) -> dict[str, Any]:
     """The columns of a gap table for some groups against one."""
-    group: Any = estimate[others]
+    group = estimate[others]
     reference = estimate[np.full(len(others), base)]
     columns = {
         "attribute": counts.attribute,
@@ -200,13 +200,14 @@ def parity_summary(data: Dataset) -> pd.DataFrame:
 
 
 def _surest_pair(counts: GroupCounts, rate: str, groups: np.ndarray) -> tuple[float, str]:
-    """Fisher's p-value for the two groups that are the most standard errors apart, and their names."""
-    events, total = RATES[rate].count(counts.cells(rate).sums.people)
+    """The p-value for the two groups that are the most standard errors apart, and their names."""
+    estimate: Any = counts.estimate(rate)
+    events, total = estimate.effective.events, estimate.effective.total
     groups = groups[np.argsort(-total[groups], kind="stable")[:_MOST_PAIRED]]
     z = np.nan_to_num(z_statistic(events[groups, None], total[groups, None], events[groups], total[groups]))
     high, low = groups[list(np.unravel_index(z.argmax(), z.shape))]
     names = f"{quoted(counts.groups[high])} against {quoted(counts.groups[low])}"
-    return float(fisher(events[high], total[high], events[low], total[low])), names
+    return float(estimate[[high]].against(estimate[[low]]).p_value[0]), names
 
 
 def comparable_groups(known: np.ndarray, total: np.ndarray) -> np.ndarray:

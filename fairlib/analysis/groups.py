@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairlib.analysis.weighted_groups import Placed
 from fairlib.errors import InputError, quoted
 from fairlib.stats.rates import CELLS
 from fairlib.stats.statistics import STATISTICS, Cells, Estimate
+from fairlib.stats.surveyed import Surveyed
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.study.roles import Outcome
@@ -23,7 +25,7 @@ SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 _MOST_GROUPS_BY_STRATA = 1_000_000
 _PEOPLE_PER_CAPPED, _MOST_CAPPED = 50, 10  # how many of the highest amounts may be outliers
 _EXACT_DIGITS = 12  # past these, the errors of a model that is always 0.1 too high would seem to vary
-_BLANK = 2  # an outcome's levels are no, yes and blank
+_BLANK, _LEVELS = 2, 3  # an outcome's levels are no, yes and blank
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class GroupCounts:
     members: Groups
     by_outcomes: Cells
     amounts: Mapping[str, Cells]  # the same cells, summing a predicted amount and its errors
+    in_design: Mapping[str, Placed]  # by amount; empty with no survey design
 
     @property
     def groups(self) -> np.ndarray:
@@ -73,12 +76,18 @@ class GroupCounts:
     def counted(self, statistic: str) -> np.ndarray:
         return _confusion_cells(STATISTICS[statistic].needs, self.by_outcomes.sums.people).sum(axis=-1)
 
-    def estimate(self, statistic: str) -> Estimate:
-        return STATISTICS[statistic].estimate(self.cells(statistic))
+    def estimate(self, statistic: str, amount: str | None = None) -> Estimate | Surveyed:
+        kind, cells = STATISTICS[statistic], self.cells(statistic, amount)
+        if not self.in_design:
+            return kind.estimate(cells)
+        each_alone = np.eye(_LEVELS**2).reshape(-1, _LEVELS, _LEVELS)
+        placed = self.in_design[amount or kind.amount or "target"]
+        return placed.estimate(kind, cells, _confusion_cells(kind.needs, each_alone))
 
     def overall(self) -> "GroupCounts":
         everyone = Groups(np.array(["Everyone"]), np.array([False]), [()])
-        return replace(self, members=everyone).mapped(partial(np.sum, axis=0, keepdims=True))
+        pooled = {amount: placed.pooled() for amount, placed in self.in_design.items()}
+        return replace(self, members=everyone, in_design=pooled).mapped(partial(np.sum, axis=0, keepdims=True))
 
     def mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> "GroupCounts":
         amounts = {name: _mapped(cells, change) for name, cells in self.amounts.items()}
@@ -139,10 +148,12 @@ def count_groups(
         value = data.target.column
         amounts = {name: _by_group(data, cuts, summed) for name, summed in _predicted_amounts(data).items()}
     main = _by_group(data, cuts, _about_median(data, value) if value else None)
-    return [
-        GroupCounts(attribute, groups, cells, {name: own[attribute][1] for name, own in amounts.items()})
-        for attribute, (groups, cells) in main.items()
-    ]
+    found = []
+    for attribute, (groups, cells, _) in main.items():
+        parts = {name: own[attribute] for name, own in ({"target": main} | amounts).items()}
+        in_design = {name: placed for name, (_, _, placed) in parts.items() if placed}
+        found.append(GroupCounts(attribute, groups, cells, {name: parts[name][1] for name in amounts}, in_design))
+    return found
 
 
 def _predicted_amounts(data: Dataset) -> dict[str, Summed]:
@@ -160,15 +171,22 @@ def _predicted_amounts(data: Dataset) -> dict[str, Summed]:
     }
 
 
-def _by_group(data: Dataset, roles: Mapping[str, Cut], y: Summed | None) -> dict[str, tuple[Groups, Cells]]:
-    """For each attribute, its groups and their sums of one amount."""
+def _by_group(
+    data: Dataset, roles: Mapping[str, Cut], y: Summed | None
+) -> dict[str, tuple[Groups, Cells, Placed | None]]:
+    """For each attribute, its groups, their sums of one amount, and where those lie in any survey design."""
     protected, others, strata = tuple(data.groups.values()), dict(roles), roles.get("strata")
     x = _about_median(data, strata.column) if strata and strata.edges is not None else None
     if y and not y.minus:
         cap = _cap(data, y.column)
         others["capped"] = between(y.column, cap)
-    tally = data.rows.tally((*protected, *others.values()), y, x)
-    level = dict(zip(others, tally.levels.T[len(protected) :], strict=True))
+    design, units = data.sampling, None
+    if design is None:
+        tally = data.rows.tally((*protected, *others.values()), y, x)
+    else:
+        tally = data.rows.tally((*protected, *others.values(), *design.axis), y, x, design.weighing)
+        units = design.placed(tally.levels[:, -1] if design.axis else np.zeros_like(tally.levels[:, 0]), tally.clusters)
+    level = dict(zip(others, tally.levels.T[len(protected) :], strict=False))
     cell = (level["target"], level.get("prediction", 0))
     by_cell = Cells(tally.sums)
     if y and y.minus:  # no error is set aside as an outlier
@@ -189,8 +207,9 @@ def _by_group(data: Dataset, roles: Mapping[str, Cut], y: Summed | None) -> dict
                 len(groups) * strata.size, _MOST_GROUPS_BY_STRATA, "groups times strata", "Choose fewer of either."
             )
             shape, index = [*shape, strata.size], [ids, level["strata"]]
-        place, size = (*index, *cell), (*shape, _BLANK + 1, _BLANK + 1)
-        found[attribute] = groups, _mapped(by_cell, partial(_added_up, place, size))
+        place, size = (*index, *cell), (*shape, _LEVELS, _LEVELS)
+        placed = units and Placed(ids, level.get("strata"), cell[0] * _LEVELS + cell[1], units, tally.sums)
+        found[attribute] = groups, _mapped(by_cell, partial(_added_up, place, size)), placed
     return found
 
 

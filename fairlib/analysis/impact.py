@@ -13,9 +13,11 @@ from fairlib.analysis.groups import GroupCounts, count_groups, stack
 from fairlib.analysis.split_cuts import split_cut
 from fairlib.analysis.verdicts import verdicts
 from fairlib.errors import InputError, quoted
-from fairlib.stats.intervals import divide, newcombe
+from fairlib.stats.comparison import stratum_weights
+from fairlib.stats.intervals import divide
 from fairlib.stats.shares import Shares
-from fairlib.stats.significance import fisher, holm, z_statistic
+from fairlib.stats.significance import holm, z_statistic
+from fairlib.stats.surveyed import Surveyed
 from fairlib.study.dataset import Dataset
 from fairlib.study.roles import Outcome
 from fairlib.table.cuts import Cut, between
@@ -23,6 +25,7 @@ from fairlib.table.labels import find_name, to_label
 
 HIGHEST, CHOSEN, EXCLUDED, NOT_COMPARED = "Highest rate", "Reference", "Excluded from ratios", "Not compared"
 FOUR_FIFTHS = 0.8
+_WEIGHTED_DIGITS = 10
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def _scoring_rate(data: Dataset) -> Selection:
     name, profile = quoted(score.column), data.rows.profile(score.column)
     if profile.holds != "number" or not len(profile.values):
         raise InputError(f"A scoring rate needs numbers, and {name} holds none here. Count the decisions instead.")
-    median, undefined = data.rows.median(score.column), ""
+    median, undefined = _median(data, score.column), ""
     if median == profile.values[-1]:
         undefined = f"no {name} is above the median. Set a cutoff or a positive value."
     if data.averaged and score.is_amount:
@@ -75,7 +78,15 @@ def _scoring_rate(data: Dataset) -> Selection:
 
 
 def above_median(data: Dataset) -> Cut:
-    return _above(data.target.column, data.rows.median(data.target.column))
+    return _above(data.target.column, _median(data, data.target.column))
+
+
+def _median(data: Dataset, column: str) -> float:
+    if data.sampling is None or data.sampling.weight is None:
+        return data.rows.median(column)
+    rows = data.rows.where(between(column), (1,)).at_hand()
+    weights = data.sampling.weights(rows)
+    return float(np.quantile(rows.column(column).numbers(), 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _above(column: str, number: float) -> Cut:
@@ -110,8 +121,8 @@ def ratio_table(
     counted, parts = selection(data), []
     for counts in count_groups(data, split, target=counted.cut):
         yes = counts.estimate("base_rate")
-        assert isinstance(yes, Shares)
-        favourable = Shares(yes.total - yes.events if counted.yes_harms else yes.events, yes.total)
+        assert isinstance(yes, Shares | Surveyed)
+        favourable = yes.opposite() if counted.yes_harms else yes
         values = {(): favourable} if split is None else {(by,): favourable[:, at] for at, by in enumerate(split.labels)}
         for value, shares in values.items():
             eligible = np.array([(counts.attribute, group, *value) not in no_reference for group in counts.groups])
@@ -129,7 +140,12 @@ def ratio_table(
 
 
 def _ratios(
-    data: Dataset, counts: GroupCounts, shares: Shares, min_people: int, eligible: np.ndarray, undefined: bool
+    data: Dataset,
+    counts: GroupCounts,
+    shares: Shares | Surveyed,
+    min_people: int,
+    eligible: np.ndarray,
+    undefined: bool,
 ) -> dict[str, Any]:
     """One attribute's rows, whose verdict is still empty where it rests on a test."""
     wanted = {
@@ -155,20 +171,19 @@ def _position(counts: GroupCounts, group: str) -> int:
     return counts.groups.tolist().index(label)
 
 
-def _against(counts: GroupCounts, shares: Shares, included: np.ndarray, base: int, pairs: int) -> dict[str, Any]:
+def _against(counts: GroupCounts, shares: Any, included: np.ndarray, base: int, pairs: int) -> dict[str, Any]:
     reference = shares[np.full(len(included), base)]
-    both = (shares.events, shares.total, reference.events, reference.total)
-    low, high = newcombe(*both)
-    tests = {
-        "difference": shares.value - reference.value,
-        "difference_low": low,
-        "difference_high": high,
-        "z": z_statistic(*both),
-        "p_value": fisher(*both),
-    }
+    gap, n, m = shares.against(reference), shares.total, reference.total
+    tests = {"difference": gap.difference, "difference_low": gap.low, "difference_high": gap.high}
+    if gap.standard_error is None:
+        tests["z"] = z_statistic(shares.events, n, reference.events, m)
+        shortfall = divide(shares.events + reference.events, n + m) * n - shares.events
+    else:
+        tests["z"] = divide(gap.difference, gap.standard_error)
+        shortfall = -gap.difference * stratum_weights(n, m)  # the same, at the weighted rates
+    tests["p_value"] = gap.p_value
     tested = included & (np.arange(len(included)) != base)
     tests = {name: np.where(tested, values, np.nan) for name, values in tests.items()}
-    joint_rate = divide(shares.events + reference.events, shares.total + reference.total)
     described = shares.describe()
     return {
         "attribute": counts.attribute,
@@ -178,8 +193,9 @@ def _against(counts: GroupCounts, shares: Shares, included: np.ndarray, base: in
         "reference": counts.groups[base] if included.any() else "",
         "reference_selected": reference.events.astype(np.int64),
         "reference_total": reference.total.astype(np.int64),
+        "reference_value": reference.value,
         "impact_ratio": np.where(included, divide(shares.value, reference.value), np.nan),
-        "shortfall": np.where(included, (joint_rate * shares.total - shares.events).round(9), np.nan),
+        "shortfall": np.where(included, shortfall.round(9), np.nan),
         **tests,
         "p_adjusted": holm(tests["p_value"], pairs),
         "compared": counts.known,
@@ -193,6 +209,8 @@ def compared(table: pd.DataFrame) -> pd.DataFrame:
 
 def ratios_below(table: pd.DataFrame, line: float) -> np.ndarray:
     """Compared in whole numbers, so that 60/100 against 75/100 is not below 0.8. An undefined ratio is not below."""
+    if "standard_error" in table:  # weighted rates are no ratios of counts
+        return (table["impact_ratio"].round(_WEIGHTED_DIGITS) < line).to_numpy()
     exact = _exact(line)
     selected, total, best, best_total = (
         table[name].to_numpy(object) for name in ("selected", "total", "reference_selected", "reference_total")

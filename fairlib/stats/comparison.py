@@ -28,6 +28,8 @@ class Comparison:
     """For means: the difference in pooled standard deviations (Cohen's d)."""
     p_strata_agree: np.ndarray | None = None
     """Within strata: the p-value for every stratum having the same gap."""
+    standard_error: np.ndarray | None = None
+    """Of the difference, under a survey design."""
 
     def columns(self) -> Columns:
         """The fields that apply, by name."""

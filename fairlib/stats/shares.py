@@ -16,7 +16,7 @@ from fairlib.stats.trend import Trend
 
 _NO_ERROR = 1e-9  # a standard error under this is rounding
 _CONTINUITY = 0.5
-_FEW_EVENTS = 10  # the usual least count for a normal interval
+FEW_EVENTS = 10  # the usual least count for a normal interval
 _FEWEST_EXPECTED = 2  # a stratum that expects fewer in any of its four cells is too small for a chi-squared test
 
 
@@ -33,6 +33,14 @@ class Shares:
     @property
     def value(self) -> np.ndarray:
         return divide(self.events, self.total)
+
+    @property
+    def effective(self) -> "Shares":
+        """A simple random sample that is as precise, which this is."""
+        return self
+
+    def opposite(self) -> "Shares":
+        return Shares(self.total - self.events, self.total)
 
     def describe(self) -> Columns:
         low, high = wilson(self.events, self.total)
@@ -138,7 +146,7 @@ class _Tables:
         events, other_events = share * people, other_share * other_people
         least_low, least_high = newcombe(events, people, other_events, other_people)
         fewest = np.min([events, people - events, other_events, other_people - other_events], axis=0)
-        sparse = (fewest < _FEW_EVENTS) | (half < _NO_ERROR)
+        sparse = (fewest < FEW_EVENTS) | (half < _NO_ERROR)
         low = np.where(sparse, np.minimum(difference - half, least_low), difference - half)
         high = np.where(sparse, np.maximum(difference + half, least_high), difference + half)
         return low.clip(min=-1), high.clip(max=1)

@@ -22,9 +22,10 @@ def fisher(events: ArrayLike, total: ArrayLike, other_events: ArrayLike, other_t
 
 
 def _fisher(events: float, total: float, other_events: float, other_total: float) -> float:
+    events, total, other_events, other_total = map(round, (events, total, other_events, other_total))  # effective sizes
+    total, both, everyone = float(total), float(events + other_events), float(total + other_total)
     if not total or not other_total:
         return math.nan
-    total, both, everyone = float(total), float(events + other_events), float(total + other_total)
     mean = total * both / everyone
     reach = 40 * math.sqrt(mean * (1 - both / everyone) * (1 - total / everyone)) + 200  # chances underflow past it
     lowest, highest = int(max(0, both - other_total, mean - reach)), int(min(total, both, mean + reach))

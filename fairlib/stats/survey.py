@@ -31,6 +31,9 @@ class Units:
     sizes: np.ndarray
     """The clusters in each stratum of the whole table, with or without any of these rows."""
 
+    def take(self, rows: np.ndarray) -> "Units":
+        return Units(self.stratum[rows], None if self.cluster is None else self.cluster[rows], self.sizes)
+
     @property
     def freedom(self) -> int:
         """Clusters less strata."""

@@ -171,7 +171,8 @@ def _people(data: Dataset, attribute: str | None) -> People:
     counted = selection(data)
     people = people_in(data, attribute, _rate(data)) if attribute else data.people_with(counted.outcome)
     name = "scoring rate" if counted.is_scoring_rate else counted.rule if data.prediction else ""
-    return replace(people, rules=(), name=data.people_with().name).under(favourable(data), name)
+    everyone = data.people_with()
+    return replace(people, rules=everyone.rules, name=everyone.name).under(favourable(data), name)
 
 
 def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
@@ -207,7 +208,7 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
         "95% interval": interval(),
         "Shortfall": column("shortfall", words.tenths),
         "z": column("z", words.decimal),
-        "Fisher's p": column("p_value", words.p_value),
+        "p" if data.sampling else "Fisher's p": column("p_value", words.p_value),
         "p, corrected": column("p_adjusted", words.p_value),
         "Evidence": "verdict",
     }
@@ -309,7 +310,7 @@ def _lowest(table: pd.DataFrame, subject: str) -> str:
     return (
         f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
         f"favourable ({words.of(row['selected'], row['total'])}; 95% interval {words.span(row['low'], row['high'])}) "
-        f"against {words.percent(best / best_total)} for {quoted(row['reference'])} ({words.of(best, best_total)}). "
+        f"against {words.percent(row['reference_value'])} for {quoted(row['reference'])} ({words.of(best, best_total)}). "
         f"{_evidence(row)}"
     )
 
