@@ -208,7 +208,8 @@ def _by_group(
             )
             shape, index = [*shape, strata.size], [ids, level["strata"]]
         place, size = (*index, *cell), (*shape, _LEVELS, _LEVELS)
-        placed = units and Placed(ids, level.get("strata"), cell[0] * _LEVELS + cell[1], units, tally.sums)
+        outcomes = cell[0] * _LEVELS + cell[1]
+        placed = Placed(ids, level.get("strata"), outcomes, units, tally.sums) if units else None
         found[attribute] = groups, _mapped(by_cell, partial(_added_up, place, size)), placed
     return found
 

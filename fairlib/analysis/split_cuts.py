@@ -14,6 +14,7 @@ from fairlib.table.labels import FEW_NUMBERS, UNKNOWN, find_name, is_known, to_l
 from fairlib.table.limits import MAX_GROUPS, check_limit
 
 PERIODS = {"month": "M", "quarter": "Q", "year": "Y"}  # with pandas' names for them
+_MOST_NUMBERS = 30  # that a split shows one by one
 _MOST_PERIODS = 18  # by default, the finest period that gives no more than these
 
 
@@ -53,7 +54,8 @@ def split_cut(data: Dataset, by: str, every: str | None = None) -> Cut:
     if every is not None:
         raise InputError(f"{quoted(name)} holds no dates, so it cannot go by {every}. Leave that out, or choose dates.")
     cut = strata_cut(data, name)
-    return cut if cut.edges is None or name in data.settings.bands else data.cut(name, readable=True)
+    few_values = cut.edges is None and (data.kinds[name] == "category" or len(cut.labels) <= _MOST_NUMBERS)
+    return cut if few_values or name in data.settings.bands else data.cut(name, readable=True)
 
 
 def _periods(profile: Profile, every: str | None) -> Cut:

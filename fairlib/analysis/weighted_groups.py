@@ -35,7 +35,7 @@ class Placed:
             events = statistic.rate.count(cells.sums.people)[0]
             powers = [np.where(is_event, values, 0) for values in (weight, squared, squared)]
         else:
-            is_counted, events = confusion.any(axis=-1)[self.outcomes], np.full(shape, np.nan)
+            is_counted, events = confusion.sum(axis=-1)[self.outcomes] > 0, np.full(shape, np.nan)
             powers = [sums[name] for name in (("y", "wy", "wyy") if WEIGHT in sums else ("y", "y", "yy"))]
         cell = self.group if self.stratum is None else self.group * shape[1] + self.stratum
         kept = (values[is_counted] for values in (sums.people, weight, squared, *powers))

@@ -56,7 +56,7 @@ class Errors:
         if units.cluster is None:
             squares = pieces.wwyy - 2 * mean * pieces.wwy + mean**2 * pieces.ww
             squares = np.where(squares > ROUNDING * pieces.wwyy, squares, 0)
-            own = np.bincount(cell, units.of_squares * squares / weight[cell] ** 2, size)
+            own: np.ndarray = np.bincount(cell, units.of_squares * squares / weight[cell] ** 2, size)
             found, squared = np.bincount(cell, pieces.people, size), np.bincount(cell, pieces.ww, size)
         else:
             by_cluster = (size, int(units.cluster.max(initial=0)) + 1)

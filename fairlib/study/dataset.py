@@ -1,7 +1,7 @@
 """A table together with the user's choices about it. Cheap to rebuild: all counting is cached on its Rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -146,7 +146,7 @@ class Dataset:
         if self.prediction in outcomes and not self.predicts_amount:
             people = people.under(f"A prediction is positive when {self.decision.rule}.", self.decision.rule)
         if self.sampling:
-            people = people.under(self.sampling.rule, "weighted" if self.sampling.weight else "")
+            people = replace(people, design=self.sampling.rule).named("weighted" if self.sampling.weight else "")
         return people.named(self._filter_name)
 
     @property

@@ -18,6 +18,7 @@ class People:
     not_compared: Reasons = ()  # counted and shown, but in no gap or ratio
     rules: tuple[str, ...] = ()  # sentences on what else the figure rests on, such as a threshold
     name: str = ""  # the filters and threshold in a few words, for a file's name
+    design: str = ""  # any weights, strata and clusters
 
     @property
     def counted(self) -> int:
@@ -44,4 +45,4 @@ class People:
         for heading, reasons in (("Left out", self.left_out), ("Not compared", self.not_compared)):
             if reasons:
                 parts.append(f"{heading}: {'; '.join(f'{people:,} {reason}' for people, reason in reasons)}.")
-        return " ".join([*parts, *self.rules])
+        return " ".join(filter(None, [*parts, self.design, *self.rules]))

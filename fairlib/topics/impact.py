@@ -171,8 +171,7 @@ def _people(data: Dataset, attribute: str | None) -> People:
     counted = selection(data)
     people = people_in(data, attribute, _rate(data)) if attribute else data.people_with(counted.outcome)
     name = "scoring rate" if counted.is_scoring_rate else counted.rule if data.prediction else ""
-    everyone = data.people_with()
-    return replace(people, rules=everyone.rules, name=everyone.name).under(favourable(data), name)
+    return replace(people, rules=(), name=data.people_with().name).under(favourable(data), name)
 
 
 def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
@@ -306,11 +305,11 @@ def undefined(data: Dataset) -> str:
 
 def _lowest(table: pd.DataFrame, subject: str) -> str:
     row: Any = table.loc[table["impact_ratio"].idxmin()]
-    best, best_total = row["reference_selected"], row["reference_total"]
+    best = words.of(row["reference_selected"], row["reference_total"])
     return (
         f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
         f"favourable ({words.of(row['selected'], row['total'])}; 95% interval {words.span(row['low'], row['high'])}) "
-        f"against {words.percent(row['reference_value'])} for {quoted(row['reference'])} ({words.of(best, best_total)}). "
+        f"against {words.percent(row['reference_value'])} for {quoted(row['reference'])} ({best}). "
         f"{_evidence(row)}"
     )
 

@@ -74,3 +74,10 @@ def test_a_gate_that_could_judge_nothing_never_passes(gate):
 def test_json_has_null_for_what_is_undefined(gate):
     (gap,) = json.loads(gate(from_counts(a=(0, 100), b=(30, 90)), "--json")[1])
     assert (gap["difference"], gap["ratio"]) == (1 / 3, None)
+
+
+def test_a_number_with_many_repeating_values_is_split_into_bands():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"sex": rng.choice(["F", "M"], 9000), "hired": rng.integers(0, 2, 9000)})
+    data = fairlib.load(frame.assign(ratio=rng.integers(0, 90, 9000) / 100), target="hired", protected=["sex"])
+    assert fairlib.group_gaps(data, by="ratio")["by"].nunique() <= 10
