@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairlib.analysis.conditions import Condition, membership
+from fairlib.analysis.subgroup_counts import Counts, WeightedEvents, effective, real_people
 from fairlib.stats.intervals import divide
 from fairlib.stats.significance import z_statistic
 from fairlib.table.cuts import Cut
@@ -26,7 +27,8 @@ DEPTHS = 3  # a subgroup has up to this many conditions
 @dataclass(frozen=True)
 class Candidate:
     conditions: tuple[Condition, ...]  # the anchor first
-    counts: tuple[float, float, float, float]  # events and total, then the same for those it is compared with
+    counts: Counts
+    people: float  # real ones, where the counts are effective
     merit: float
     support: float  # in standard errors: how much its least needed condition adds
 
@@ -36,7 +38,8 @@ class _Conjunctions:
     """One anchor condition with many pairs of further ones, numbered `first` and `second`; number 0 is always true.
 
     `inside` and `outside` hold events and totals by every two further conditions, for those who meet the anchor and
-    for those they are compared with. `own` and `rest` are the same for these pairs alone.
+    for those they are compared with. `own` and `rest` are the same for these pairs alone. With weights they hold
+    the further sums that `effective` needs.
     """
 
     inside: np.ndarray
@@ -57,7 +60,7 @@ class _Conjunctions:
 
     @cached_property
     def z(self) -> np.ndarray:
-        return z_statistic(*self.own, *self.rest)
+        return _z(self.own, self.rest)
 
     @property
     def further_conditions(self) -> np.ndarray:
@@ -75,11 +78,12 @@ class Search:
     smallest: int
     like_for_like: bool
     higher_is_better: bool
+    design: WeightedEvents | None = None
 
     def candidates(self, anchor: Cut, context: Sequence[Cut]) -> tuple[list[Candidate], np.ndarray]:
         """The promising subgroups anchored on one column, and how many of each depth were large enough to test."""
         others = [condition for cut in context for condition in self.conditions[cut]]
-        cube = self._cube(anchor, context, others)
+        cube = self._sums(anchor, context, others)
         everyone = cube.sum(axis=0)
         known = everyone - cube[anchor.blank]
         compared = known if self.like_for_like else everyone[:, :1, :1]
@@ -88,7 +92,7 @@ class Search:
         for condition in self.conditions[anchor]:
             inside = cube[list(condition.levels)].sum(axis=0)
             every = _Conjunctions(inside, compared - inside, first, second)
-            large = every.only((every.own[1] >= self.smallest) & (every.rest[1] >= self.smallest))
+            large = every.only(np.minimum(real_people(every.own), real_people(every.rest)) >= self.smallest)
             tested += np.bincount(large.further_conditions, minlength=DEPTHS)
             found += self._best(large.only(abs(large.z) > _WORTH_A_LOOK), everyone, condition, others)
         return found, tested
@@ -96,17 +100,18 @@ class Search:
     def _best(
         self, tried: _Conjunctions, everyone: np.ndarray, anchor: Condition, others: Sequence[Condition]
     ) -> Iterator[Candidate]:
-        merit = _deviance(tried.own, tried.rest) - _COST_OF_A_CONDITION * tried.further_conditions
+        own, rest, people = effective(tried.own), effective(tried.rest), real_people(tried.own)
+        merit = _deviance(own, rest) - _COST_OF_A_CONDITION * tried.further_conditions
         if self.like_for_like:
             merit, support = self._from_the_harmed_side(tried, merit, _support(tried, _widens_the_gap))
         else:
             others_there = everyone[:, tried.first, tried.second] - tried.own
-            anchor_adds = np.sign(tried.z) * z_statistic(*tried.own, *others_there)
+            anchor_adds = np.sign(tried.z) * _z(tried.own, others_there)
             support = np.minimum(_support(tried, _moves_the_rate), anchor_adds)
         supported = np.flatnonzero(support > _WORTH_A_LOOK)
         for at in supported[np.argsort(-merit[supported], kind="stable")[:_KEPT_PER_ANCHOR]]:
             further = (others[number - 1] for number in (tried.first[at], tried.second[at]) if number)
-            yield Candidate((anchor, *further), (*tried.own[:, at], *tried.rest[:, at]), merit[at], support[at])
+            yield Candidate((anchor, *further), (*own[:, at], *rest[:, at]), people[at], merit[at], support[at])
 
     def _from_the_harmed_side(
         self, tried: _Conjunctions, merit: np.ndarray, support: np.ndarray
@@ -119,15 +124,26 @@ class Search:
         preference = np.select([favoured & unusual, favoured], [_JUST_AHEAD, _WELL_BEHIND], default=1)
         return merit * preference, np.where(the_norm, 0, support)
 
-    def _cube(self, anchor: Cut, context: Sequence[Cut], conditions: Sequence[Condition]) -> np.ndarray:
+    def _sums(self, anchor: Cut, context: Sequence[Cut], conditions: Sequence[Condition]) -> np.ndarray:
+        people = self._cube(self.rows, anchor, context, conditions)
+        if self.design is None:
+            return people
+        weighted = self.design.weighted
+        weights = self._cube(weighted.view, anchor, context, conditions)
+        squares = self._cube(weighted.squares_view, anchor, context, conditions) * self.design.inflation(anchor)
+        return np.concatenate([weights, squares[:, 1:], people[:, 1:]], axis=1)
+
+    def _cube(
+        self, rows: FrameRows, anchor: Cut, context: Sequence[Cut], conditions: Sequence[Condition]
+    ) -> np.ndarray:
         """Events and totals by the anchor's level and two conditions, where condition 0 is always true."""
         given = (anchor, self.event)
         if not context:
-            cube = self.rows.count(given).astype(float)
+            cube = rows.count(given).astype(float)
         else:
             starts = level_starts(context)
             levels = np.zeros((anchor.size * 2, starts[-1], starts[-1]))
-            for start, strip in zip(starts, pair_strips(self.rows, context, given), strict=False):
+            for start, strip in zip(starts, pair_strips(rows, context, given), strict=False):
                 levels[:, start : start + strip.shape[1], start:] = strip
                 levels[:, start:, start : start + strip.shape[1]] = strip.swapaxes(1, 2)
             meets = np.column_stack([np.arange(starts[-1]) < starts[1], membership(context, conditions)])
@@ -153,7 +169,7 @@ def _widens_the_gap(tried: _Conjunctions, kept: np.ndarray) -> np.ndarray:
 
 
 def _moves_the_rate(tried: _Conjunctions, kept: np.ndarray) -> np.ndarray:
-    return np.sign(tried.z) * z_statistic(*tried.own, *(tried.inside[:, 0, kept] - tried.own))
+    return np.sign(tried.z) * _z(tried.own, tried.inside[:, 0, kept] - tried.own)
 
 
 def _departure(side: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -162,14 +178,18 @@ def _departure(side: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 
 def _gap(own: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return divide(*own) - divide(*other)
+    return divide(*effective(own)) - divide(*effective(other))
+
+
+def _z(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return z_statistic(*effective(own), *effective(other))
 
 
 def _widening(
     own: np.ndarray, other: np.ndarray, own_outside: np.ndarray, other_outside: np.ndarray, sign: np.ndarray
 ) -> np.ndarray:
     """By how many standard errors the gap is wider here than outside, both in points and in odds."""
-    cells = np.array([own, other, own_outside, other_outside])
+    cells = np.array([effective(side) for side in (own, other, own_outside, other_outside)])
     events, total = cells[:, 0] + 0.5, np.where(cells[:, 1] > 0, cells[:, 1] + 1, np.nan)
     share, contrast = events / total, np.array([1, -1, -1, 1])
     in_points = contrast @ share / np.sqrt((share * (1 - share) / total).sum(axis=0))
@@ -180,6 +200,6 @@ def _widening(
 def _deviance(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     def fit(events: np.ndarray, total: np.ndarray) -> np.ndarray:
         parts = np.array([events, total - events])
-        return (parts * np.log(parts.clip(min=1) / total)).sum(axis=0)
+        return (parts * np.log(np.where(parts > 0, parts, 1) / total)).sum(axis=0)
 
     return 2 * (fit(*own) + fit(*other) - fit(*(own + other)))

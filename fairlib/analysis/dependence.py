@@ -11,10 +11,11 @@ from fairlib.errors import choose
 from fairlib.io.declared import DECISION
 from fairlib.stats.correlation import canonical_correlations, copula, indicators, pearson_matrix, random_basis
 from fairlib.stats.information import COUNT_MEASURES, Association, associate
-from fairlib.stats.revealing import reveals
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import estimated, revealed_in, weighted
 from fairlib.study.results import result
 from fairlib.study.roles import Outcome
+from fairlib.study.sampling import Sampling
 from fairlib.table.cache import cached
 from fairlib.table.cuts import Cut
 from fairlib.table.pairs import level_starts, pair_strips
@@ -22,6 +23,7 @@ from fairlib.table.rows import FrameRows, Rows
 
 RDC_PEOPLE = 20_000
 _RDC_LABELS = 20
+_CLOSE_UP_LABELS = 12
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def go_together(data: Dataset, protected: str, other: str) -> bool:
     """Whether a column tells more about a protected one than chance could."""
     rows = data.having(*outcomes_among(data, other))
     cuts = (data.cut(protected),), (data.cut(other),)
-    return reveals(rows.count(*cuts)).is_clear
+    return revealed_in(rows, data.sampling, *cuts).is_clear
 
 
 def unmeasurable(data: Dataset, measure: str) -> dict[str, str]:
@@ -79,11 +81,30 @@ def unmeasurable(data: Dataset, measure: str) -> dict[str, str]:
     return reasons
 
 
-def cross_counts(data: Dataset, row: str, column: str, most: int = 12) -> pd.DataFrame:
+def cross_counts(data: Dataset, row: str, column: str, most: int = _CLOSE_UP_LABELS) -> pd.DataFrame:
     """People by the levels of two columns, with rare labels pooled."""
-    cuts = [data.cut(name, most, readable=True) for name in (row, column)]
+    return _crossed(data, crossed_rows(data, row, column), row, column, most).astype(np.int64)
+
+
+def cross_weights(data: Dataset, row: str, column: str) -> pd.DataFrame:
+    """The same table with each person's weight."""
+    return _crossed(data, estimated(data, crossed_rows(data, row, column)), row, column, _CLOSE_UP_LABELS)
+
+
+def rows_differ(data: Dataset, row: str, column: str) -> bool:
+    """Whether that table's rows differ by more than chance would make them."""
+    axes = ((data.cut(name, _CLOSE_UP_LABELS, readable=True),) for name in (row, column))
+    return revealed_in(crossed_rows(data, row, column), data.sampling, *axes).is_clear
+
+
+def crossed_rows(data: Dataset, row: str, column: str) -> Rows:
     rows = data.having(*outcomes_among(data, row, column))
-    counts = pd.DataFrame(rows.count((cuts[0],), (cuts[1],)).astype(np.int64), *(cut.level_names for cut in cuts))
+    return rows.at_hand() if data.sampling else rows
+
+
+def _crossed(data: Dataset, rows: Rows, row: str, column: str, most: int) -> pd.DataFrame:
+    cuts = [data.cut(name, most, readable=True) for name in (row, column)]
+    counts = pd.DataFrame(rows.count((cuts[0],), (cuts[1],)), *(cut.level_names for cut in cuts))
     return counts.loc[counts.any(axis=1), counts.any(axis=0)]
 
 
@@ -105,14 +126,18 @@ def _among(data: Dataset, measured: Callable[[Rows], np.ndarray], *outcomes: Out
 
 
 def _from_counts(measure: str, data: Dataset, rows: Rows) -> np.ndarray:
-    return COUNT_MEASURES[measure](_associations(rows, tuple(data.cut(name) for name in data.columns)))
+    return COUNT_MEASURES[measure](_associations(rows, tuple(data.cut(name) for name in data.columns), data.sampling))
 
 
 @cached
-def _associations(rows: Rows, cuts: tuple[Cut, ...]) -> Association:
-    starts = level_starts(cuts)
-    strips = enumerate(pair_strips(rows, cuts))
-    return Association.square([associate(strip[0], starts[i:-1] - starts[i]) for i, strip in strips])
+def _associations(rows: Rows, cuts: tuple[Cut, ...], sampling: Sampling | None) -> Association:
+    starts, sizes, found = level_starts(cuts), None, []
+    if sampling:
+        design = weighted(rows, sampling)
+        rows, sizes = design.view, design.sizes([(cut,) for cut in cuts])
+    for i, strip in enumerate(pair_strips(rows, cuts)):
+        found.append(associate(strip[0], starts[i:-1] - starts[i], None if sizes is None else sizes[i, i:]))
+    return Association.square(found)
 
 
 def _is_ordered(data: Dataset, name: str) -> bool:
@@ -133,20 +158,27 @@ def _as_numbers(data: Dataset, rows: FrameRows, name: str) -> np.ndarray:
 
 def _pearson(data: Dataset, everyone: Rows) -> np.ndarray:
     rows = everyone.at_hand()
-    return pearson_matrix([_as_numbers(data, rows, name) for name in data.columns], rows.weights)
+    weights = data.sampling.weights(rows) if data.sampling else rows.weights
+    return pearson_matrix([_as_numbers(data, rows, name) for name in data.columns], weights)
 
 
 def _rdc(data: Dataset, everyone: Rows) -> np.ndarray:
     rows = everyone.sample(RDC_PEOPLE)
+    weights = None
+    if data.sampling:
+        weights = data.sampling.weights(rows)
+        weights = weights / weights.mean()
 
-    def basis(name: str) -> np.ndarray:
+    def parts(name: str) -> list[np.ndarray]:
         if not _is_ordered(data, name):
-            return random_basis(copula(indicators(rows.codes(data.cut(name)), _RDC_LABELS)), (0, 0))
+            return indicators(rows.codes(data.cut(name)), _RDC_LABELS)
         numbers = rows.column(name).numbers()
         blank = np.isnan(numbers)
-        return random_basis(copula([numbers, blank] if blank.any() else [numbers]), (0, 0))
+        return [numbers, blank] if blank.any() else [numbers]
 
-    return canonical_correlations([basis(name) for name in data.columns])
+    return canonical_correlations(
+        [random_basis(copula(parts(name), weights), (0, 0), weights) for name in data.columns]
+    )
 
 
 _COUNTED = {

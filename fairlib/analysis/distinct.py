@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, reduce
 
 import numpy as np
 
 from fairlib.analysis.candidates import Candidate, Search
+from fairlib.analysis.subgroup_counts import Counts
 from fairlib.stats.significance import ALPHA, fisher, z_statistic
 from fairlib.table.cuts import Cut
 from fairlib.table.rows import FrameRows
 
 MOST_FINDINGS = 10
+_ROUNDING = 1e-4  # of a person
 _SMALL_PART = 3  # a part is small up to one in this many
 
 
@@ -27,7 +29,10 @@ class RowSets:
     def size(self, bits: np.ndarray) -> float:
         if self._rows.weights is None:
             return float(np.bitwise_count(bits).sum())
-        return float(self._rows.weights @ np.unpackbits(bits.view(np.uint8), count=self._rows.length))
+        return float(self._rows.weights @ self.flags(bits))
+
+    def flags(self, bits: np.ndarray) -> np.ndarray:
+        return np.unpackbits(bits.view(np.uint8), count=self._rows.length).view(bool)
 
     def _meeting(self, cut: Cut, levels: tuple[int, ...]) -> np.ndarray:
         return _packed(np.isin(np.arange(cut.size), levels).take(self._rows.codes(cut)))
@@ -55,12 +60,27 @@ def distinct(search: Search, sets: RowSets, candidates: Sequence[Candidate], fam
         subgroup = _with_rows(search, sets, candidate)
         if any(_repeats(search, sets, subgroup, earlier, tests) for earlier in kept):
             continue
+        if search.design:  # the search's effective sizes are rough
+            candidate = replace(candidate, counts=_counts(search, sets, subgroup.people, subgroup.rest))
+            subgroup = replace(subgroup, candidate=candidate)
         z_left = _unexplained_z(search, sets, subgroup, kept)
-        if _significant(z_left * np.sign(z), tests) and fisher(*candidate.counts) * tests < ALPHA:
+        if _significant(z_left * np.sign(z), tests) and p_value(candidate.counts) * tests < ALPHA:
             kept.append(subgroup)
         if len(kept) == MOST_FINDINGS:
             break
     return kept
+
+
+def p_value(counts: Counts) -> float:
+    """Fisher's test takes whole people. Effective counts are rounded so that the gap never widens."""
+    events, total, rest_events, rest_total = counts
+    size, rest_size = math.floor(total + _ROUNDING), math.floor(rest_total + _ROUNDING)
+    if not size or not rest_size:
+        return math.nan
+    events, rest_events = events / total * size, rest_events / rest_total * rest_size
+    if events / size > rest_events / rest_size:
+        return float(fisher(math.floor(events + _ROUNDING), size, math.ceil(rest_events - _ROUNDING), rest_size))
+    return float(fisher(math.ceil(events - _ROUNDING), size, math.floor(rest_events + _ROUNDING), rest_size))
 
 
 def remainders(sets: RowSets, subgroups: Sequence[Subgroup], groups: Sequence[Cut]) -> list[float]:
@@ -105,11 +125,11 @@ def _same_column(new: Candidate, earlier: Candidate) -> bool:
 def _repeats(search: Search, sets: RowSets, subgroup: Subgroup, finding: Subgroup, tests: float) -> bool:
     new, earlier = subgroup.candidate, finding.candidate
     if _narrows(search, new, earlier):  # news only if it is a small part, and its gap is wider beyond doubt
-        is_small = new.counts[1] <= earlier.counts[1] / _SMALL_PART
+        is_small = new.people <= earlier.people / _SMALL_PART
         return not (search.like_for_like and is_small and _significant(new.support, tests))
     if set(new.conditions) < set(earlier.conditions) or (search.like_for_like and not _same_column(new, earlier)):
         return False
-    return sets.size(subgroup.people & finding.people) > min(new.counts[1], earlier.counts[1]) / _SMALL_PART
+    return sets.size(subgroup.people & finding.people) > min(new.people, earlier.people) / _SMALL_PART
 
 
 def _unexplained_z(search: Search, sets: RowSets, subgroup: Subgroup, kept: Sequence[Subgroup]) -> float:
@@ -122,6 +142,11 @@ def _unexplained_z(search: Search, sets: RowSets, subgroup: Subgroup, kept: Sequ
         other_context = not set(earlier.conditions[1:]) <= set(new.conditions[1:])
         both_sides = search.like_for_like and _same_column(new, earlier) and other_context
         left = left & ~(finding.context if both_sides else finding.people)
+    return float(z_statistic(*_counts(search, sets, subgroup.people & left, subgroup.rest & left)))
+
+
+def _counts(search: Search, sets: RowSets, own: np.ndarray, rest: np.ndarray) -> Counts:
+    if search.design:
+        return search.design.compared(sets.flags(own), sets.flags(rest))
     events = sets.meeting(search.event, (0,))
-    own, rest = subgroup.people & left, subgroup.rest & left
-    return float(z_statistic(sets.size(own & events), sets.size(own), sets.size(rest & events), sets.size(rest)))
+    return sets.size(own & events), sets.size(own), sets.size(rest & events), sets.size(rest)

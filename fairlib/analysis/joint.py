@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from fairlib.errors import choose
 from fairlib.stats.information import COUNT_MEASURES, associate, joint_codes, total_correlations
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import estimated, weighted
 
 _DRAWS = 20
+_OF_THE_TARGET = 3  # the first summaries; the others also hold the protected columns' overlap
 READINGS = {
     "Strongest single column": "The target's dependence on the protected column that it depends on most.",
     "Mean over columns": "The average of the target's dependence on each protected column.",
@@ -25,23 +27,32 @@ def joint_dependence(data: Dataset, measure: str = "nmi") -> pd.DataFrame:
     """Five summaries, each beside its mean over seeded tables in which the same columns are independent."""
     measured = choose("count-based measure", measure, COUNT_MEASURES)
 
-    def summarise(columns: Sequence[np.ndarray], people: np.ndarray) -> list[float]:
+    def summarise(columns: Sequence[np.ndarray], people: np.ndarray, size: int | None = None) -> list[float]:
         target, *protected = columns
         values = []
         for column in (*protected, reduce(joint_codes, protected)):
             table = np.zeros((target.max() + 1, column.max() + 1))
             np.add.at(table, (target, column), people)
-            values.append(measured(associate(table))[0])
+            values.append(measured(associate(table, sizes=size))[0])
         return [np.max(values[:-1]), np.mean(values[:-1]), values[-1], *total_correlations(columns, people)]
 
     rows = data.having(data.target)
     if not rows.length:
         return _table(np.nan, np.nan)
-    tally = rows.tally((data.cut(data.target.column, 30), *data.groups.values()))
-    shares = [np.bincount(column, tally.people) / rows.people for column in tally.levels.T]
-    rng = np.random.default_rng(0)
-    chance = np.mean([summarise(*_independent(shares, rows.people, rng)) for _ in range(_DRAWS)], axis=0)
-    return _table(summarise(list(tally.levels.T), tally.people), chance)
+    cuts = (data.cut(data.target.column, 30), *data.groups.values())
+    tally = estimated(data, rows).tally(cuts)
+    shares = [np.bincount(column, tally.people) / tally.people.sum() for column in tally.levels.T]
+
+    def by_chance(people: int) -> np.ndarray:
+        rng = np.random.default_rng(0)
+        return np.mean([summarise(*_independent(shares, people, rng)) for _ in range(_DRAWS)], axis=0)
+
+    if data.sampling is None:
+        return _table(summarise(list(tally.levels.T), tally.people), by_chance(rows.people))
+    sizes = weighted(rows, data.sampling).sizes([(cut,) for cut in cuts])
+    with_target, of_any_pair = round(sizes[0, 1:].min()), round(sizes[np.triu_indices(len(cuts), 1)].min())
+    chance = [*by_chance(with_target)[:_OF_THE_TARGET], *by_chance(of_any_pair)[_OF_THE_TARGET:]]
+    return _table(summarise(list(tally.levels.T), tally.people, with_target), chance)
 
 
 def _table(values: ArrayLike, chance: ArrayLike) -> pd.DataFrame:

@@ -5,9 +5,12 @@ import pandas as pd
 
 from fairlib.io.declared import DECISION
 from fairlib.stats.revealing import Revealed, reveals
+from fairlib.stats.survey import kish
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import weighted
 from fairlib.study.kinds import has_repeating_values
 from fairlib.study.results import result
+from fairlib.study.sampling import Sampling
 from fairlib.table.cache import cached
 from fairlib.table.cuts import Cut, by_label, pooled
 from fairlib.table.labels import JOINER
@@ -45,24 +48,24 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
     singles = tuple(data.cut(name) for name in data.features)
     coarse = tuple(data.cut(name, _PAIR_LABELS) for name in data.features)
     target = data.cut(data.target.column, _MOST_GROUPS) if data.target.is_amount else data.target.cut
-    found, as_codes = [], _as_codes(data, singles)
+    found, as_codes, sampling = [], _as_codes(data, singles), data.sampling
     for name, groups in data.groups.items():
         groups = groups.known_only()
         groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
         axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
-        scores = {columns: _reveals(data.rows, groups, axis) for columns, axis in axes.items()}
-        for axis in (*as_codes, *_promising_pairs(data.rows.at_hand(), groups, coarse)):
+        scores = {columns: _reveals(data.rows, sampling, groups, axis) for columns, axis in axes.items()}
+        for axis in (*as_codes, *_promising_pairs(data.rows.at_hand(), sampling, groups, coarse)):
             alone = max(0.0, *(scores[(cut.column,)][0] for cut in axis))
-            if _reveals(data.rows.at_hand(), groups, axis)[0] < alone + _CLEARLY_MORE / 2:
+            if _reveals(data.rows.at_hand(), sampling, groups, axis)[0] < alone + _CLEARLY_MORE / 2:
                 continue  # spares an engine a pass over its rows
-            score, noise = _reveals(data.rows, groups, axis)
+            score, noise = _reveals(data.rows, sampling, groups, axis)
             if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
                 columns = tuple(cut.column for cut in axis)
                 scores[columns], axes[columns] = Revealed(score, noise), axis
             if len(scores) == len(singles) + _PAIRS_LISTED:
                 break
         for columns, (score, noise) in scores.items():
-            target_score, target_noise = _reveals(data.having(data.target), target, axes[columns])
+            target_score, target_noise = _reveals(data.having(data.target), sampling, target, axes[columns])
             by_value = len(columns) == 1 and axes[columns][0] not in singles
             found.append((name, JOINER.join(columns), score, target_score, noise, columns, by_value, target_noise))
     table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(_SCORES, float))
@@ -80,12 +83,15 @@ def _as_codes(data: Dataset, cuts: Axis) -> list[Axis]:
 
 
 @cached
-def _reveals(rows: Rows, secret: Cut, feature: Axis) -> Revealed:
+def _reveals(rows: Rows, sampling: Sampling | None, secret: Cut, feature: Axis) -> Revealed:
     """People whose group is unknown take no part."""
+    if sampling:
+        known = rows.at_hand().where(secret, tuple(range(secret.blank)))
+        return weighted(known, sampling).reveals((secret,), feature)
     return reveals(rows.count((secret,), feature)[:-1])
 
 
-def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:
+def _promising_pairs(rows: FrameRows, sampling: Sampling | None, groups: Cut, cuts: Axis) -> list[Axis]:
     """Screen every pair by how much more it reveals than its better half, with a rough allowance for chance."""
     if len(cuts) < 2 or len(groups.labels) < 2:
         return []
@@ -93,6 +99,9 @@ def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:
     if rows.length > affordable:
         rows = rows.sample(affordable)
     groups = pooled(groups, rows.count((groups,)), 6)
+    if sampling:
+        weights = sampling.weights(rows)
+        rows = rows.adding_up(weights * kish(weights) / weights.sum())
     starts, unexplained = level_starts(cuts), np.full((len(cuts), len(cuts)), np.nan)
     for first, strip in enumerate(pair_strips(rows, cuts, given=(groups,))):
         strip = strip[:-1]
@@ -107,4 +116,4 @@ def _promising_pairs(rows: FrameRows, groups: Cut, cuts: Axis) -> list[Axis]:
 
 
 def _n_log_n(counts: np.ndarray) -> np.ndarray:
-    return counts * np.log(counts.clip(min=1))
+    return counts * np.log(np.where(counts > 0, counts, 1))

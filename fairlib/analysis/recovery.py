@@ -1,20 +1,25 @@
 """Is dropping the protected column enough? How well the other columns recover it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fairlib.analysis.proxies import beyond_chance, find_proxies
 from fairlib.io.declared import DECISION
 from fairlib.stats.auc import auc
+from fairlib.stats.survey import kish
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import Weighted
 from fairlib.study.results import result
 from fairlib.table.cuts import Cut, pooled
 from fairlib.table.labels import find_name
 
 COLUMNS = ["attribute", "removed", "last_removed", "auc", "low", "high", "total", "people", "chance_range"]
 _MOST_GROUPS, _MOST_REMOVED, _SMALLEST_GROUP = 5, 4, 10
+_HELD_OUT = 0.3
+_NOT_JUDGED = np.nan, np.nan, np.nan, 0, 0, np.nan
 _RARELY = 2.58  # standard errors: chance goes past this once in 200 tries
 
 
@@ -25,7 +30,7 @@ def proxy_recovery(
 
     0.5 is a coin toss. With several groups it is the mean, by size, of each against the rest. It uses a seeded
     sample of up to 20,000 `people`, 30% of them held out (`total`). Chance alone rarely gives an AUC above
-    `chance_range`. Only proxies that are beyond chance are removed.
+    `chance_range`. Only proxies that are beyond chance are removed. Clusters are held out whole.
     """
     wanted = list(data.groups) if attribute is None else [find_name(attribute, list(data.groups), "protected column")]
     proxies, found = find_proxies(data), []
@@ -57,16 +62,19 @@ def _columns_in(proxies: pd.DataFrame) -> list[str]:
 @result(ignoring=[DECISION])
 def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[float, float, float, int, int, float]:
     from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
-    from sklearn.model_selection import train_test_split
 
     rows, groups = data.rows.sample(recovery_people(data)), groups.known_only()
     groups = pooled(groups, rows.count((groups,)), _MOST_GROUPS)
     group = rows.codes(groups)
     usable = np.flatnonzero(rows.count((groups,))[:-1] >= _SMALLEST_GROUP)
     if len(usable) < 2:
-        return np.nan, np.nan, np.nan, 0, 0, np.nan
+        return _NOT_JUDGED
     known = np.flatnonzero(np.isin(group, usable))
-    train, test = train_test_split(known, test_size=0.3, random_state=0, stratify=group[known])
+    train, test = _split(known, group, data.sampling.units(rows).cluster if data.sampling else None)
+    usable = np.intersect1d(group[train], group[test])  # a group may lie in a few clusters
+    if len(usable) < 2:
+        return _NOT_JUDGED
+    train, test = (part[np.isin(group[part], usable)] for part in (train, test))
     is_category = [data.kinds[cut.column] == "category" for cut in features]
     # Ranks keep numbers' order for the trees and put blanks last.
     table = np.column_stack(
@@ -79,9 +87,44 @@ def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[flo
         max_iter=30, learning_rate=0.2, max_leaf_nodes=12, l2_regularization=5, early_stopping=False,
         categorical_features=is_category, random_state=0,
     )  # fmt: skip
+    if data.sampling:
+        weights = data.sampling.weights(rows)[train]
+        chances = model.fit(table[train], group[train], weights / weights.mean()).predict_proba(table[test])
+        held_out = Weighted(rows.take(test), data.sampling)
+        judged = [_weighted_auc(held_out, chances[:, i], group[test] == level) for i, level in enumerate(usable)]
+        area, low, high, error = np.average(judged, axis=0, weights=np.bincount(group[test], held_out.weights)[usable])
+        return area, low, high, len(test), len(known), 0.5 + _RARELY * error
     chances = model.fit(table[train], group[train]).predict_proba(table[test])
     areas = [auc(chances[:, i], group[test] == level) for i, level in enumerate(usable)]
     sizes = np.bincount(group[test])[usable]
     area, low, high = np.average(areas, axis=0, weights=sizes)
-    error_by_chance = np.sqrt((len(test) + 1) / (12 * sizes * (len(test) - sizes)))  # Mann and Whitney, 1947
+    error_by_chance = _error_by_chance(sizes, len(test) - sizes)
     return area, low, high, len(test), len(known), 0.5 + _RARELY * np.average(error_by_chance, weights=sizes)
+
+
+def _split(known: np.ndarray, group: np.ndarray, cluster: np.ndarray | None) -> Sequence[np.ndarray]:
+    """The rows to learn from, and those held out."""
+    from sklearn.model_selection import GroupShuffleSplit, train_test_split  # slow to import
+
+    if cluster is None:
+        return train_test_split(known, test_size=_HELD_OUT, random_state=0, stratify=group[known])
+    if len(np.unique(cluster[known])) < 2:
+        return known, known[:0]
+    splitter = GroupShuffleSplit(1, test_size=_HELD_OUT, random_state=0)
+    return [known[part] for part in next(splitter.split(known, groups=cluster[known]))]
+
+
+def _weighted_auc(held_out: Weighted, scores: np.ndarray, member: np.ndarray) -> tuple[float, ...]:
+    """The AUC, its interval and its standard error by chance, with each side at its effective size."""
+    ranks = pd.Series(scores).rank().to_numpy()
+    inflation = held_out.inflation(held_out.contrast(member, ~member), held_out.likeness(ranks))
+    weights, sizes = held_out.weights.copy(), []
+    for side in (member, ~member):
+        sizes.append(kish(weights[side]) / inflation)
+        weights[side] *= sizes[-1] / weights[side].sum()
+    return *auc(scores, member, weights), float(_error_by_chance(*sizes))
+
+
+def _error_by_chance(members: ArrayLike, others: ArrayLike) -> np.ndarray:
+    """Of an AUC (Mann and Whitney, 1947)."""
+    return np.sqrt((np.add(members, others) + 1) / (12 * np.multiply(members, others)))

@@ -1,18 +1,21 @@
 """Search for the subgroups whose rate stands out, and keep each finding once."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from fairlib.analysis.candidates import DEPTHS, Candidate, Search
 from fairlib.analysis.conditions import Condition, conditions_of, describe
-from fairlib.analysis.distinct import RowSets, Subgroup, distinct, remainders
+from fairlib.analysis.distinct import RowSets, Subgroup, distinct, p_value, remainders
 from fairlib.analysis.groups import SMALL_GROUP, outcomes_of
 from fairlib.analysis.impact import above_median
+from fairlib.analysis.subgroup_counts import WeightedEvents
 from fairlib.errors import InputError, choose
 from fairlib.stats.rates import RATES
 from fairlib.stats.shares import Shares
-from fairlib.stats.significance import fisher
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import Weighted
 from fairlib.study.results import result
 from fairlib.table.columns import Column
 from fairlib.table.cuts import Cut, pooled
@@ -50,6 +53,7 @@ def find_subgroups(
     `p_adjusted` is corrected for the whole search. Protected groups of fewer than `min_group` people count as unknown.
     `remainder` is the fewest people by which a finding differs from a protected group or an earlier finding.
     Rows of averages do not say who is above the median, so nothing is found in them.
+    With a weight, rates are weighted; counts, sizes and `affected` stay people in the table.
     """
     choose("rate here", rate, dict.fromkeys(searchable_rates(data)))
     if min_size < 1:
@@ -70,11 +74,12 @@ def find_subgroups(
         if usable := conditions_of(cut, rows.count((cut,)), min_size, ordered, blank=is_feature):
             conditions[cut] = usable
     better = RATES[rate].higher_is_better(data.adverse)
-    search = Search(rows, _EVENT, conditions, min_size, not all_columns, better)
+    design = WeightedEvents(Weighted(rows, data.sampling), _EVENT) if data.sampling else None
+    search = Search(rows, _EVENT, conditions, min_size, not all_columns, better, design)
     candidates, family = _explore(search, [cut for cut in conditions if all_columns or cut.column in data.groups])
     sets = RowSets(rows)
     found = distinct(search, sets, candidates, family)
-    table = _table(search, found, family).assign(remainder=remainders(sets, found, groups))
+    table = _table(search, sets, found, family).assign(remainder=remainders(sets, found, groups))
     return table.sort_values("affected", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -135,12 +140,11 @@ def _explore(search: Search, anchors: list[Cut]) -> tuple[list[Candidate], np.nd
     return sorted(candidates, key=lambda candidate: -candidate.merit)[:_MOST_CANDIDATES], DEPTHS * family
 
 
-def _table(search: Search, findings: list[Subgroup], family: np.ndarray) -> pd.DataFrame:
+def _table(search: Search, sets: RowSets, findings: list[Subgroup], family: np.ndarray) -> pd.DataFrame:
     records = []
     for finding in findings:
-        conditions, counts = finding.candidate.conditions, np.array(finding.candidate.counts)
-        own, rest = ([value.item() for value in Shares(*side).describe().values()] for side in (counts[:2], counts[2:]))
-        p_value = float(fisher(*counts))
+        conditions, p = finding.candidate.conditions, p_value(finding.candidate.counts)
+        own, rest = _sides(search, sets, finding)
         difference = own[2] - rest[2]
         records.append(
             (
@@ -151,11 +155,19 @@ def _table(search: Search, findings: list[Subgroup], family: np.ndarray) -> pd.D
                 *rest,
                 abs(difference) * own[1],
                 (difference > 0) != search.higher_is_better,
-                p_value,
-                p_value * family[len(conditions) - 1],
+                p,
+                p * family[len(conditions) - 1],
             )
         )
     return pd.DataFrame(records, columns=COLUMNS[:-1]).astype({"worse_off": bool})
+
+
+def _sides(search: Search, sets: RowSets, finding: Subgroup) -> list[Sequence[float]]:
+    """Events, total, rate and interval, for a subgroup and for those it is compared with."""
+    if search.design:
+        return [search.design.describe(sets.flags(side)) for side in (finding.people, finding.rest)]
+    counts = np.array(finding.candidate.counts)
+    return [[value.item() for value in Shares(*side).describe().values()] for side in (counts[:2], counts[2:])]
 
 
 def _comparison(conditions: tuple[Condition, ...]) -> str:

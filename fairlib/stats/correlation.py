@@ -70,11 +70,13 @@ def indicators(codes: np.ndarray, most: int) -> list[np.ndarray]:
     return [codes == code for code in commonest if counts[code]]
 
 
-def copula(columns: Sequence[np.ndarray]) -> np.ndarray:
-    """Each column's average ranks over the number of rows, then a constant column."""
+def copula(columns: Sequence[np.ndarray], weights: np.ndarray | None = None) -> np.ndarray:
+    """Each column's average ranks over the number of rows, then a constant column. Weights average 1."""
     shares = []
     for column in columns:
         _, position, counts = np.unique(column, return_inverse=True, return_counts=True)
+        if weights is not None:
+            counts = np.bincount(position, weights)
         average_ranks = counts.cumsum() - (counts - 1) / 2
         shares.append((average_ranks / len(column))[position])
     return np.column_stack([*shares, np.ones(len(columns[0]))])
@@ -102,12 +104,13 @@ def _is_constant(ranks: np.ndarray) -> bool:
     return bool((ranks == ranks[0]).all())
 
 
-def random_basis(ranks: np.ndarray, seed: int | Sequence[int]) -> np.ndarray:
+def random_basis(ranks: np.ndarray, seed: int | Sequence[int], weights: np.ndarray | None = None) -> np.ndarray:
     """An orthonormal basis of a copula's random features. A constant gives an empty one."""
     if _is_constant(ranks):
         return np.empty((len(ranks), 0))
     features = random_features(ranks, seed)
-    return orthonormal(features - features.mean(axis=0))
+    centred = features - np.average(features, axis=0, weights=weights)
+    return orthonormal(centred if weights is None else centred * np.sqrt(weights)[:, None])
 
 
 def feature_correlation(sides: Sequence[np.ndarray], features: Callable[[np.ndarray], np.ndarray]) -> float:

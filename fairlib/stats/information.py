@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fairlib.stats.intervals import divide
 
@@ -59,8 +60,13 @@ COUNT_MEASURES: dict[str, Callable[[Association], np.ndarray]] = {
 }
 
 
-def associate(tables: np.ndarray, starts: Sequence[int] | np.ndarray = (0,)) -> Association:
-    """Measure tables that lie side by side, beginning at the columns `starts`, and have the same row totals."""
+def associate(
+    tables: np.ndarray, starts: Sequence[int] | np.ndarray = (0,), sizes: ArrayLike | None = None
+) -> Association:
+    """Measure tables that lie side by side, beginning at the columns `starts`, and have the same row totals.
+
+    Tables of weights need `sizes`: the effective sample size of each, at which chance is judged.
+    """
     first_width = starts[1] if len(starts) > 1 else tables.shape[1]
     row_totals = tables[:, :first_width].sum(axis=1, dtype=float)
     occupied = row_totals > 0
@@ -75,9 +81,13 @@ def associate(tables: np.ndarray, starts: Sequence[int] | np.ndarray = (0,)) -> 
         return by_table((tables * per_cell).sum(axis=0)) / people
 
     # Each count over what independence would give. An empty column has counts of 0, so any divisor serves.
-    lift = tables * people / (row_totals[:, None] * column_totals.clip(min=1))
+    lift = tables * people / (row_totals[:, None] * np.where(column_totals > 0, column_totals, 1))
     mi = mean_over_people(_log(lift)).clip(min=0)
-    chance_mi = by_table(_expected_by_column(row_totals, column_totals)) / people
+    if sizes is None:
+        chance_mi = by_table(_expected_by_column(row_totals, column_totals)) / people
+    else:
+        size = np.repeat(np.round(np.ravel(sizes)).clip(min=1), np.diff([*starts, len(column_totals)]))
+        chance_mi = by_table(_expected_at_size(row_totals / people, column_totals / people, size) / size)
 
     column_shares = column_totals / people
     column_entropy = -by_table(column_shares * _log(column_shares))
@@ -99,26 +109,40 @@ def _expected_by_column(row_totals: np.ndarray, column_totals: np.ndarray) -> np
     return (repeats @ terms)[position]
 
 
-def _expected_terms(a: np.ndarray, b: np.ndarray, people: float) -> np.ndarray:
+def _expected_at_size(row_shares: np.ndarray, column_shares: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """The same for shares of each column's `people`. A total between two whole numbers takes a part of each."""
+
+    def either_side(totals: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        below = np.floor(totals)
+        return [(below, 1 - (totals - below)), (np.minimum(below + 1, people), totals - below)]
+
+    terms = np.zeros((len(row_shares), len(column_shares)))
+    for a, part_of_a in either_side(row_shares[:, None] * people):
+        for b, part_of_b in either_side(column_shares * people):
+            terms += part_of_a * part_of_b * _expected_terms(a, b, people)
+    return terms.sum(axis=0)
+
+
+def _expected_terms(a: np.ndarray, b: np.ndarray, everyone: ArrayLike) -> np.ndarray:
     """E[n log(n / mean)] for the hypergeometric count n of a cell with totals a and b (Vinh, Epps and Bailey, 2010)."""
-    a, b = np.broadcast_arrays(a, b)
+    a, b, people = np.broadcast_arrays(a, b, everyone)
     mean = a * b / people
     terms = _terms_by_series(a, b, mean, people)
     small = (mean > 0) & (mean < _LARGE_MEAN)
     if small.any():
-        terms[small] = _terms_by_sum(a[small], b[small], mean[small], people)
+        terms[small] = _terms_by_sum(a[small], b[small], mean[small], people[small])
     return terms
 
 
-def _terms_by_series(a: np.ndarray, b: np.ndarray, mean: np.ndarray, people: float) -> np.ndarray:
+def _terms_by_series(a: np.ndarray, b: np.ndarray, mean: np.ndarray, people: np.ndarray) -> np.ndarray:
     """Taylor's series about the mean: μ₂ / 2m − μ₃ / 6m² + μ₄ / 12m³, with the central moment μ₄ taken as 3μ₂²."""
-    variance = mean * (people - a) * (people - b) / (people * max(people - 1, 1))
-    third_moment = variance * (people - 2 * a) * (people - 2 * b) / (people * max(people - 2, 1))
+    variance = mean * (people - a) * (people - b) / (people * np.maximum(people - 1, 1))
+    third_moment = variance * (people - 2 * a) * (people - 2 * b) / (people * np.maximum(people - 2, 1))
     m = mean.clip(min=_LARGE_MEAN)  # smaller means are summed instead, and a mean of 0 gives 0
     return variance / (2 * m) - third_moment / (6 * m**2) + variance**2 / (4 * m**3)
 
 
-def _terms_by_sum(a: np.ndarray, b: np.ndarray, mean: np.ndarray, people: float) -> np.ndarray:
+def _terms_by_sum(a: np.ndarray, b: np.ndarray, mean: np.ndarray, people: np.ndarray) -> np.ndarray:
     """Sum over the counts from the lowest possible one. Chances are relative to its chance, and rescaled at the end."""
     n = (a + b - people).clip(min=0)
     chance = np.ones(len(a))

@@ -230,6 +230,12 @@ class FrameRows(Rows):
         same._positions = self._positions
         return same
 
+    def adding_up(self, amounts: np.ndarray) -> "FrameRows":
+        """The same rows, for count tables that add up these amounts in place of people."""
+        same = self._sharing(self._reading(self.column, None))
+        same.weights = amounts
+        return same
+
     def at_hand(self) -> "FrameRows":
         return self
 

@@ -6,10 +6,13 @@ from fairlib.analysis.dependence import (
     MEASURES,
     RDC_PEOPLE,
     cross_counts,
+    cross_weights,
+    crossed_rows,
     dependence_matrix,
     go_together,
     outcomes_among,
     related_order,
+    rows_differ,
     unmeasurable,
 )
 from fairlib.analysis.joint import joint_dependence
@@ -21,6 +24,7 @@ from fairlib.render.tables import Columns, column
 from fairlib.stats.information import COUNT_MEASURES
 from fairlib.stats.revealing import reveals
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import at_effective_size
 from fairlib.study.people import People
 from fairlib.table.cuts import OTHER
 from fairlib.table.labels import distinct_names
@@ -103,6 +107,8 @@ def _people(data: Dataset) -> People:
     name, people = data.settings.measure, data.people_with()
     if name not in COUNT_MEASURES:
         people = people.sampled((data.rows.sample(RDC_PEOPLE) if name == "rdc" else data.rows.at_hand()).people)
+    else:
+        people = at_effective_size(data, people, data.rows)
     for outcome in outcomes_among(data, *data.roles):
         if lacking := data.rows.people - data.having(outcome).people:
             people = people.under(f"The cells of {quoted(outcome.column)} leave out {words.people(lacking)} with none.")
@@ -113,11 +119,13 @@ def _people(data: Dataset) -> People:
 
 def close_up(data: Dataset, row: str, other: str) -> Section:
     title, everyone = f"{row} against {other}", cross_counts(data, row, other)
-    counts = _without_small_cells(data, everyone, row, other)
-    people = data.people_with(*outcomes_among(data, row, other))
+    counts, weights = _without_small_cells(data, everyone, cross_weights(data, row, other), row, other)
+    people = at_effective_size(
+        data, data.people_with(*outcomes_among(data, row, other)), crossed_rows(data, row, other)
+    )
     hidden = everyone.to_numpy().sum() - counts.to_numpy().sum()
     people = people.without(hidden, f"with a value that fewer than {data.settings.min_cell} people share")
-    shares = counts.div(counts.sum(axis=1), axis=0)
+    shares = weights.div(weights.sum(axis=1), axis=0)
     table = (
         pd.DataFrame({"people": counts.stack(), "share": shares.stack()}).rename_axis(["row", "column"]).reset_index()
     )
@@ -134,45 +142,54 @@ def close_up(data: Dataset, row: str, other: str) -> Section:
     shares.index = [f"{label} ({words.count(size)})" for label, size in counts.sum(axis=1).items()]
     sentence = (
         f"Each row is a value of {quoted(row)}, and shows how its people are spread over {quoted(other)}. "
-        f"{_rows_differ(counts)}"
+        f"{_rows_differ(data, counts, row, other)}"
     )
     return Section(title, sentence, table, columns, people, charts.heatmap(shares, "Share of the row", percent=True))
 
 
-def _rows_differ(counts: pd.DataFrame) -> str:
+def _rows_differ(data: Dataset, counts: pd.DataFrame, row: str, other: str) -> str:
     if min(counts.shape) < 2:
         return "One of the two has a single value here, so there is nothing to compare."
-    if reveals(counts.to_numpy()).is_clear:
+    is_clear = rows_differ(data, row, other) if data.sampling else reveals(counts.to_numpy()).is_clear
+    if is_clear:
         return "The rows differ by more than chance would make them."
     return "Rows also differ by chance, above all small ones."
 
 
-def _without_small_cells(data: Dataset, counts: pd.DataFrame, row: str, other: str) -> pd.DataFrame:
+def _without_small_cells(
+    data: Dataset, counts: pd.DataFrame, weights: pd.DataFrame, row: str, other: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Headcounts stay. Beside an outcome or an amount, every row and column is of `min_cell` people or more."""
     amounts = [name for name in (row, other) if data.kinds[name] == "number" and name not in data.groups]
     if not amounts and not outcomes_among(data, row, other):
-        return counts
+        return counts, weights
     fewest = data.settings.min_cell
     if row not in data.roles:
-        counts = _pooled_rows(counts, fewest)
+        pool = _rows_to_pool(counts, fewest)
+        counts, weights = _pooled(counts, pool), _pooled(weights, pool)
     if other not in data.roles:
-        counts = _pooled_rows(counts.T, fewest).T
+        pool = _rows_to_pool(counts.T, fewest)
+        counts, weights = _pooled(counts.T, pool).T, _pooled(weights.T, pool).T
     while True:  # leaving out a small row can make a column small
-        kept = counts.loc[counts.sum(axis=1) >= fewest, counts.sum(axis=0) >= fewest]
-        if kept.shape == counts.shape:
-            return counts
-        counts = kept
+        rows, columns = counts.sum(axis=1) >= fewest, counts.sum(axis=0) >= fewest
+        if rows.all() and columns.all():
+            return counts, weights
+        counts, weights = counts.loc[rows, columns], weights.loc[rows, columns]
 
 
-def _pooled_rows(counts: pd.DataFrame, fewest: int) -> pd.DataFrame:
+def _rows_to_pool(counts: pd.DataFrame, fewest: int) -> pd.Series:
     """Small rows become one, with the next smallest if need be, so that no total can give one of them away."""
     sizes = counts.sum(axis=1)
     if (sizes >= fewest).all():
-        return counts
+        return sizes < fewest
     pool = (sizes < fewest) | (sizes.index == OTHER)
     if sizes[pool].sum() < fewest and not pool.all():
         pool[sizes[~pool].idxmin()] = True
-    return pd.concat([counts[~pool], counts[pool].sum().to_frame(OTHER).T])
+    return pool
+
+
+def _pooled(table: pd.DataFrame, pool: pd.Series) -> pd.DataFrame:
+    return pd.concat([table[~pool], table[pool].sum().to_frame(OTHER).T]) if pool.any() else table
 
 
 def joint(data: Dataset) -> Section:
@@ -189,7 +206,8 @@ def joint(data: Dataset) -> Section:
         f"The first three rows are in {MEASURES[name].label}. Only a value well above the average by chance is a sign "
         "of dependence."
     )
-    return Section("Target and protected columns together", sentence, table, columns, data.people_with(data.target))
+    people = at_effective_size(data, data.people_with(data.target), data.having(data.target))
+    return Section("Target and protected columns together", sentence, table, columns, people)
 
 
 def _matrix(data: Dataset) -> pd.DataFrame:

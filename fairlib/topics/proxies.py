@@ -13,6 +13,7 @@ from fairlib.render.notes import left_out_notes
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import Columns, column, interval, worded
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import at_effective_size
 from fairlib.study.people import People
 from fairlib.topics.topic import Command, Topic, people_of
 
@@ -90,9 +91,11 @@ def ranking(data: Dataset, attribute: str) -> Section:
 
 def _people(data: Dataset, attribute: str) -> People:
     groups = data.groups[attribute].known_only()
-    tally = data.rows.tally((groups,))
+    rows = data.rows.at_hand() if data.sampling else data.rows
+    tally = rows.tally((groups,))
     unknown = tally.people[tally.levels[:, 0] == groups.blank].sum()
-    return data.people_with().without(unknown, f"whose {attribute} is unknown or switched out")
+    people = at_effective_size(data, data.people_with(), rows)
+    return people.without(unknown, f"whose {attribute} is unknown or switched out")
 
 
 def _withheld_notes(data: Dataset) -> list[str]:
@@ -130,14 +133,19 @@ def _uncrowded(names: pd.Series, x: pd.Series, y: pd.Series) -> list[str]:
 
 
 def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | None = None) -> Section:
-    table = proxy_recovery(data, attribute, progress).dropna(subset="auc")
+    table = proxy_recovery(data, attribute, progress).dropna(subset=["auc", "low"])
     title, people = f"Is dropping {attribute} enough?", _people(data, attribute)
+    clustered = data.settings.cluster
     if table.empty:
         sentence = "This cannot be judged: it takes a feature, and two groups of 10 people or more."
+        if clustered:
+            sentence += f" Both must be among the clusters of {quoted(clustered)} held out, and among the others."
         return Section(title, sentence, table, {}, people)
     sampled = data.rows.people > recovery_people(data)
     reason = "outside a seeded sample" if sampled else "in groups of under 10"
     people = people.without(people.counted - table["people"].iloc[0], reason)
+    if clustered:
+        people = people.under(f"Whole clusters of {quoted(clustered)} are held out.")
     removed = table["last_removed"].tolist()[1:]
     steps = ["All features", *(f"{'also without' if i else 'without'} {name}" for i, name in enumerate(removed))]
     columns: Columns = {

@@ -20,6 +20,7 @@ from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, worded
 from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
+from fairlib.study.effective import at_effective_size
 from fairlib.study.people import People
 from fairlib.topics.rates import chosen_rate, rate_series
 from fairlib.topics.topic import Command, Topic
@@ -85,8 +86,9 @@ def finding_sentence(data: Dataset, row: Any) -> str:
     start = f"Where {row['subgroup']}, {words.rate_phrase(data, searched_rate(data))} is"
     if row.get(HIDDEN):
         return f"{start} {'worse' if row['worse_off'] else 'better'} than for {row['compared_with']}."
+    weighted = " when weighted" if data.settings.weight else ""
     return (
-        f"{start} {words.percent(row['value'])} "
+        f"{start} {words.percent(row['value'])}{weighted} "
         f"({words.of(row['events'], row['total'])}; 95% interval {words.span(row['low'], row['high'])}), against "
         f"{words.percent(row['rest'])} for {row['compared_with']} ({words.of(row['rest_events'], row['rest_total'])}). "
         f"That is about {words.people(row['affected'])} {_direction(row).lower()}."
@@ -112,7 +114,7 @@ def _people(data: Dataset) -> People:
     if cannot_search(data, rate):
         return people
     rows = rows.at_hand()
-    people = people.sampled(rows.people)
+    people = at_effective_size(data, people.sampled(rows.people), rows)
     if not RATES[rate].among_everyone:
         people = people.under(f"{words.rate_label(rate)}: {RATES[rate].meaning}.")
     if not data.settings.all_columns:
