@@ -73,7 +73,7 @@ def _places(data: Dataset) -> None:
         choose,
         options=list(dict.fromkeys([*_UNFIXED, *_USUAL_SHARES, shown])),
         accept_new_options=True,
-        help="Choose or type a share, and every λ selects that many. Automatic fixes it where the outcome is rare.",
+        help="Choose or type a share, and every λ selects about that many. Automatic fixes it for a rare outcome.",
     )
 
 
