@@ -17,7 +17,8 @@ from fairlib.topics import report as bundle
 
 @pytest.fixture(scope="module")
 def everything():
-    return fairlib.load_example("hiring", within="job_family", other_models={"years_experience": 5}, lam=0.2)
+    columns = {"within": "job_family", "by": "job_family", "controls": ["job_family", "years_experience"]}
+    return fairlib.load_example("hiring", **columns, other_models={"years_experience": 5}, lam=0.2)
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
