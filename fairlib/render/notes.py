@@ -69,7 +69,10 @@ def choice_lines(data: Dataset) -> dict[str, str]:
 def _design_lines(data: Dataset) -> dict[str, str]:
     settings = data.settings
     columns = {"Weight": settings.weight, "Survey strata": settings.survey_strata, "Cluster": settings.cluster}
-    return {role: quoted(name) for role, name in columns.items() if name}
+    lines = {role: quoted(name) for role, name in columns.items() if name}
+    if data.unused_weights and not settings.weight:
+        return {"Weight": f"none, though {quoted(data.unused_weights[0])} looks like one"} | lines
+    return lines
 
 
 def trail_line(data: Dataset) -> str:

@@ -262,18 +262,19 @@ class Dataset:
 
     @cached_property
     def features(self) -> list[str]:
-        others = {*self.roles, *self.settings.other_models, *self._unused_weights}
+        others = {*self.roles, *self.settings.other_models, *self.unused_weights}
         return [name for name in self.columns if name not in others]
 
     @cached_property
-    def _unused_weights(self) -> list[str]:
-        free = self.kinds.keys() - set(self.roles)
-        return [name for name in unused_weights(self.source, self.settings) if name in free]
+    def unused_weights(self) -> list[str]:
+        """The columns that look like survey weights, and are neither ignored nor in a role."""
+        taken = {*self.settings.ignore, *design_columns(self.settings), *self.roles}
+        return [name for name in unused_weights(self.source, self.settings) if name not in taken]
 
     @cached_property
     def withheld(self) -> dict[str, str]:
         """The columns that are no features of a model unless the user adds them, each with the reason."""
-        weights = dict.fromkeys(self._unused_weights, "looks like a survey weight")
+        weights = dict.fromkeys(self.unused_weights, "looks like a survey weight")
         return weights | withheld(self.rows, self.kinds, self.groups, self.features, self.settings)
 
     @property

@@ -58,5 +58,6 @@ def _not_judged(data: Dataset) -> list[Finding]:
             0, f"With under {SMALL_GROUP} people on a side, there are too few to tell for {listed(too_few, 4)}."
         )
     if left_out := data.trail[0].people - data.people:
-        parts.append(f"Filters and blanks leave out {words.people(left_out)} of {words.count(data.trail[0].people)}.")
+        causes = "Filters, blanks and zero weights" if data.settings.weight else "Filters and blanks"
+        parts.append(f"{causes} leave out {words.people(left_out)} of {words.count(data.trail[0].people)}.")
     return [Finding("What could not be judged", " ".join(parts), "rates")] if parts else []

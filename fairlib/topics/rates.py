@@ -27,6 +27,8 @@ METHOD = (
     "interval and Welch's test, both made more cautious where amounts are skewed; an interval that would not cover "
     "95% is withheld. P-values are corrected by Holm's method for every gap in the audit; the intervals are "
     f"not. A gap that is not clear is called “too few to tell” where either group has fewer than {SMALL_GROUP} people."
+    " With survey weights or clusters, errors are linearised by the design, a share has Wilson's interval at its "
+    "effective size, and a gap has Student's interval and test."
 )
 NOTHING_TO_COMPARE = "There are no two groups to compare."
 _ALL_BARS_UP_TO = 12

@@ -91,4 +91,5 @@ def test_copies_of_a_protected_column_are_features_only_when_added():
 
 def test_a_strong_proxy_in_adult_stays():
     path = ROOT / "fairlib/study/tables/adult.csv.gz"
-    assert not fairlib.load(path, target="income", positive=">50K", protected=["sex", "race", "age"]).withheld
+    data = fairlib.load(path, target="income", positive=">50K", protected=["sex", "race", "age"])
+    assert data.withheld == {"fnlwgt": "looks like a survey weight"}

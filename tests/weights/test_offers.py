@@ -8,6 +8,7 @@ from fairlib.study.offers import offers
 from fairlib.study.source import frame_source
 from fairlib.study.suggest import suggest_roles
 from fairlib.study.weight_like import weight_like
+from fairlib.topics.rates import rate_and_gaps
 
 ROWS = 600
 RNG = np.random.default_rng(0)
@@ -31,6 +32,7 @@ def test_a_weight_is_offered_and_is_no_feature(name, values):
     data = load({name: values})
     assert data.features == ["age"]
     assert any(f"choose “{name}” as the weight" in note for note in data.notes)
+    assert choice_lines(data)["Weight"] == f"none, though “{name}” looks like one"
     assert not data.replace(weight=name).notes
     assert data.replace(not_weights=name).features == ["age", name]
 
@@ -89,3 +91,11 @@ def test_strata_and_units_are_offered_with_the_weight():
 def test_a_person_who_repeats_is_offered_as_a_cluster(name, values, offered):
     data = load({name: values})
     assert [offer.choices for offer in offers(data.source, data.settings)] == ([{"cluster": name}] if offered else [])
+
+
+def test_counts_beside_a_weighted_rate_say_that_they_are_of_the_table():
+    women = (PEOPLE["sex"] == "F") & (PEOPLE["hired"] == 1)
+    section = rate_and_gaps(load({"w": np.where(women, 9.0, 1.0)}, weight="w"), "sex", "base_rate")[0]
+    assert "People in the table" in section.shown
+    assert section.sentence.startswith("Weighted, ")
+    assert f"({women.sum()} of {(PEOPLE['sex'] == 'F').sum()} in the table)" in section.sentence
