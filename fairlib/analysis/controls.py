@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairlib.analysis.groups import number_groups
+from fairlib.analysis.sampled import sampled_rows
 from fairlib.errors import InputError, quoted
 from fairlib.stats.design import Design, renumbered
+from fairlib.stats.effective import Sampled
 from fairlib.stats.splines import curve_knots, natural_spline
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
@@ -45,10 +47,16 @@ class Sample:
     terms: list[Term]
     groups: list[str]
     outcome: np.ndarray
-    weights: np.ndarray
+    heads: np.ndarray  # the real people in each row
     rows: FrameRows
     used: np.ndarray | slice  # of `rows`
     people: People
+    sampled: Sampled | None
+
+    @property
+    def weights(self) -> np.ndarray:
+        """What each row counts for in an estimate."""
+        return self.heads if self.sampled is None else self.sampled.weights
 
 
 def outcome_of(data: Dataset) -> Outcome:
@@ -113,7 +121,9 @@ def sample_for(data: Dataset, attribute: str, controls: Sequence[str], log: bool
     curves = {name: _curve(rows, name, number[used], linear) for name, number in numbers.items()}
     design, terms = _design(factors, curves, group, len(groups))
     values = np.log(values[used]) if log else values[used].astype(float)
-    return Sample(design, [terms[name] for name in controls], groups, values, weights[used], rows, used, people)
+    sampled = data.sampling and sampled_rows(data.sampling, rows.take(np.flatnonzero(kept)))
+    in_order = [terms[name] for name in controls]
+    return Sample(design, in_order, groups, values, weights[used], rows, used, people, sampled)
 
 
 @cached

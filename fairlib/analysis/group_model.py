@@ -12,6 +12,7 @@ from fairlib.stats.adjusted_amounts import GROUPS, Tested, amount_gap, group_con
 from fairlib.stats.adjusted_odds import Decisions
 from fairlib.stats.design import Design
 from fairlib.stats.regression import Fit, least_squares
+from fairlib.stats.survey_fit import under_design
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.labels import find_name, to_label
@@ -23,13 +24,13 @@ class GroupModel:
     def __init__(self, sample: Sample, reference: int, is_amount: bool) -> None:
         self.sample, self.design, self.reference = sample, sample.design, reference
         self.others = [group for group in range(len(sample.groups)) if group != reference]
-        self.in_cells = self.design.by_cell(sample.weights)
+        self.in_cells = self.design.by_cell(sample.heads)
         self.totals = self.design.by_level(GROUPS, self.in_cells)
-        self.decisions = None if is_amount else Decisions(self.design, sample.outcome, sample.weights)
+        self.decisions = None if is_amount else Decisions(self.design, sample.outcome, sample.weights, sample.sampled)
 
     @cached_property
     def linear(self) -> Fit:
-        return least_squares(self.design, self.sample.outcome, self.sample.weights)
+        return under_design(least_squares(self.design, self.sample.outcome, self.sample.weights), self.sample.sampled)
 
     def contrast(self, group: int) -> np.ndarray:
         return group_contrast(self.design, group, self.reference)
@@ -53,7 +54,7 @@ class GroupModel:
     @cached_property
     def raw(self) -> np.ndarray:
         sums = self.design.by_level(GROUPS, self.design.by_cell(self.sample.outcome * self.sample.weights))
-        means = sums / self.totals
+        means = sums / self.design.by_level(GROUPS, self.design.by_cell(self.sample.weights))
         return means - means[self.reference]
 
     def with_counterpart(self, group: int, other: int) -> int:
@@ -134,7 +135,9 @@ def _divides(model: GroupModel, term: Term) -> bool:
     if min(own_people, model.totals.sum() - own_people) < _TOO_MANY_FOR_CHANCE:
         return False
     numbers = model.sample.rows.column(term.control).numbers()[model.sample.used]
-    own = in_reference.take(design.cell)
+    own, sampled = in_reference.take(design.cell), model.sample.sampled
+    if sampled and min(sampled.clusters_in(own), sampled.clusters_in(~own)) < _TOO_MANY_FOR_CHANCE:
+        return False
     of_reference = numbers.compress(own)
     inside = (numbers >= of_reference.min()) & (numbers <= of_reference.max())
     if (inside & ~own).any():

@@ -65,12 +65,12 @@ def _estimate(model: GroupModel, fit: Fit, contrast: np.ndarray, leverage: np.nd
 
 def fit_measures(model: GroupModel, averaged: bool) -> pd.DataFrame:
     outcome, weights = model.sample.outcome, model.sample.weights
-    people = weights.sum()
-    mean = outcome @ weights / people
+    people = model.sample.heads.sum()
+    mean = outcome @ weights / weights.sum()
     if model.decisions:
         fit = model.decisions.fit
         missed = -log_likelihood(fit.residuals, fit.weights) if fit else 0.0
-        name, at_first = "Pseudo-R² (McFadden)", people * scipy.special.entr([mean, 1 - mean]).sum()
+        name, at_first = "Pseudo-R² (McFadden)", weights.sum() * scipy.special.entr([mean, 1 - mean]).sum()
     else:
         missed = weights @ model.linear.residuals**2
         name = "R² of the rows' averages" if averaged else "R²"
@@ -81,14 +81,18 @@ def fit_measures(model: GroupModel, averaged: bool) -> pd.DataFrame:
 
 def strong_proxies(model: GroupModel) -> dict[str, float]:
     sample, design, scores = model.sample, model.design, {}
+    worth = 1.0
+    if sample.sampled:
+        in_reference = design.levels[GROUPS].take(design.cell) == model.reference
+        worth = sample.sampled.effective_size(in_reference.astype(float)) / sample.weights.sum()
     for term in sample.terms:
         if term.factor is None:
             cut = analysis_cut(sample.rows.profile(term.control), "number", MOST_LABELS)
             groups, levels = design.levels[GROUPS].take(design.cell), sample.rows.codes(cut)[sample.used]
             people = sample.weights
         else:
-            groups, levels, people = design.levels[GROUPS], design.levels[term.factor], model.in_cells
-        found = reveals(scipy.sparse.coo_array((people, (groups, levels))).toarray())
+            groups, levels, people = design.levels[GROUPS], design.levels[term.factor], design.by_cell(sample.weights)
+        found = reveals(scipy.sparse.coo_array((people * worth, (groups, levels))).toarray())
         if found.is_clear and found.score >= STRONG_PROXY:
             scores[term.control] = found.score
     return dict(sorted(scores.items(), key=lambda item: -item[1]))

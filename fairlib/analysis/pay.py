@@ -1,6 +1,7 @@
 """The figures of a pay gap report: gaps as a share of the reference's pay, quartiles, and each group's spread."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,19 @@ from fairlib.analysis.groups import stack
 from fairlib.analysis.pay_reference import pay_reference
 from fairlib.analysis.payroll import AVERAGES, Payroll, of_pay, payroll
 from fairlib.errors import InputError
+from fairlib.stats.effective import Sampled
 from fairlib.stats.intervals import divide, wilson
 from fairlib.stats.means import Means
 from fairlib.stats.moments import Moments, evident_skewness
-from fairlib.stats.ranks import median_with_interval, percentiles, shares_in_bands
+from fairlib.stats.ranks import median_with_interval, percentiles, shares_in_bands, weighted_percentiles
 from fairlib.stats.ratios import ratio_interval
+from fairlib.stats.survey_amounts import (
+    Bounded,
+    shared_skewness,
+    weighted_mean,
+    weighted_median,
+    weighted_share_above_zero,
+)
 from fairlib.study.dataset import Dataset
 
 ALL = "(all)"
@@ -43,7 +52,8 @@ def pay_quartiles(data: Dataset, hours: str | None = None) -> pd.DataFrame:
     """A row for each attribute, group and `quartile`, from 1, the lowest paid: its `people`, and their `share` of it.
 
     People on one rate of pay are shared out between the quartiles that it spans, so `people` need not be whole.
-    Only groups that are compared are ranked.
+    Only groups that are compared are ranked. Under a weight, each quartile holds a quarter of the weight, and
+    `share` is of that.
     """
     return quartiles_among(_with(data, hours=hours), 1)
 
@@ -106,6 +116,8 @@ def _by_group_and_category(roll: Payroll, attribute: str, figure: str, averaged:
 
     def estimate(cell: np.ndarray, size: int) -> _Estimates:
         total = np.bincount(cell, people, size)
+        if roll.sampled:
+            return _under_design(roll.sampled, figure, cell, amounts, np.flatnonzero(among), total)
         if figure == "variable_share":
             events = np.bincount(cell[amounts > 0], people[amounts > 0], size)
             low, high = wilson(events, total)
@@ -123,6 +135,23 @@ def _by_group_and_category(roll: Payroll, attribute: str, figure: str, averaged:
         return whole
     divided = estimate((ids * width + roll.category)[among], len(groups) * width)
     return {name: np.hstack([whole[name], divided[name].reshape(-1, width)[:, :-1]]) for name in whole}
+
+
+def _under_design(
+    sampled: Sampled, figure: str, cell: np.ndarray, amounts: np.ndarray, rows: np.ndarray, total: np.ndarray
+) -> _Estimates:
+    """`total` and `events` stay real people."""
+    events = np.full(len(total), np.nan)
+    estimate: Callable[[Sampled, np.ndarray, np.ndarray], Bounded] = weighted_median
+    if figure == "variable_share":
+        estimate, events = weighted_share_above_zero, np.bincount(cell, amounts > 0, len(total))
+    elif figure.endswith("mean"):
+        estimate = partial(weighted_mean, skewness=shared_skewness(sampled, amounts, rows, cell))
+    found = np.full((len(total), 3), np.nan)
+    for place, rising in _rising_in_each(cell, amounts):
+        found[place] = estimate(sampled, amounts[rising], rows[rising])
+    value, low, high = found.T
+    return {"events": events, "total": total, "value": value, "low": low, "high": high}
 
 
 def _means(cell: np.ndarray, amounts: np.ndarray, people: np.ndarray, total: np.ndarray, averaged: bool) -> _Estimates:
@@ -159,9 +188,11 @@ def quartiles_among(data: Dataset, fewest: int) -> pd.DataFrame:
         ranked = groups.known & (np.bincount(ids[paid], roll.people[paid], len(groups)) >= fewest)
         among = paid & ranked[ids]
         _, rate = np.unique(roll.pay[among], return_inverse=True)
-        shares = shares_in_bands(np.bincount(rate, roll.people[among]), QUARTILES)
-        in_quartiles = shares[rate] * roll.people[among, None]
-        people = np.column_stack([np.bincount(ids[among], own, len(groups)) for own in in_quartiles.T])[ranked]
+        shares = shares_in_bands(np.bincount(rate, roll.weights[among]), QUARTILES, whole=not data.settings.weight)
+        people, weight = (
+            np.column_stack([np.bincount(ids[among], own * each[among], len(groups)) for own in shares[rate].T])[ranked]
+            for each in (roll.people, roll.weights)
+        )
         total = np.broadcast_to(people.sum(axis=0).round(), people.shape)
         parts.append(
             {
@@ -170,7 +201,7 @@ def quartiles_among(data: Dataset, fewest: int) -> pd.DataFrame:
                 "quartile": np.tile(np.arange(1, QUARTILES + 1), len(people)),
                 "people": people.ravel().round(9),
                 "total": total.ravel().astype(np.int64),
-                "share": divide(people, total).ravel(),
+                "share": divide(weight, weight.sum(axis=0) if data.settings.weight else total).ravel(),
             }
         )
     return stack(parts)
@@ -181,11 +212,12 @@ def pay_spread(data: Dataset) -> pd.DataFrame:
     """A row for each attribute and group that is compared, with its `total` people and percentiles of their pay."""
     roll, parts = _own_pay(data), []
     paid, shares = roll.among("mean"), np.array(list(PERCENTILES.values()))
-    pay, people = roll.pay[paid], roll.people[paid]
+    pay, people, weights = roll.pay[paid], roll.people[paid], roll.weights[paid]
+    at_shares = weighted_percentiles if data.settings.weight else percentiles
     for attribute, (ids, groups) in roll.groups.items():
         found = np.full((len(groups), len(shares)), np.nan)
         for group, rising in _rising_in_each(ids[paid], pay):
-            found[group] = percentiles(pay[rising], people[rising], shares)
+            found[group] = at_shares(pay[rising], weights[rising], shares)
         total = np.bincount(ids[paid], people, len(groups)).astype(np.int64)
         shown = groups.known & (total > 0)
         parts.append(

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairlib.analysis.groups import Groups, number_groups
+from fairlib.analysis.sampled import sampled_rows
 from fairlib.analysis.split_cuts import strata_cut
 from fairlib.errors import InputError, listed, quoted
+from fairlib.stats.effective import Sampled
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.study.results import result
@@ -33,6 +35,12 @@ class Payroll:
     variable: np.ndarray  # zero for those who received none
     in_pay: People
     in_variable: People
+    sampled: Sampled | None
+
+    @property
+    def weights(self) -> np.ndarray:
+        """What each row counts for in a figure."""
+        return self.people if self.sampled is None else self.sampled.weights
 
     @property
     def categories(self) -> tuple[str, ...]:
@@ -98,6 +106,7 @@ def payroll(data: Dataset) -> Payroll:
         variable=np.where(variable > 0, variable, 0),
         in_pay=in_pay,
         in_variable=everyone,
+        sampled=data.sampling and sampled_rows(data.sampling, rows),
     )
 
 

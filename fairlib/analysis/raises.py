@@ -11,6 +11,7 @@ from fairlib.analysis.controls import control_names
 from fairlib.analysis.group_model import GroupModel, attribute_named, group_model, takes_logarithm
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.pay_reference import pay_reference
+from fairlib.analysis.sampled import sampled_rows
 from fairlib.errors import InputError, quoted
 from fairlib.stats.adjusted_amounts import GROUPS, group_contrast
 from fairlib.study.dataset import Dataset
@@ -30,6 +31,7 @@ class _Plan:
     rows: np.ndarray  # in the model
     group: np.ndarray
     people: np.ndarray
+    weights: np.ndarray
     pay: np.ndarray
     shortfall: np.ndarray  # in log points
     closing: np.ndarray  # the rises in log pay that close every gap
@@ -46,7 +48,7 @@ class _Plan:
         return up_to(distance + 1e-13)  # never over the budget
 
     def cost(self, rises: np.ndarray) -> float:
-        return float((self.people * self.pay) @ np.expm1(rises))
+        return float((self.weights * self.pay) @ np.expm1(rises))
 
 
 def pay_raises(
@@ -60,11 +62,8 @@ def pay_raises(
     budget = data.settings.budget if budget is None else budget
     if budget is not None and not budget >= 0:
         raise InputError(f"The budget is {budget}. Give an amount of 0 or more, or none to close the whole gap.")
-    if data.settings.count is not None:
-        raise InputError(
-            f"Raises are for single people, but each row stands for as many as {quoted(data.settings.count)} says. "
-            "Use a table with a row for each person."
-        )
+    if reason := why_no_list(data):
+        raise InputError(reason)
     if not isinstance(data.rows, FrameRows):
         raise InputError(
             "A list of raises names rows by position, which a table on disk or in an engine does not have. "
@@ -80,6 +79,22 @@ def pay_raises(
         "raise": plan.pay * np.expm1(plan.rises(budget)),
     }
     return pd.DataFrame(table).iloc[np.argsort(-plan.shortfall, kind="stable")].reset_index(drop=True)
+
+
+def why_no_list(data: Dataset) -> str | None:
+    """Why the rows are not single people, if they are not."""
+    settings = data.settings
+    if many := settings.count or settings.weight:
+        return (
+            f"Raises are for single people, but each row stands for as many as {quoted(many)} says. "
+            "Use a table with a row for each person."
+        )
+    if data.sampling and settings.cluster and sampled_rows(data.sampling, data.rows.at_hand()).is_clustered:
+        return (
+            f"Raises are for single people, but rows that share {quoted(settings.cluster)} may be one person. "
+            "Keep one row for each person, such as the latest month, and choose no cluster."
+        )
+    return None
 
 
 def raise_costs(
@@ -146,7 +161,8 @@ def _plan(data: Dataset, attribute: str, reference: str | None, controls: tuple[
     pulls = {lower: _pull(model, contrasts[lower], rows) for lower in np.unique(group)}
     amounts = sample.rows.column(data.target.column).numbers()[sample.used][rows].astype(float)
     pay = np.exp(amounts) if data.target.is_log else amounts
-    return _Plan(model, rows, group, sample.weights[rows], pay, shortfall, _closing(gaps, pulls, group, shortfall))
+    closing = _closing(gaps, pulls, group, shortfall)
+    return _Plan(model, rows, group, sample.heads[rows], sample.weights[rows], pay, shortfall, closing)
 
 
 def _standard(model: GroupModel) -> int:

@@ -8,8 +8,8 @@ import numpy as np
 import scipy
 
 from fairlib.stats.design import Design
-from fairlib.stats.moments import evident_skewness
 from fairlib.stats.regression import Fit
+from fairlib.stats.survey_fit import SurveyFit
 from fairlib.stats.welch import SLIGHT_SKEW, widening
 
 GROUPS = -1  # the groups are a design's last factor
@@ -46,6 +46,8 @@ def amount_gap(fit: Fit, contrast: np.ndarray) -> Tested:
     gap, p_under, p_over = _guarded(fit, contrast, influence)
     if np.isnan(gap.low):
         return gap
+    if isinstance(fit, SurveyFit):  # a heavy row stands for many people, so it is no outlier
+        return gap._replace(p_value=min(1.0, 2 * p_under, 2 * p_over))
     low, high = gap.low, gap.high
     # Lowering an outlier that pulls the gap down can only raise the gap, so a limit found without it holds with it.
     if capped := _without_outliers(fit, influence < 0):
@@ -67,15 +69,13 @@ def _guarded(fit: Fit, contrast: np.ndarray, influence: np.ndarray) -> tuple[Tes
     if error <= rounding or np.isnan(freedom) or fit.freedom < 1:
         return Tested(value), np.nan, np.nan
 
-    scatter, cubes = _powers(fit.residuals, fit.weights)
-    reach, lean = _powers(influence, fit.weights)
-    skewness = float(evident_skewness(fit.weights.sum(), scatter, cubes) * lean / reach**1.5)
+    skewness = fit.skewness(influence)
 
     def upper_limit(gap: float, skew: float) -> tuple[float, float]:
         errors = [(error * float(widening(np.minimum(skew, 1))), freedom)]
         # A small group that happens to miss the long tail looks both lower and less spread than it is.
         if skew > SLIGHT_SKEW or freedom < _FEWEST_FREEDOM:
-            errors.append((np.sqrt(reach * scatter / fit.freedom), fit.freedom))
+            errors.append((fit.pooled_error(influence), fit.freedom))
         limit = max(student(gap, *each).high for each in errors)
         return limit, max(scipy.special.stdtr(degrees, gap / size) for size, degrees in errors)
 
@@ -104,11 +104,6 @@ def _rounding(fit: Fit) -> float:
     return _ROUNDING * float(abs(fit.coefficients[: fit.design.indicators]).max())
 
 
-def _powers(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    squares = values**2 * weights
-    return squares.sum(), squares @ values
-
-
 def parts_of_gap(fit: Fit, controls: Sequence[slice], group: int, reference: int) -> list[Tested]:
     """Each control's coefficients times the groups' difference in its columns (Gelbach 2016). Both are uncertain."""
     design = fit.design
@@ -117,7 +112,7 @@ def parts_of_gap(fit: Fit, controls: Sequence[slice], group: int, reference: int
     per_person[[group, reference]] = 1 / people[group], -1 / people[reference]
     share = design.for_rows(GROUPS, per_person)
     differences = design.sums(share * fit.weights)
-    leverage, freedom = fit.leverage(), min(people[group] - 1, people[reference] - 1, fit.freedom)
+    leverage, freedom = fit.leverage(), min(fit.freedom_of_means(people[[group, reference]], share), fit.freedom)
     parts = []
     for columns in controls:
         contrast, own = np.zeros((2, design.width))

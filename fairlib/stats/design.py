@@ -161,6 +161,23 @@ class Equations:
             leverage += number * (2 * with_levels.take(design.cell) + with_numbers @ design.numbers)
         return leverage
 
+    def cluster_leverage(self, influence: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+        """Each cluster's share in its own fitted values, along this influence. For rows all alike, their sum."""
+        design, pulls = self.design, influence * self.weights
+        clusters = int(cluster.max()) + 1
+        by_cell = scipy.sparse.csr_array((pulls, (cluster, design.cell)), (clusters, design.levels.shape[1]))
+        by_level = by_cell @ design.of_cells
+        by_number = np.array([np.bincount(cluster, number * pulls) for number in design.numbers]).reshape(-1, clusters)
+        of_levels, of_numbers = np.split(self._root, [design.indicators - self._first])
+        whitened = np.vstack([-self._means @ self._root, of_levels])
+        fitted = by_level[:, : self._first].power(2) @ self._per_weight
+        step = _ENTRIES_AT_ONCE // max(self.unabsorbed, 1)
+        for start in range(0, clusters, step):
+            some = slice(start, start + step)
+            block = by_level[some] @ whitened + by_number[:, some].T @ of_numbers
+            fitted[some] += np.einsum("ij,ij->i", block, block)
+        return fitted * _inverse(np.bincount(cluster, pulls * influence))
+
 
 def _inverse(values: np.ndarray) -> np.ndarray:
     """Zero for a column that has no weight."""

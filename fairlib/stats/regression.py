@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from fairlib.stats.design import Design, Equations
+from fairlib.stats.moments import evident_skewness
 
 _MOST_STEPS, _MOST_HALVINGS = 60, 30
 _CONVERGED = 1e-4  # the squared length of the last step, in standard errors
@@ -20,7 +21,7 @@ _ROWS_PER_SLIGHT_TERM, _MANY_ROWS = 1000, 100_000
 class Fit:
     equations: Equations
     coefficients: np.ndarray
-    weights: np.ndarray  # the people in each row
+    weights: np.ndarray  # the people in each row, or its survey weight
     residuals: np.ndarray
     spread: np.ndarray | float = 1.0  # the variance that the model gives each outcome, up to a common factor
 
@@ -58,11 +59,49 @@ class Fit:
 
         NaN where the estimate rests on a person whose residual is zero by construction.
         """
-        shares = influence**2 * self.spread
-        shares /= shares @ self.weights
-        if (shares[leverage > _ALL_OF_ITSELF] > 1 - _ALL_OF_ITSELF).any():
-            return np.nan
-        return max(1.0, 1 / float(self.weights @ (shares**2 / room(leverage))))
+        return effective_freedom(influence**2 * self.spread, self.weights, leverage)
+
+    def freedom_of_means(self, people: np.ndarray, share: np.ndarray) -> float:
+        """For a gap between two groups of so many people, whose rows have a positive and a negative `share`."""
+        return float(people.min() - 1)
+
+    def model_error(self, influence: np.ndarray) -> float:
+        """The standard error if each outcome's variance is its `spread`."""
+        return float(np.sqrt(self.equations.weights @ influence**2))
+
+    def pooled_error(self, influence: np.ndarray) -> float:
+        """The standard error if all amounts share one variance."""
+        return float(np.sqrt(self.weights @ self.residuals**2 / self.freedom) * self.model_error(influence))
+
+    def skewness(self, influence: np.ndarray) -> float:
+        """Of the estimate, if all residuals have one shape."""
+        scatter, cubes = _powers(self.residuals, self.weights)
+        reach, lean = _powers(influence, self.weights)
+        return float(evident_skewness(self.weights.sum(), scatter, cubes) * lean / reach**1.5)
+
+    def leverage_of_others(self, influence: np.ndarray, leverage: np.ndarray) -> float:
+        """What the other terms take, on average, from the people behind this estimate."""
+        own = influence**2 * self.spread
+        own /= own @ self.weights
+        return float(self.weights @ (own * (leverage - own)))
+
+    def score_cumulants(self, apart: np.ndarray, chance: np.ndarray) -> tuple[float, float, float]:
+        """The variance and third cumulant of a logit's residuals summed along `apart`, and one outcome's step."""
+        variances = apart**2 * self.equations.weights
+        return float(variances @ (1 / room(self.leverage()))), float(variances @ (apart * (1 - 2 * chance))), 1.0
+
+
+def _powers(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    squares = values**2 * weights
+    return squares.sum(), squares @ values
+
+
+def effective_freedom(variances: np.ndarray, repeats: np.ndarray, leverage: np.ndarray) -> float:
+    """Of a sum of independent parts with these variances, each of which occurs so many times."""
+    shares = variances / (variances @ repeats)
+    if (shares[leverage > _ALL_OF_ITSELF] > 1 - _ALL_OF_ITSELF).any():
+        return np.nan
+    return max(1.0, 1 / float(repeats @ (shares**2 / room(leverage))))
 
 
 def room(leverage: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, interval, worded
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.study.sampling import EFFECTIVE
 from fairlib.table.labels import name_words
 from fairlib.topics import pay_words
 from fairlib.topics.pay_costs import cost_section
@@ -98,6 +99,11 @@ def _people(data: Dataset, attribute: str, figure: str = "mean", fewest: int = 0
     return people
 
 
+def _gap_people(data: Dataset, attribute: str, figure: str = "mean") -> People:
+    people = _people(data, attribute, figure)
+    return people.under(EFFECTIVE) if data.sampling else people
+
+
 def _value(name: str) -> Field:
     def text(row: pd.Series) -> str:
         return (words.percent if row["figure"] == "variable_share" else words.amount)(row[name])
@@ -133,7 +139,7 @@ def _named(data: Dataset) -> Columns:
 
 def _overall(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
     sentence = pay_words.gap_sentence(pay_words.pay_name(data), gaps)
-    columns, people = {**_named(data), **_gap_columns()}, _people(data, attribute)
+    columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute)
     return Section(f"Pay gap by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps))
 
 
@@ -148,7 +154,9 @@ def _variable(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
             f"({words.of(row['events'], row['total'])}) and {words.percent(row['reference_value'])} of "
             f"{quoted(row['reference'])} ({words.of(row['reference_events'], row['reference_total'])})."
         )
-    columns, people = {**_named(data), **_gap_columns()}, _people(data, attribute, "variable_share")
+        if data.settings.weight:
+            sentence += " The shares are weighted, and the counts are not."
+    columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute, "variable_share")
     return Section(f"Variable pay by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps))
 
 
@@ -157,7 +165,7 @@ def _categories(data: Dataset, attribute: str, gaps: pd.DataFrame, figure: str) 
     name = pay_words.pay_name(data) if figure == "mean" else quoted(data.settings.variable)
     ids, groups = roll.groups[attribute]
     unplaced = roll.among(figure) & groups.known[ids] & (roll.category == len(roll.categories))
-    people = _people(data, attribute, figure)
+    people = _gap_people(data, attribute, figure)
     people = people.without(roll.people[unplaced].sum(), f"with no {quoted(data.settings.category)}")
     table = means.assign(flagged=means["flagged"].astype("boolean").mask(means["gap"].isna() & ~means[HIDDEN]))
     table = table.sort_values("flagged", ascending=False, kind="stable")
@@ -216,6 +224,8 @@ def _quartiles(data: Dataset, attribute: str) -> Section:
         "Out of": column("total", words.count),
     }
     notes = ["People on one rate of pay are shared out between the quarters that it spans.", *hidden_notes(data, table)]
+    if data.settings.weight:
+        notes.append("Each quarter holds a quarter of the weight. Shares are weighted, and counts of people are not.")
     people = _people(data, attribute, fewest=data.settings.min_cell)
     return Section(f"Pay quartiles by {attribute}", _ends(data, table), table, columns, people, chart, notes)
 
@@ -243,7 +253,7 @@ def findings(data: Dataset) -> list[Finding]:
     if data.settings.category:
         means = gaps[(gaps["category"] != ALL) & (gaps["figure"] == "mean")]
         sentence += f" {pay_words.flag_sentence(pay_words.pay_name(data), means)}"
-    return [Finding("Pay gap figures", sentence, "pay", _people(data, attribute))]
+    return [Finding("Pay gap figures", sentence, "pay", _gap_people(data, attribute))]
 
 
 TOPIC = Topic(chapter, METHOD, applies, findings, {"pay": Command(pay_gaps, _printed)})

@@ -90,6 +90,10 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
     whose = f", in raises for {quoted(gap['reference'])}" if len(gaps) == 1 and gap["percent"] > 0 else ""
     sentence += f" Closing {which} would cost {words.amount(whole)}{whose}."
+    if data.settings.weight:
+        sentence += " That is for as many people as the table holds, in the weighted mix, not for the whole population."
+    if data.settings.cluster:
+        sentence += " The cost is summed over all rows, so a person who is listed again counts again."
     budget = data.settings.budget
     if budget is not None and budget < whole:
         for row in _steps(data, attribute, budget).query("group == @group and not hidden").itertuples():

@@ -5,6 +5,7 @@ import math
 import streamlit as st
 
 from fairlib.analysis.pay_reference import pay_reference
+from fairlib.analysis.raises import why_no_list
 from fairlib.io.writing import csv_bytes
 from fairlib.study.dataset import Dataset
 from fairlib.topics import pay_costs
@@ -62,7 +63,9 @@ def raises(data: Dataset, attribute: str) -> None:
     if whole > 0:
         _budget(data, whole)
     show(pay_costs.cost_section(data, attribute))
-    if whole != 0 and data.settings.count is None:
+    if whole != 0 and (reason := why_no_list(data)):
+        say("note", f"There is no list of raises. {reason}")
+    elif whole != 0:
         say("warning", "The list of raises is confidential: it gives single people's pay. It is never in a report.")
         download(
             "Download the confidential list of raises",
