@@ -121,7 +121,7 @@ def sample_for(data: Dataset, attribute: str, controls: Sequence[str], log: bool
     curves = {name: _curve(rows, name, number[used], linear) for name, number in numbers.items()}
     design, terms = _design(factors, curves, group, len(groups))
     values = np.log(values[used]) if log else values[used].astype(float)
-    sampled = data.sampling and sampled_rows(data.sampling, rows.take(np.flatnonzero(kept)))
+    sampled = sampled_rows(data.sampling, rows.take(np.flatnonzero(kept))) if data.sampling else None
     in_order = [terms[name] for name in controls]
     return Sample(design, in_order, groups, values, weights[used], rows, used, people, sampled)
 

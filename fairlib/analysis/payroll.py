@@ -106,7 +106,7 @@ def payroll(data: Dataset) -> Payroll:
         variable=np.where(variable > 0, variable, 0),
         in_pay=in_pay,
         in_variable=everyone,
-        sampled=data.sampling and sampled_rows(data.sampling, rows),
+        sampled=sampled_rows(data.sampling, rows) if data.sampling else None,
     )
 
 

@@ -19,7 +19,7 @@ def _moments(sampled: Sampled, amounts: np.ndarray, rows: np.ndarray) -> Moments
     mean = np.average(amounts, weights=weights)
     offsets = amounts - mean if np.ptp(amounts) and size > 1 else np.zeros(len(amounts))
     scatter, cubes = (size * np.average(offsets**power, weights=weights) for power in (2, 3))
-    return Moments(np.array(size), mean, scatter, cubes)
+    return Moments(np.array(size), mean, np.array(scatter), np.array(cubes))
 
 
 def shared_skewness(sampled: Sampled, amounts: np.ndarray, rows: np.ndarray, cell: np.ndarray) -> float:

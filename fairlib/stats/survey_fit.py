@@ -19,7 +19,7 @@ class SurveyFit(Fit):
 
     @cached_property
     def freedom(self) -> float:
-        return float(min(self.sampled.units.freedom, np.count_nonzero(self.weights) - self.equations.rank))
+        return float(min(self.sampled.units.freedom, int(np.count_nonzero(self.weights)) - self.equations.rank))
 
     def leverage(self, influence: np.ndarray | None = None) -> np.ndarray:
         return super().leverage(influence) * self.weights
