@@ -281,15 +281,15 @@ def _headline(data: Dataset, table: pd.DataFrame) -> str:
         among = " that is shown"
     below = judged[judged["below_four_fifths"].astype(bool)]
     if below.empty:
-        return f"No impact ratio{among} is below 0.8. {_lowest(judged, 'The lowest')}{concealed}"
+        return f"No impact ratio{among} is below 0.8. {_lowest(data, judged, 'The lowest')}{concealed}"
     clear = below[below["verdict"] == CLEAR]
     if clear.empty:
-        lowest = _lowest(below, "The lowest")
+        lowest = _lowest(data, below, "The lowest")
         return f"No impact ratio{among} is both below 0.8 and beyond chance. {lowest}{concealed}"
     count = "1 impact ratio is" if len(clear) == 1 else f"{len(clear):,} impact ratios are"
     others = f" Chance could explain {len(below) - len(clear):,} more." if len(below) > len(clear) else ""
     subject = "The lowest of them" if len(clear) > 1 else "It"
-    return f"{count} below 0.8 with a clear difference. {_lowest(clear, subject)}{others}{concealed}"
+    return f"{count} below 0.8 with a clear difference. {_lowest(data, clear, subject)}{others}{concealed}"
 
 
 def _none_to_show(data: Dataset, table: pd.DataFrame) -> str:
@@ -303,12 +303,13 @@ def undefined(data: Dataset) -> str:
     return f"No impact ratio is defined: {reason}"
 
 
-def _lowest(table: pd.DataFrame, subject: str) -> str:
+def _lowest(data: Dataset, table: pd.DataFrame, subject: str) -> str:
     row: Any = table.loc[table["impact_ratio"].idxmin()]
-    best = words.of(row["reference_selected"], row["reference_total"])
+    own = words.of_rows(data, row["selected"], row["total"])
+    best = words.of_rows(data, row["reference_selected"], row["reference_total"])
     return (
         f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
-        f"favourable ({words.of(row['selected'], row['total'])}; 95% interval {words.span(row['low'], row['high'])}) "
+        f"favourable ({own}; 95% interval {words.span(row['low'], row['high'])}) "
         f"against {words.percent(row['reference_value'])} for {quoted(row['reference'])} ({best}). "
         f"{_evidence(row)}"
     )
