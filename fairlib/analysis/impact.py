@@ -199,7 +199,7 @@ def _against(counts: GroupCounts, shares: Any, included: np.ndarray, base: int, 
         **tests,
         "p_adjusted": holm(tests["p_value"], pairs),
         "compared": counts.known,
-    }
+    } | ({} if gap.fewest_people is None else {"fewest_people": gap.fewest_people})
 
 
 def compared(table: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,8 @@ AVERAGED = "Not tested: the rows are averages"
 
 
 def both_large(gaps: pd.DataFrame) -> pd.Series:
-    return (gaps["total"] >= SMALL_GROUP) & (gaps["reference_total"] >= SMALL_GROUP)
+    large = (gaps["total"] >= SMALL_GROUP) & (gaps["reference_total"] >= SMALL_GROUP)
+    return large & (gaps["fewest_people"] >= SMALL_GROUP) if "fewest_people" in gaps else large
 
 
 def verdicts(gaps: pd.DataFrame) -> np.ndarray:

@@ -24,7 +24,7 @@ from fairlib.table.labels import UNKNOWN
 HIDDEN_VERDICT = "Hidden: too few people"
 Cell = frozenset[tuple[str, str]]  # the people who have all of these (column, label)
 _EVERYONE: Cell = frozenset()
-_HEADCOUNTS = ("total", "reference_total", "people", "strata")
+_HEADCOUNTS = ("total", "reference_total", "people", "fewest_people", "strata")
 
 
 def blanked(table: pd.DataFrame, hidden: Iterable[bool], keep: Iterable[str] = _HEADCOUNTS) -> pd.DataFrame:
@@ -38,7 +38,7 @@ def blanked(table: pd.DataFrame, hidden: Iterable[bool], keep: Iterable[str] = _
 
 
 def too_few(data: Dataset, people: pd.Series) -> pd.Series:
-    return (people > 0) & (people < data.settings.min_cell)
+    return (people > 0) & (people < data.min_cell)
 
 
 def hide(
@@ -62,13 +62,13 @@ def hide(
         )
         people = np.array([hidden_by_rate[name].get(key, 0) for name, key in zip(rates, keys, strict=True)])
         covering |= people > 0
-        few |= (people > 0) & (people < data.settings.min_cell)
+        few |= (people > 0) & (people < data.min_cell)
     table = blanked(table, few | covering)
     if "verdict" in table:
         table["verdict"] = table["verdict"].mask(few, HIDDEN_VERDICT)
     # The number of actual positives in a group is an outcome, not a headcount.
     among_some = np.array([not STATISTICS[name].among_everyone for name in rates]) & (few | covering)
-    for name in {"total", "reference_total"} & set(table) if among_some.any() else ():
+    for name in {"total", "reference_total", "fewest_people"} & set(table) if among_some.any() else ():
         table[name] = table[name].mask(among_some)
     return table
 
@@ -81,9 +81,10 @@ def shows_everyone(data: Dataset, rate: str) -> bool:
 def hidden_notes(data: Dataset, table: pd.DataFrame) -> list[str]:
     if HIDDEN not in table or not table[HIDDEN].any():
         return []
+    rows = f" People have several rows here, so it takes {data.min_cell:,} rows to be sure of that many."
     return [
         f"Figures for fewer than {data.settings.min_cell} people are hidden, and so are any that would give them away "
-        "by subtraction from a total."
+        f"by subtraction from a total.{rows if data.min_cell > data.settings.min_cell else ''}"
     ]
 
 
@@ -151,7 +152,7 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
 
     With `total_known`, a reader has the total without being shown it, as half of all people are above the median.
     """
-    cells = _Cells({}, {}, set(), data.settings.min_cell, STATISTICS[rate].is_amount)
+    cells = _Cells({}, {}, set(), data.min_cell, STATISTICS[rate].is_amount)
     all_counts = count_groups(data)
     cells.people[_EVERYONE], cells.keys[_EVERYONE] = all_counts[0].counted(rate).sum(), ()
     for counts in all_counts:

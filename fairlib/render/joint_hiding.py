@@ -26,7 +26,7 @@ def further_cells(
     """The figures to hide beyond those in `hidden`, each with its people. Those in `spared` stay."""
     protected = tuple(data.groups.values())
     tally = data.having(*outcomes_of(data, rate)).tally((*protected, strata) if strata else protected)
-    if not (tally.people < data.settings.min_cell).any():
+    if not (tally.people < data.min_cell).any():
         return {}
     cells: dict[Key, Weights] = defaultdict(dict)
     named: set[Key] = set()
@@ -40,7 +40,7 @@ def further_cells(
     cells[()] = dict.fromkeys(range(len(tally.people)), 1)
     people = {key: tally.people[list(cell)].sum() for key, cell in cells.items()}
 
-    secrets = _secrets(cells, people, named, data.settings.min_cell)
+    secrets = _secrets(cells, people, named, data.min_cell)
     unlisted = strata.level_names[-1:] if strata else None  # people with no stratum have no row
     shown = {key: cell for key, cell in cells.items() if key not in hidden and key[2:] != unlisted}
     cost = {key: np.inf if key in spared else people[key] if key else 0 for key in shown}

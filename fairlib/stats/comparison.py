@@ -30,6 +30,8 @@ class Comparison:
     """Within strata: the p-value for every stratum having the same gap."""
     standard_error: np.ndarray | None = None
     """Of the difference, under a survey design."""
+    fewest_people: np.ndarray | None = None
+    """Where each person has several rows: the different people on the smaller side."""
 
     def columns(self) -> Columns:
         """The fields that apply, by name."""

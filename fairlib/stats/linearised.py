@@ -45,6 +45,8 @@ class Errors:
     freedoms: np.ndarray
     corrections: np.ndarray
     """What makes up for a variance that is found from few clusters."""
+    people: np.ndarray | None
+    """The different people in a cell, where each has several rows."""
 
     @classmethod
     def of(cls, pieces: Pieces, shape: tuple[int, ...]) -> "Errors":
@@ -70,7 +72,8 @@ class Errors:
         freedoms = np.where(few, np.clip(clusters - 1, 1, max(units.freedom, 1)), units.freedom)
         corrections = np.where(few, 1 + 1 / freedoms, 1)
         variances = np.where(found > 1, (own + scores.power(2) @ factors).clip(min=0), np.nan)
-        return cls(np.arange(size).reshape(shape), own, scores, factors, variances, clusters, freedoms, corrections)
+        index, people = np.arange(size).reshape(shape), found if units.are_people else None
+        return cls(index, own, scores, factors, variances, clusters, freedoms, corrections, people)
 
     def __getitem__(self, index: Any) -> "Errors":
         return replace(self, index=self.index[index])

@@ -30,9 +30,13 @@ class Units:
     """Of each row, numbered from 0 across the strata. None where each row is its own."""
     sizes: np.ndarray
     """The clusters in each stratum of the whole table, with or without any of these rows."""
+    are_people: bool = False
+    """Whether a cluster is one person's rows."""
 
     def take(self, rows: np.ndarray) -> "Units":
-        return Units(self.stratum[rows], None if self.cluster is None else self.cluster[rows], self.sizes)
+        return Units(
+            self.stratum[rows], None if self.cluster is None else self.cluster[rows], self.sizes, self.are_people
+        )
 
     @property
     def freedom(self) -> int:

@@ -75,6 +75,7 @@ class Surveyed:
         def surer(linearised: np.ndarray, at_size: np.ndarray, worse: np.ufunc) -> np.ndarray:
             return np.where(doubtful, np.where(np.isnan(error), at_size, worse(linearised, at_size)), linearised)
 
+        people = self.errors.people
         limit = 1 if isinstance(self.weighted, Shares) else np.inf
         return replace(
             simple,
@@ -83,6 +84,7 @@ class Surveyed:
             high=surer(difference + half, simple.high, np.maximum).clip(max=limit),
             p_value=surer(p_value, simple.p_value, np.maximum),
             standard_error=np.sqrt(variance),
+            fewest_people=None if people is None else np.minimum(people[self.errors.index], people[other.errors.index]),
         )
 
     def shared_with(self, other: "Surveyed") -> np.ndarray:

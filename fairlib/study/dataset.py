@@ -57,20 +57,20 @@ class Dataset:
         self._filtered: list[Step] = []
 
         self.target, self.prediction = _outcomes(whole, settings)
+        # From the whole table, so that a filter neither moves a band nor hides a merged group.
+        self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
         self.sampling: Sampling | None = None
         if design_columns(settings):
             for reason, cut, levels in design_steps(whole, settings):
                 self._keep(reason, cut, levels)
-            self.sampling = Sampling(self.rows, settings.weight, settings.survey_strata, settings.cluster)
+            design = settings.weight, settings.survey_strata, settings.cluster
+            self.sampling = Sampling(self.rows, *design, tuple(self.groups.values()))
             self.sampling.check()
         for name, wanted in settings.filters.items():
             for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
                 self._keep(reason, cut, levels)
         if not self.people:
             raise InputError(f"No rows are left once those with no {quoted(self.decision.column)} are left out.")
-
-        # From the whole table, so that a filter neither moves a band nor hides a merged group.
-        self.groups = {name: group_cut(whole.profile(name), settings) for name in settings.protected}
 
     def __repr__(self) -> str:
         role = "target" if self.has_target else "prediction"
@@ -166,6 +166,11 @@ class Dataset:
         """Whether each row's amount may be the average of several people, whose spread is then unknown."""
         counted = self.settings.count is not None and self.source.rows.profile(self.settings.count).values[-1] > 1
         return self.target.is_amount and counted and not self.settings.same_amount
+
+    @cached_property
+    def min_cell(self) -> int:
+        """The fewest rows whose figures are shown. It is the setting, unless people have several rows."""
+        return self.sampling.rows_holding(self.settings.min_cell) if self.sampling else self.settings.min_cell
 
     @property
     def has_target(self) -> bool:

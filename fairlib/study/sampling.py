@@ -17,6 +17,7 @@ from fairlib.table.rows import Axis, FrameRows, Rows, Weighing
 
 EFFECTIVE = "Chance is judged at the effective sample size, not by the exact design."
 _MOST_STRATA = 20_000
+_GROUPS_FOR_A_PERSON = 1.5  # on average; some grow into the next age band, or are entered wrongly
 _NEGATIVE, _ZERO, _POSITIVE = range(3)
 
 
@@ -53,6 +54,7 @@ class Sampling:
     weight: str | None
     strata: str | None
     cluster: str | None
+    protected: Axis
 
     @property
     def weighing(self) -> Weighing:
@@ -72,6 +74,21 @@ class Sampling:
         """The clusters in each stratum."""
         return _sizes(self.whole, self.axis, self.cluster)
 
+    @cached_property
+    def repeats_people(self) -> bool:
+        """Whether clusters are taken for people. A person keeps to one group; a school or a county holds several."""
+        if self.cluster is None or self.strata is not None:
+            return False
+        by_group = (self.whole.tally((cut,), by=Weighing(cluster=self.cluster)) for cut in self.protected)
+        return any(len(tally.people) < _GROUPS_FOR_A_PERSON * self.sizes.sum() for tally in by_group)
+
+    def rows_holding(self, people: int) -> int:
+        """The fewest rows that are sure to be of this many different people."""
+        if not self.repeats_people:
+            return people
+        rows_of_each = self.whole.tally((), by=Weighing(cluster=self.cluster)).people
+        return int(np.sort(rows_of_each)[::-1][: people - 1].sum()) + 1
+
     def weights(self, rows: FrameRows) -> np.ndarray:
         """Each row's weight, on a scale where the table's average is 1."""
         if self.weight is None:
@@ -87,7 +104,7 @@ class Sampling:
         """Clusters are numbered within strata, so cluster 1 of two strata is two clusters."""
         if cluster is not None and self.strata is not None:
             cluster = pd.factorize(cluster * len(self.sizes) + stratum)[0]
-        return Units(stratum, cluster, self.sizes)
+        return Units(stratum, cluster, self.sizes, self.repeats_people)
 
     @property
     def rule(self) -> str:
@@ -98,8 +115,8 @@ class Sampling:
             allowed.append(f"{int(self.sizes.sum()):,} clusters in {quoted(self.cluster)}")
         if allowed:
             sentences.append(f"Intervals and tests allow for {' and '.join(allowed)}.")
-        if self.cluster and not self.weight:
-            sentences.append("Each row counts as a person.")
+        if self.repeats_people:
+            sentences.append("Counts are of rows, so one person may be counted several times.")
         return " ".join(sentences)
 
     @property

@@ -169,7 +169,7 @@ def coefficients(data: Dataset, attribute: str) -> Section:
     table = model.coefficients
     hidden = too_few(data, table["total"])
     for _, levels in table.dropna(subset="total").groupby("control"):  # the totals would give away a lone hidden level
-        if 0 < levels.loc[hidden[levels.index], "total"].sum() < data.settings.min_cell:
+        if 0 < levels.loc[hidden[levels.index], "total"].sum() < data.min_cell:
             hidden[levels.loc[~hidden[levels.index], "total"].nsmallest(1).index] = True
     table = blanked(table, hidden)
     columns: Columns = {

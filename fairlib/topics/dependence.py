@@ -163,7 +163,7 @@ def _without_small_cells(
     amounts = [name for name in (row, other) if data.kinds[name] == "number" and name not in data.groups]
     if not amounts and not outcomes_among(data, row, other):
         return counts, weights
-    fewest = data.settings.min_cell
+    fewest = data.min_cell
     if row not in data.roles:
         pool = _rows_to_pool(counts, fewest)
         counts, weights = _pooled(counts, pool), _pooled(weights, pool)

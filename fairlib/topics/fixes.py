@@ -74,7 +74,7 @@ def _shown(data: Dataset, found: Comparison) -> pd.DataFrame:
 
     def of_a_few(place: int) -> bool:
         totals = (card.shares(place, rate).total[card.judged(rate)] for rate in SCORES[found.score])
-        return any((total < data.settings.min_cell).any() for total in totals)
+        return any((total < data.min_cell).any() for total in totals)
 
     table = found.table[["fix", "setting", "dropped", "reads_group", "chosen", "correct", "total"]]
     table = table.join(found.table.filter(regex="^(accuracy|gap)"))

@@ -89,7 +89,7 @@ def _tables(data: Dataset) -> dict[str, tuple[pd.DataFrame, pd.DataFrame | None]
         return hide(data, table, rate, total_known=total_known)
 
     tables = {}
-    for attribute, full in ratios(data.settings.min_cell).groupby("attribute", sort=False):
+    for attribute, full in ratios(data.min_cell).groupby("attribute", sort=False):
         among_large = None
         if ((full["verdict"] == HIGHEST) & (full["total"] < SMALL_GROUP)).any():
             among_large = ratios(SMALL_GROUP).loc[full.index]
@@ -111,7 +111,7 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
     covered = (
         hidden_cells(data, _rate(data), split, selection(data).is_scoring_rate) if data.settings.min_cell > 1 else {}
     )
-    table = ratio_table(data, data.settings.min_cell, covered, split)
+    table = ratio_table(data, data.min_cell, covered, split)
     table = _hidden(data, table[table["attribute"] == attribute])
     judged = compared(table)
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]

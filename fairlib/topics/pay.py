@@ -226,7 +226,7 @@ def _quartiles(data: Dataset, attribute: str) -> Section:
     notes = ["People on one rate of pay are shared out between the quarters that it spans.", *hidden_notes(data, table)]
     if data.settings.weight:
         notes.append("Each quarter holds a quarter of the weight. Shares are weighted, and counts of people are not.")
-    people = _people(data, attribute, fewest=data.settings.min_cell)
+    people = _people(data, attribute, fewest=data.min_cell)
     return Section(f"Pay quartiles by {attribute}", _ends(data, table), table, columns, people, chart, notes)
 
 

@@ -24,7 +24,7 @@ _WHOLE_GROUP_COST = 1e12  # beside its people: a group's own figure is the answe
 @result(SECTIONS, "pay", "strata", ignoring=("budget", "controls", "log", "linear"))
 def shown_gaps(data: Dataset) -> pd.DataFrame:
     """By single protected columns. A row that is hidden only to protect a smaller one keeps its flag."""
-    gaps, fewest = pay_gaps(data), data.settings.min_cell
+    gaps, fewest = pay_gaps(data), data.min_cell
     gaps = gaps[gaps["attribute"].isin(list(data.groups))]
     if fewest == 1:
         return gaps.assign(**{HIDDEN: False})
@@ -61,7 +61,7 @@ def _hidden_elsewhere(data: Dataset, roll: Payroll) -> set[Key]:
     hidden = {(*key, ALL)[:3] for key in hidden_cells(data, "mean", strata) if key}
     finest, members = _members(data, roll, roll.has_target & ~roll.among("mean"))
     for key, own in members.items():
-        if finest[own].sum() < data.settings.min_cell and (strata or key[2] == ALL):
+        if finest[own].sum() < data.min_cell and (strata or key[2] == ALL):
             hidden.add(key)
     return {(attribute, group, category) for attribute, group, category in hidden}
 
@@ -82,7 +82,7 @@ def _members(data: Dataset, roll: Payroll, among: np.ndarray) -> tuple[np.ndarra
 
 def _hidden(data: Dataset, roll: Payroll, figure: str, already: Collection[Key]) -> set[Key]:
     """A mean or a share is a sum of the finest cells, and no combination of those shown may give a small one."""
-    fewest = data.settings.min_cell
+    fewest = data.min_cell
     finest, members = _members(data, roll, roll.among(figure))
     people = {key: finest[own].sum() for key, own in members.items()}
     compared = {(name, label) for name, (_, groups) in roll.groups.items() for label in groups.labels[groups.known]}
@@ -120,7 +120,7 @@ def _sums(rows: list[list[int]], width: int) -> "scipy.sparse.csr_array":
 
 def shown_quartiles(data: Dataset, attribute: str) -> pd.DataFrame:
     """Each group's size and each quartile's are known, so a small count is hidden with three more, in a rectangle."""
-    table = quartiles_among(data, data.settings.min_cell)
+    table = quartiles_among(data, data.min_cell)
     table = table[table["attribute"] == attribute]
     people = table["people"].to_numpy().reshape(-1, QUARTILES)
     hidden = too_few(data, table["people"]).to_numpy(copy=True).reshape(people.shape)
@@ -141,7 +141,7 @@ def shown_spread(data: Dataset, attribute: str) -> pd.DataFrame:
     table = pay_spread(data)
     table = table[table["attribute"] == attribute]
     shown = {
-        name: table[name].where(table["total"] >= round(data.settings.min_cell / min(share, 1 - share)))
+        name: table[name].where(table["total"] >= round(data.min_cell / min(share, 1 - share)))
         for name, share in PERCENTILES.items()
     }
     return table.assign(**shown, **{HIDDEN: shown["p10"].isna()})

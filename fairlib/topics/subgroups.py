@@ -96,13 +96,13 @@ def finding_sentence(data: Dataset, row: Any) -> str:
 
 
 def _smallest(data: Dataset) -> int:
-    return max(data.settings.min_size, data.settings.min_cell)
+    return max(data.settings.min_size, data.min_cell)
 
 
 def _to_show(data: Dataset) -> pd.DataFrame:
     """The worse off first, and no figures that would give a few people's outcomes away."""
     settings = data.settings
-    found = find_subgroups(data, searched_rate(data), settings.all_columns, _smallest(data), settings.min_cell)
+    found = find_subgroups(data, searched_rate(data), settings.all_columns, _smallest(data), data.min_cell)
     found = found.sort_values("worse_off", ascending=False, kind="stable", ignore_index=True)
     return blanked(found, too_few(data, found["remainder"]), keep=["worse_off"])
 
@@ -118,7 +118,7 @@ def _people(data: Dataset) -> People:
     if not RATES[rate].among_everyone:
         people = people.under(f"{words.rate_label(rate)}: {RATES[rate].meaning}.")
     if not data.settings.all_columns:
-        for cut in searched_groups(data, rate, data.settings.min_cell):
+        for cut in searched_groups(data, rate, data.min_cell):
             reason = f"by {cut.column}, whose group is unknown, switched out or too small"
             people = people.apart(rows.count((cut,))[cut.blank], reason)
     return people
@@ -147,7 +147,7 @@ def _nothing_found(data: Dataset) -> str:
     rows = data.having(*outcomes_of(data, rate))
     if rows.people < 2 * smallest:
         return f"There are too few people to compare a subgroup of {smallest} or more with as many others."
-    sizes = (rows.count((cut,))[: cut.blank] for cut in searched_groups(data, rate, data.settings.min_cell))
+    sizes = (rows.count((cut,))[: cut.blank] for cut in searched_groups(data, rate, data.min_cell))
     if not data.settings.all_columns and not any(_can_be_split(people, smallest) for people in sizes):
         return f"No protected column has a group of {smallest} or more people and as many others to compare it with."
     if not data.target.is_amount and (value := count_groups(data)[0].overall().estimate(rate).value[0]) in (0, 1):

@@ -63,7 +63,7 @@ class _Curve:
             last = self.current
             for step in outwards:
                 between = np.abs([under[:, step] - under[:, last], under[:, step] - end])
-                if not ((between > 0) & (between < self.data.settings.min_cell)).any():
+                if not ((between > 0) & (between < self.data.min_cell)).any():
                     kept.append(last := step)
         return sorted(kept)
 

@@ -88,7 +88,7 @@ def extremes(*tables: pd.DataFrame) -> list[int]:
 
 
 def _few(data: Dataset, total: np.ndarray) -> np.ndarray:
-    return (total > 0) & (total < data.settings.min_cell)
+    return (total > 0) & (total < data.min_cell)
 
 
 def _hidden(data: Dataset, sweep: "Sweep", rate: str, position: int) -> np.ndarray:

@@ -50,7 +50,9 @@ def repeated(frame):
 
 def test_measures_agree_with_other_libraries(survey):
     data, table = load(survey, weight="w"), pd.crosstab(survey["sex"], survey["job"], survey["w"], aggfunc="sum")
-    assert fl.dependence_matrix(data, "mi").loc["sex", "job"] == approx(mutual_info_score(None, None, contingency=table))
+    assert fl.dependence_matrix(data, "mi").loc["sex", "job"] == approx(
+        mutual_info_score(None, None, contingency=table)
+    )
     assert fl.dependence_matrix(data, "cramers_v").loc["sex", "job"] == approx(association(table))
     correlation = DescrStatsW(survey[["y", "hours"]], survey["w"]).corrcoef[0, 1]
     assert fl.dependence_matrix(data, "pearsonr").loc["y", "hours"] == approx(correlation)

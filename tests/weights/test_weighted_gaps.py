@@ -100,3 +100,14 @@ def test_the_same_people_again_raise_no_more_alarms(women, within):
         gaps = fairlib.group_gaps(fairlib.load(frame, target="pay", protected=["sex"], cluster="id"), within=within)
         alarms.append(gaps["p_value"].item() < 0.05)
     assert sum(alarms) <= 9
+
+
+def test_one_persons_many_rows_are_still_one_person():
+    person = np.repeat(np.arange(100), 12)
+    frame = pd.DataFrame({"id": person, "sex": np.select([person < 1, person < 10], ["X", "F"], "M")})
+    frame["pay"] = np.where(person, 5000 + 100 * (person % 9) + frame.index % 12, 7777)
+    data = fairlib.load(frame, target="pay", protected=["sex"], cluster="id")
+    assert fairlib.group_gaps(data).set_index("group").loc["F", "verdict"] == "Too few to tell"
+    for chapter in ("rates", "pay", "impact", "dependence"):
+        for section in fairlib.sections(data, chapter):
+            assert "7777" not in (section.sentence + section.table.to_csv()).replace(",777", "777")
