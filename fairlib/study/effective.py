@@ -6,7 +6,7 @@ weight, and its ρ is how alike it is within clusters. This is Kish's size (1965
 (1982), so clusters cost nothing unless both columns are alike within them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -27,7 +27,8 @@ class Weighted:
     """Rows in memory with their weights and clusters. `rows` counts real people, and `view` adds up weights."""
 
     def __init__(self, rows: FrameRows, sampling: Sampling) -> None:
-        self.rows, self.cache, self.key = rows, rows.cache, (rows.key, sampling)
+        self.rows, self.cache = rows, rows.cache
+        self.key: Hashable = (rows.key, sampling)
         self.weights = sampling.weights(rows)
         self.squares = self.weights**2
         self.view = rows.adding_up(self.weights)

@@ -15,6 +15,8 @@ from fairlib.render.tables import Columns, column, interval, worded
 from fairlib.study.dataset import Dataset
 from fairlib.study.effective import at_effective_size
 from fairlib.study.people import People
+from fairlib.study.sampling import EFFECTIVE
+from fairlib.table.rows import Rows
 from fairlib.topics.topic import Command, Topic, people_of
 
 METHOD = (
@@ -90,11 +92,14 @@ def ranking(data: Dataset, attribute: str) -> Section:
 
 
 def _people(data: Dataset, attribute: str) -> People:
-    groups = data.groups[attribute].known_only()
     rows = data.rows.at_hand() if data.sampling else data.rows
+    return _of_known_group(data, attribute, rows, at_effective_size(data, data.people_with(), rows))
+
+
+def _of_known_group(data: Dataset, attribute: str, rows: Rows, people: People) -> People:
+    groups = data.groups[attribute].known_only()
     tally = rows.tally((groups,))
     unknown = tally.people[tally.levels[:, 0] == groups.blank].sum()
-    people = at_effective_size(data, data.people_with(), rows)
     return people.without(unknown, f"whose {attribute} is unknown or switched out")
 
 
@@ -134,7 +139,9 @@ def _uncrowded(names: pd.Series, x: pd.Series, y: pd.Series) -> list[str]:
 
 def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | None = None) -> Section:
     table = proxy_recovery(data, attribute, progress).dropna(subset=["auc", "low"])
-    title, people = f"Is dropping {attribute} enough?", _people(data, attribute)
+    title, people = f"Is dropping {attribute} enough?", _of_known_group(data, attribute, data.rows, data.people_with())
+    if data.sampling:
+        people = people.under(EFFECTIVE)
     clustered = data.settings.cluster
     if table.empty:
         sentence = "This cannot be judged: it takes a feature, and two groups of 10 people or more."
