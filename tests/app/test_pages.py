@@ -269,3 +269,12 @@ def test_one_click_gives_a_number_its_cutoff(visitor):
     frame = applicants(400)[["sex", "job", "pay"]]
     visitor.upload(frame).visit("training").app.main.button[0].click().run()
     assert visitor.space.settings.cutoff == frame["pay"].median() and "gap by sex" in visitor.text
+
+
+def test_one_click_takes_an_offered_weight_and_a_count_takes_its_place(visitor):
+    visitor.widget("button", "Adult census income").click().run()
+    visitor.widget("button", "Use `fnlwgt` as the weight").click().run()
+    assert "Weighted by “fnlwgt”" in visitor.text
+    assert "Choose it as the weight instead" in visitor.set("selectbox", "Count column", "fnlwgt").text
+    assert visitor.space.settings.weight is None
+    assert "is taken as a count of people" in visitor.set("multiselect", "Not survey weights", ["fnlwgt"]).text
