@@ -114,7 +114,7 @@ class Sampling:
         if self.cluster:
             allowed.append(f"{int(self.sizes.sum()):,} clusters in {quoted(self.cluster)}")
         if allowed:
-            sentences.append(f"Intervals and tests allow for {' and '.join(allowed)}.")
+            sentences.append(f"The design has {' and '.join(allowed)}.")
         if self.repeats_people:
             sentences.append("Counts are of rows, so one person may be counted several times.")
         return " ".join(sentences)
