@@ -15,6 +15,7 @@ from fairlib.stats.intervals import divide, newcombe
 from fairlib.stats.paired import Paired
 from fairlib.stats.rates import RATES
 from fairlib.stats.significance import ALPHA, holm
+from fairlib.stats.weighed import effective
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.study.settings import LABELS
@@ -56,18 +57,22 @@ def candidates(data: Dataset) -> list[Dataset]:
         raise InputError("Nobody has a prediction from every model. Leave out the one whose column is blank.")
     if not settings.equal_share:
         return found
-    no, yes, _ = rows.count((data.decision.cut,))
-    under = (yes if settings.low_is_positive else no) / rows.people
+    no, yes = crossed(data, rows, (data.decision.cut,))[next(iter(data.attributes))].table.weights.sum(axis=(0, 1))
+    under = (yes if settings.low_is_positive else no) / (no + yes)
     return [one if one.settings.threshold is None else _cut_at_share(one, rows, under) for one in found]
 
 
 def _cut_at_share(model: Dataset, rows: Rows, under: float) -> Dataset:
     """As near to that share under the threshold as tied scores allow."""
     profile = rows.profile(model.decision.column)
-    values = np.asarray(profile.values, float)
+    values, people = np.asarray(profile.values, float), profile.counts
+    if model.sampling and model.sampling.weight:
+        held = rows.at_hand()
+        values, value_of = np.unique(held.column(model.decision.column).numbers().astype(float), return_inverse=True)
+        people = np.bincount(value_of, model.sampling.weights(held))
     order = values.argsort()
     thresholds = np.append(values[order], np.nextafter(values.max(), np.inf))
-    below = np.append(0, profile.counts[order].cumsum()) / profile.counts.sum()
+    below = np.append(0, people[order].cumsum()) / people.sum()
     return model.replace(threshold=float(thresholds[np.abs(below - under).argmin()]))
 
 
@@ -90,7 +95,7 @@ def _changes(data: Dataset) -> pd.DataFrame:
             base = int((labels == reference).argmax())
             others = np.flatnonzero(counts.groups.known & (labels != reference) & (reference in labels))
             for rate in prediction_rates(data):
-                paired = Paired.of(counts.behind(rate), RATES[rate])
+                paired = Paired.of(counts.weighed(rate), RATES[rate])
                 names = {"model": model.decision.column, "attribute": attribute, "group": labels[others]}
                 figures = _gap_change(paired[others], paired[np.full(len(others), base)])
                 parts.append(names | {"reference": labels[base], "rate": rate} | figures)
@@ -103,6 +108,7 @@ def _changes(data: Dataset) -> pd.DataFrame:
 def _gap_change(group: Paired, reference: Paired) -> dict[str, Any]:
     figures = {"total": group.new.total.astype(np.int64), "reference_total": reference.new.total.astype(np.int64)}
     for prefix, own, other in (("current_", group.old, reference.old), ("", group.new, reference.new)):
+        own, other = effective(own), effective(other)
         low, high = newcombe(own.events, own.total, other.events, other.total)
         figures |= {f"{prefix}difference": own.value - other.value, f"{prefix}low": low, f"{prefix}high": high}
     return figures | group.against(reference)
@@ -119,13 +125,14 @@ def model_summary(data: Dataset, attribute: str, groups: Collection[str], change
     for model in models:
         counts = crossed(data, rows, (data.decision.cut, model.decision.cut))[attribute]
         kept = np.isin(counts.groups.labels, list(groups))
-        selected = Paired.of(counts.behind("selection_rate")[kept], RATES["selection_rate"]).new
+        selected = Paired.of(counts.weighed("selection_rate")[kept], RATES["selection_rate"]).new
+        everyone = Paired.of(counts.weighed("selection_rate")[kept].pooled(axis=0), RATES["selection_rate"]).new
         helped = favourable(data, selected).value
         row: dict[str, Any] = {"model": model.decision.column, "current": model is data, "rule": model.decision.rule}
         row |= {"events": selected.events.sum(), "total": selected.total.sum()}
-        row |= {"selected": row["events"] / row["total"], "impact_ratio": float(divide(helped.min(), helped.max()))}
+        row |= {"selected": float(everyone.value), "impact_ratio": float(divide(helped.min(), helped.max()))}
         if "accuracy" in data.statistics:
-            right = Paired.of(counts.behind("accuracy")[kept].sum(axis=0, keepdims=True), RATES["accuracy"])
+            right = Paired.of(counts.weighed("accuracy")[kept].pooled(axis=0)[None], RATES["accuracy"])
             row |= {"accuracy": right.new.value[0], "auc": _auc(model, attribute, groups, models)}
             row |= {name: np.nan if model is data else value[0] for name, value in right.alone().items()}
         own = changes[changes["model"] == (others[0] if model is data else model).decision.column]
@@ -165,4 +172,6 @@ def _auc(model: Dataset, attribute: str, groups: Collection[str], models: list[D
     kept = np.isin(found.labels, list(groups))[ids]
     scores = rows.column(model.decision.column).numbers()[kept].astype(float)
     positive, weights = rows.codes(model.target.cut)[kept] == 1, None if rows.weights is None else rows.weights[kept]
+    if model.sampling:
+        weights = model.sampling.weights(rows)[kept]
     return auc(-scores if model.settings.low_is_positive else scores, positive, weights)[0]

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import count_groups, stack
+from fairlib.analysis.crossed import crossed
+from fairlib.analysis.groups import stack
 from fairlib.errors import InputError, quoted
 from fairlib.stats.intervals import divide
 from fairlib.study.dataset import Dataset
@@ -22,6 +23,7 @@ def reweigh(data: Dataset) -> pd.DataFrame:
 
     Weighted so, every group has the overall share of positives. People of unknown group count as one more group.
     Where a group has nobody with an outcome, that weight is NaN, and no weights can give it the overall share.
+    With survey weights, multiply each person's by this one.
     """
     data.require_target("Reweighing")
     if data.target.is_amount:
@@ -29,17 +31,16 @@ def reweigh(data: Dataset) -> pd.DataFrame:
             f"Reweighing needs a yes-or-no target, and {quoted(data.target.column)} is a number. Set a cutoff."
         )
     parts = []
-    for counts in count_groups(data):
-        shares = counts.estimate("base_rate").describe()
-        people = np.column_stack([shares["total"] - shares["events"], shares["events"]]).astype(np.int64)
+    for attribute, counts in crossed(data, data.rows, ()).items():
+        people = counts.behind("base_rate").astype(np.int64)
         parts.append(
             {
-                "attribute": counts.attribute,
-                "group": counts.groups.repeat(2),
+                "attribute": attribute,
+                "group": counts.groups.labels.repeat(2),
                 "positive": np.tile([False, True], len(people)),
                 "events": people.ravel(),
                 "total": people.sum(axis=1).repeat(2),
-                "weight": independence_weights(people).ravel(),
+                "weight": independence_weights(counts.weighed("base_rate").weights).ravel(),
             }
         )
     return stack(parts)

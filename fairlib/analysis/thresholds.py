@@ -9,6 +9,7 @@ from fairlib.errors import InputError
 from fairlib.stats.intervals import divide
 from fairlib.stats.rates import CELLS, RATES
 from fairlib.stats.shares import Shares
+from fairlib.stats.weighed import Weighed
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.cuts import Cut, quantile_edges
@@ -39,11 +40,19 @@ def by_threshold(data: Dataset) -> tuple[np.ndarray, dict[str, Crossed]]:
 
 def shares_along(data: Dataset, counts: Crossed, rate: str) -> Shares:
     """By group and threshold."""
-    people = counts.behind(rate)
-    under = people.cumsum(axis=-1)[..., :-1]
-    from_there = people.sum(axis=-1, keepdims=True) - under
-    cells = np.stack([from_there, under] if data.settings.low_is_positive else [under, from_there], axis=-1)
-    return Shares(*RATES[rate].count(cells.swapaxes(1, 2).reshape(len(people), -1, len(CELLS))))
+    return cells_along(data, counts, rate).shares(RATES[rate])
+
+
+def cells_along(data: Dataset, counts: Crossed, rate: str) -> Weighed:
+    """By group, threshold and confusion cell."""
+
+    def cut(people: np.ndarray) -> np.ndarray:
+        under = people.cumsum(axis=-1)[..., :-1]
+        from_there = people[..., ::-1].cumsum(axis=-1)[..., -2::-1]
+        cells = np.stack([from_there, under] if data.settings.low_is_positive else [under, from_there], axis=-1)
+        return cells.swapaxes(1, 2).reshape(len(people), -1, len(CELLS))
+
+    return counts.weighed(rate).map(cut)
 
 
 def ratios_along(data: Dataset, counts: Crossed, compared: np.ndarray) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from fairlib.stats.intervals import Z95, wilson
+from fairlib.stats.intervals import Z95, divide, wilson
+from fairlib.stats.survey import kish
+from fairlib.stats.weighed import cluster_effects
 
 _NO_VARIANCE = 1e-20  # anything less is rounding
 
@@ -19,14 +21,45 @@ def auc(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = N
     if fewer == 0:
         return np.nan, np.nan, np.nan
 
-    # DeLong's components: the share of negatives that a positive outscores, and of positives that outscore a negative.
-    beats = _below_with_half_the_ties(negatives) / all_negatives
-    beaten_by = 1 - _below_with_half_the_ties(positives) / all_positives
+    beats, beaten_by = _components(negatives, positives)
     area = float(positives @ beats / all_positives)
     if fewer < 2:
         return area, np.nan, np.nan
 
     variance = _variance_of_mean(beats, positives, area) + _variance_of_mean(beaten_by, negatives, area)
+    return _with_interval(area, variance, fewer)
+
+
+def survey_auc(
+    scores: np.ndarray, positive: np.ndarray, weights: np.ndarray, cluster: np.ndarray | None
+) -> tuple[float, float, float]:
+    """The same with survey weights, and with each row's cluster where there are any."""
+    if positive.all() or not positive.any():
+        return np.nan, np.nan, np.nan
+    negatives, positives = _people_at_each_score(scores, positive, weights)
+    beats, beaten_by = _components(negatives, positives)
+    area = float(positives @ beats / positives.sum())
+    unit = np.arange(len(scores)) if cluster is None else np.unique(cluster, return_inverse=True)[1]
+    units = [np.bincount(unit[side], weights[side]) for side in (~positive, positive)]
+    if min(map(np.count_nonzero, units)) < 2:
+        return area, np.nan, np.nan
+
+    rank = np.unique(scores, return_inverse=True)[1]
+    pull = np.where(positive, (beats[rank] - area) / positives.sum(), (beaten_by[rank] - area) / negatives.sum())
+    sizes = [kish(side) for side in units]
+    size = np.where(positive, sizes[1], sizes[0])
+    variance = float(((weights * pull) ** 2 * divide(size, size - 1)).sum())
+    effect = cluster_effects([pull], weights, cluster, np.zeros(len(scores), int), 1)[0]
+    return _with_interval(area, variance * effect, min(sizes))
+
+
+def _components(negatives: np.ndarray, positives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """DeLong's: the share of negatives that a positive outscores, and of positives that outscore a negative."""
+    beats = _below_with_half_the_ties(negatives) / negatives.sum()
+    return beats, 1 - _below_with_half_the_ties(positives) / positives.sum()
+
+
+def _with_interval(area: float, variance: float, fewer: float) -> tuple[float, float, float]:
     if variance < _NO_VARIANCE:  # perfect separation of a few people is no certainty
         low, high = wilson(area * fewer, fewer)
         return area, float(low), float(high)

@@ -10,8 +10,9 @@ import numpy as np
 import scipy
 
 from fairlib.stats.intervals import Z95, divide
-from fairlib.stats.rates import Rate
+from fairlib.stats.rates import CELLS, Rate
 from fairlib.stats.shares import Shares
+from fairlib.stats.weighed import Weighed, effective
 
 _TARGET, _OLD, _NEW = np.indices((2, 2, 2))
 _CELLS = (-3, -2, -1)
@@ -24,10 +25,10 @@ class Paired:
     variance: np.ndarray  # of the change, by the delta method
 
     @classmethod
-    def of(cls, people: np.ndarray, rate: Rate) -> "Paired":
-        old, old_pull = _share_and_pull(people, rate, 2 * _TARGET + _OLD)
-        new, new_pull = _share_and_pull(people, rate, 2 * _TARGET + _NEW)
-        return cls(old, new, (people * (new_pull - old_pull) ** 2).sum(axis=_CELLS))
+    def of(cls, people: Weighed, rate: Rate) -> "Paired":
+        old, old_pull = _share_and_pull(people, rate, _OLD)
+        new, new_pull = _share_and_pull(people, rate, _NEW)
+        return cls(old, new, (people.squares * (new_pull - old_pull) ** 2).sum(axis=_CELLS))
 
     def __getitem__(self, index: Any) -> "Paired":
         return Paired(self.old[index], self.new[index], self.variance[index])
@@ -38,7 +39,7 @@ class Paired:
 
     @property
     def size(self) -> np.ndarray:
-        return np.minimum(self.old.total, self.new.total)
+        return np.minimum(effective(self.old).total, effective(self.new).total)
 
     @property
     def cautious_variance(self) -> np.ndarray:
@@ -57,11 +58,13 @@ class Paired:
         return _judged(self.change - other.change, own, np.maximum(own, spread * one_of_each), one_of_each / 2)
 
 
-def _share_and_pull(people: np.ndarray, rate: Rate, cell: np.ndarray) -> tuple[Shares, np.ndarray]:
-    """The rate, and how far one person of each kind moves it."""
+def _share_and_pull(people: Weighed, rate: Rate, decision: np.ndarray) -> tuple[Shares, np.ndarray]:
+    """The rate, and how far a weight of one of each kind moves it."""
+    cell = 2 * _TARGET + decision
     is_event, is_among = np.isin(cell, rate.events), np.isin(cell, rate.among)
-    shares = Shares(people[..., is_event].sum(axis=-1), people[..., is_among].sum(axis=-1))
-    value, total = (np.expand_dims(figure, _CELLS) for figure in (shares.value, shares.total))
+    cells = people.map(lambda table: np.stack([table[..., cell == each].sum(axis=-1) for each in CELLS], axis=-1))
+    shares = cells.shares(rate)
+    value, total = (np.expand_dims(figure, _CELLS) for figure in (shares.value, rate.count(cells.weights)[1]))
     return shares, divide(np.where(is_among, is_event - value, 0), total)
 
 

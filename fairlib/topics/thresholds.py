@@ -8,7 +8,15 @@ import pandas as pd
 from fairlib.analysis.crossed import Crossed
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.impact import FOUR_FIFTHS
-from fairlib.analysis.thresholds import by_threshold, has_threshold, meets, ratios_along, shares_along, threshold_curve
+from fairlib.analysis.thresholds import (
+    by_threshold,
+    cells_along,
+    has_threshold,
+    meets,
+    ratios_along,
+    shares_along,
+    threshold_curve,
+)
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.hiding import hidden_cells
@@ -117,11 +125,9 @@ def _ratio(curve: _Curve) -> Section:
     title, people = f"Impact ratio at every threshold, by {curve.attribute}", curve.people("selection_rate")
     if shown.sum() < 2:
         return Section(title, f"There are no two groups of {SMALL_GROUP} or more to show.", pd.DataFrame(), {}, people)
-    ratios, selected = (
-        ratios_along(data, curve.counts, shown)[shown],
-        shares_along(data, curve.counts, "selection_rate"),
-    )
-    lowest, share = ratios.min(axis=0), selected.events[shown].sum(axis=0) / selected.total[shown].sum(axis=0)
+    ratios = ratios_along(data, curve.counts, shown)[shown]
+    selected = cells_along(data, curve.counts, "selection_rate")[shown].pooled(axis=0)
+    lowest, share = ratios.min(axis=0), selected.shares(RATES["selection_rate"]).value
     meeting = np.flatnonzero(meets(lowest, wanted) & (np.minimum(share, 1 - share) >= _LEAST_DECIDED))
     nearest = meeting[np.abs(curve.thresholds[meeting] - curve.thresholds[curve.current]).argsort()[:1]].tolist()
     steps = curve.ratio_steps()

@@ -66,26 +66,29 @@ def train(
     bench = Workbench(people, models[-1], folds)
     seeks_accuracy = people.select is None and people.start is None
     wanted = wanted or find_stops(bench.final.trainer, seeks_accuracy, stage(_NETWORKS_DONE, _STOPS_DONE))
-    heads, counts, history = bench.train(wanted, stage(_STOPS_DONE, 1))
+    heads, held_out, history = bench.train(wanted, stage(_STOPS_DONE, 1))
 
     decider = replace(bench.final.decider, heads=heads)
-    sweep = Sweep(_about(data, people, decider), decider, counts, wanted, None, bench, history)
+    sweep = Sweep(
+        _about(data, people, decider), decider, held_out.people, wanted, None, bench, history, held_out.design
+    )
     return sweep.at(sweep.middle if settings.lam is None else settings.lam)
 
 
 def fit_model(people: Prepared, learn: np.ndarray, settings: Settings, progress: Callable[[float], None]) -> Model:
-    rows, positive = people.rows.take(learn), people.positive[learn]
+    rows, positive, weights = people.rows.take(learn), people.positive[learn], people.weights(learn)
     modelled, constrained = people.modelled_groups()
     encoder = fit_encoder(rows, people.kinds, positive)
     levels = encoder.levels(rows)
-    network = fit_network(encoder, levels, positive, modelled[learn], settings.hidden, settings.seed, progress)
-    start = people.start and people.start.calibrated(people.start.read(rows), positive)
+    network = fit_network(encoder, levels, positive, modelled[learn], settings.hidden, settings.seed, progress, weights)
+    start = people.start and people.start.calibrated(people.start.read(rows), positive, weights)
     decider = Decider(encoder, network, torch.empty(0), start)
     seen = decider.see(*decider.read(rows))
-    first_head = plain_head(seen, None if start else people.select)  # a start's threshold already selects the share
+    # A start's threshold already selects the share.
+    first_head = plain_head(seen, None if start else people.select, weights)
     penalty, holds_share = _penalty(settings, constrained), people.select is not None
     trainer = HeadTrainer(
-        seen, positive, modelled[learn], len(constrained), settings.score, penalty, first_head, holds_share
+        seen, positive, modelled[learn], len(constrained), settings.score, penalty, first_head, holds_share, weights
     )
     return Model(decider, trainer)
 
@@ -109,7 +112,9 @@ def _about(data: Dataset, people: Prepared, decider: Decider) -> About:
         seed=settings.seed,
         people=people.people,
         trained_on=len(people.learn),
-        commonest_is_positive=bool(people.positive[people.learn].mean() > 0.5),
+        commonest_is_positive=bool(
+            np.average(people.positive[people.learn], weights=people.weights(people.learn)) > 0.5
+        ),
         giveaways=tuple(giveaways(people.rows.take(people.learn), decider.encoder, data.target.cut)),
         reading=ReadOptions(
             **settings.model_dump(include={"decimal", "day_first", "missing", "text_columns", "percent_as_fraction"})

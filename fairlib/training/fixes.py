@@ -24,10 +24,11 @@ def compare_fixes(data: Dataset) -> pd.DataFrame:
 def comparison(data: Dataset) -> Comparison:
     sweep, seed = trained(data), data.settings.seed
     people, by_fold = sweep.bench.people, fairloss_scores(data, tuple(sweep.lambdas))
-    places = [int(fold.selected[sweep.position]) for fold in by_fold]
+    places = [float(fold.selected[sweep.position]) for fold in by_fold]
+    weights = [people.weights(held) for _, held in people.folds]
 
     def filled(scores: list[np.ndarray]) -> np.ndarray:
-        return np.concatenate([_best(own, count, seed) for own, count in zip(scores, places, strict=True)])
+        return np.concatenate([_best(*own, seed) for own in zip(scores, places, weights, strict=True)])
 
     def reads_group(dropped: tuple[str, ...] = ()) -> bool:
         return any(name in data.groups and name not in dropped for name in sweep.features)
@@ -52,20 +53,27 @@ def comparison(data: Dataset) -> Comparison:
         people.groups.known,
         about.score,
         about.adverse,
+        people.design and people.design.take(held),
     )
 
 
-def _best(scores: np.ndarray, places: int, seed: int) -> np.ndarray:
-    return standings(scores, seed) > 1 - places / len(scores)
+def _best(scores: np.ndarray, places: float, weights: np.ndarray | None, seed: int) -> np.ndarray:
+    return standings(scores, seed, weights) > 1 - places / len(scores)
 
 
-def _leads_over_thresholds(data: Dataset, fold: int, places: int) -> np.ndarray:
+def _leads_over_thresholds(data: Dataset, fold: int, places: float) -> np.ndarray:
     """By strength and held-out person, how far they stand above the threshold learnt for their group."""
     people = trained(data).bench.people
     (learn, held), (group, constrained) = people.folds[fold], people.modelled_groups()
-    standing = standings(plain_scores(data, fold), data.settings.seed)
+    standing = standings(plain_scores(data, fold), data.settings.seed, people.weights())
     thresholds = search_thresholds(
-        standing[learn], people.positive[learn], group[learn], len(constrained), data.settings.score, places / len(held)
+        standing[learn],
+        people.positive[learn],
+        group[learn],
+        len(constrained),
+        data.settings.score,
+        places / len(held),
+        people.weights(learn),
     )
     return standing[held] - thresholds[:, group[held]]
 
@@ -78,8 +86,10 @@ def group_thresholds(data: Dataset) -> pd.DataFrame:
     sweep = trained(data)
     people, scores = sweep.bench.people, plain_scores(data, None)
     group, constrained = people.modelled_groups()
-    standing, share = standings(scores, data.settings.seed), sweep.table["selected"][sweep.position]
-    needed = search_thresholds(standing, people.positive, group, len(constrained), data.settings.score, share)
+    standing, share = standings(scores, data.settings.seed, people.weights()), sweep.table["selected"][sweep.position]
+    needed = search_thresholds(
+        standing, people.positive, group, len(constrained), data.settings.score, share, people.weights()
+    )
     direction, selects = (-1, "lower") if sweep.low_is_positive else (1, "higher")
     rising, rows = np.append(np.sort(scores), np.inf), []
     for strength, by_group in zip(STRENGTHS, needed, strict=True):

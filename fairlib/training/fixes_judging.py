@@ -1,6 +1,5 @@
 """Fixes side by side on the same people: what each does, and whether one is cheapest beyond chance."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
+from fairlib.training.counting import Design, count_decisions
 from fairlib.training.scorecard import Scorecard
 
 FAIRLOSS, DROP_PROXIES, REWEIGH, GROUP_THRESHOLDS = FIXES = ("fairloss", "drop_proxies", "reweigh", "group_thresholds")
@@ -37,15 +37,13 @@ class Comparison:
     compared: np.ndarray
     score: str
     adverse: bool = False
+    design: Design | None = None
 
     def scorecard(self, *places: int) -> Scorecard:
         """Of these trials, each against the first of them."""
-        shape, first = (len(self.compared), 2, 2, 2), self.trials[places[0]].decided
-        cells = [
-            np.ravel_multi_index((self.group, first, self.positive, self.trials[at].decided), shape) for at in places
-        ]
-        counts = np.array([np.bincount(cell, minlength=math.prod(shape)) for cell in cells])
-        return Scorecard(counts.reshape(len(places), len(self.compared), 2, 4), self.compared)
+        decisions = [self.trials[at].decided for at in places]
+        counts = count_decisions(decisions[0], decisions, self.positive, self.group, len(self.compared), self.design)
+        return Scorecard(counts.people, self.compared, counts.design)
 
     @cached_property
     def everything(self) -> Scorecard:
@@ -99,12 +97,14 @@ class Comparison:
             return None
         for fix, place in contenders.items():
             others = [other for other in contenders.values() if other != place]
-            if self.reaches(place) and all(self._more_accurate(place, other, _LEVEL / pairs) for other in others):
+            if self.reaches(place) and all(self._more_accurate(place, other, pairs) for other in others):
                 return fix
         return None
 
-    def _more_accurate(self, one: int, other: int, level: float) -> bool:
-        """McNemar's exact test, on the people about whom the two disagree."""
+    def _more_accurate(self, one: int, other: int, pairs: int) -> bool:
+        """McNemar's exact test, on the people about whom the two disagree. It cannot follow a design, as the bootstrap can."""
+        if self.design:
+            return self.scorecard(other, one).accuracy_direction(1, pairs) > 0
         decided = self.trials[one].decided
         right = (decided == self.positive)[decided != self.trials[other].decided]
-        return bool(2 * right.sum() > len(right) and binomtest(int(right.sum()), len(right)).pvalue < level)
+        return bool(2 * right.sum() > len(right) and binomtest(int(right.sum()), len(right)).pvalue < _LEVEL / pairs)

@@ -21,7 +21,7 @@ class Heads(NamedTuple):
     """One fold's held-out people, at each λ."""
 
     scores: np.ndarray
-    selected: np.ndarray  # how many
+    selected: np.ndarray  # how many, each counting as their weight
 
 
 class Retrained(NamedTuple):
@@ -40,7 +40,9 @@ def fairloss_scores(data: Dataset, lambdas: tuple[float, ...]) -> list[Heads]:
         decider, trainer = fold.model
         with plain_torch():
             scores = decider.scores(fold.seen, trainer.train(lambdas)[0])
-        found.append(Heads(-scores if sweep.low_is_positive else scores, decider.decides(scores).sum(axis=1)))
+        decided, weights = decider.decides(scores), sweep.bench.people.weights(fold.held)
+        selected = decided.sum(axis=1) if weights is None else decided @ weights
+        found.append(Heads(-scores if sweep.low_is_positive else scores, selected))
     return found
 
 
@@ -65,7 +67,7 @@ def retrained(data: Dataset) -> list[Retrained]:
         scores = [_held_out_chances(data, people, learn, held, kept) for learn, held in people.folds]
         found.append(Retrained(DROP_PROXIES, count, proxies[:count], scores))
     scores = [
-        _held_out_chances(data, people, learn, held, people.kinds, _weights(people, learn))
+        _held_out_chances(data, people, learn, held, people.kinds, _reweighing(people, learn))
         for learn, held in people.folds
     ]
     return [*found, Retrained(REWEIGH, 1, (), scores)]
@@ -79,10 +81,11 @@ def _proxies(data: Dataset, people: "Prepared") -> tuple[str, ...]:
     return tuple(name for name in dict.fromkeys([*protected, *revealing]) if name in people.kinds)
 
 
-def _weights(people: "Prepared", learn: np.ndarray) -> np.ndarray:
+def _reweighing(people: "Prepared", learn: np.ndarray) -> np.ndarray:
     cells = (people.group[learn], people.positive[learn].astype(int))
     counts = np.zeros((len(people.groups), 2))
-    np.add.at(counts, cells, 1)
+    weights = people.weights(learn)
+    np.add.at(counts, cells, 1 if weights is None else weights)
     return independence_weights(counts)[cells]
 
 
@@ -92,7 +95,7 @@ def _held_out_chances(
     learn: np.ndarray,
     held: np.ndarray,
     kinds: dict[str, str],
-    weights: np.ndarray | None = None,
+    reweighing: np.ndarray | None = None,
 ) -> np.ndarray:
     from fairlib.training.features import fit_encoder
     from fairlib.training.modes import plain_torch
@@ -102,6 +105,14 @@ def _held_out_chances(
     encoder, settings = fit_encoder(rows, kinds, positive), data.settings
     with plain_torch():
         network = fit_network(
-            encoder, encoder.levels(rows), positive, group, settings.hidden, settings.seed, lambda _: None, weights
+            encoder,
+            encoder.levels(rows),
+            positive,
+            group,
+            settings.hidden,
+            settings.seed,
+            lambda _: None,
+            people.weights(learn),
+            reweighing,
         )
         return network.chances(encoder, encoder.levels(people.rows.take(held)))[:, :, 1].sum(1).numpy()

@@ -15,21 +15,29 @@ _STEPS = 256  # a threshold is one of these steps along everyone's standing
 _PLACES_SLACK = 1 / _STEPS  # of the people
 
 
-def standings(scores: np.ndarray, seed: int) -> np.ndarray:
+def standings(scores: np.ndarray, seed: int, weights: np.ndarray | None = None) -> np.ndarray:
     """Each person's rank as a share between 0 and 1. Equal scores are ordered by lot, not by their rows."""
     lots = np.random.default_rng(seed).random(len(scores))
-    ranks = np.lexsort((lots, scores)).argsort()
-    return (ranks + 0.5) / len(scores)
+    order = np.lexsort((lots, scores))
+    rising = np.ones(len(scores)) if weights is None else weights[order]
+    return ((rising.cumsum() - rising / 2) / rising.sum())[order.argsort()]
 
 
 def search_thresholds(
-    standing: np.ndarray, positive: np.ndarray, group: np.ndarray, constrained: int, score: str, share: float
+    standing: np.ndarray,
+    positive: np.ndarray,
+    group: np.ndarray,
+    constrained: int,
+    score: str,
+    share: float,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """The standing that each group needs, by strength and group, so that about `share` of all are selected.
 
     Only the first `constrained` groups count in the gap. One more holds all others, and keeps the plain threshold.
+    `weights` average 1.
     """
-    cells = _cells_by_step(standing, positive, group, constrained + 1)
+    cells = _cells_by_step(standing, positive, group, constrained + 1, weights)
     selected = RATES["selection_rate"].count(cells)[0] / len(standing)
     rates = np.array([divide(*RATES[name].count(cells[:constrained])) for name in SCORES[score]])
     centres = np.array([divide(*RATES[name].count(cells[:constrained].sum(axis=0))) for name in SCORES[score]])
@@ -53,10 +61,13 @@ def search_thresholds(
     return tried[[0, *best]] / _STEPS
 
 
-def _cells_by_step(standing: np.ndarray, positive: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+def _cells_by_step(
+    standing: np.ndarray, positive: np.ndarray, group: np.ndarray, groups: int, weights: np.ndarray | None
+) -> np.ndarray:
     """People by group, step of the threshold and confusion cell."""
     entering = np.zeros((groups, _STEPS + 1, 2))
-    np.add.at(entering, (group, (standing * _STEPS).astype(int) + 1, positive.astype(int)), 1)
+    step = np.minimum((standing * _STEPS).astype(int) + 1, _STEPS)
+    np.add.at(entering, (group, step, positive.astype(int)), 1 if weights is None else weights)
     refused = entering.cumsum(axis=1)
     cells = np.zeros((groups, _STEPS + 1, 4))
     cells[..., [TN, FN]] = refused

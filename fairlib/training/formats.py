@@ -30,6 +30,7 @@ class Stored:
     counts: np.ndarray
     lambdas: list[float]
     chosen: float | None
+    design: np.ndarray | None = None  # the sums of survey weights that go with the counts
 
 
 class _Header(BaseModel):
@@ -48,6 +49,8 @@ class _Description(_Header):
 def encode(stored: Stored) -> dict[str, bytes]:
     decider = stored.decider
     tensors = vars(decider.network) | {"heads": decider.heads, "held_out_counts": torch.from_numpy(stored.counts)}
+    if stored.design is not None:
+        tensors["held_out_design"] = torch.from_numpy(stored.design)
     weights = safetensors.torch.save({name: tensor.contiguous() for name, tensor in tensors.items()})
     description = _Description(
         format="fairlib-sweep",
@@ -77,12 +80,13 @@ def decode(text: bytes, weights: bytes) -> Stored:
 
     tensors = safetensors.torch.load(weights)
     heads, counts = tensors.pop("heads"), tensors.pop("held_out_counts").numpy()
+    design = tensors.pop("held_out_design").numpy() if "held_out_design" in tensors else None
     decider = Decider(Encoder(description.features), Network(**tensors), heads, description.start)
     trial = decider.scores(decider.see(np.zeros((1, len(decider.features)), np.uint8), np.zeros(1)), heads)
     expected = (len(description.lambdas), len(description.about.groups), 2, 4)
     if not np.isfinite(trial).all() or len(heads) != len(counts) or counts.shape != expected:
         raise ValueError("The weights do not fit the description")
-    return Stored(description.about, decider, counts, description.lambdas, description.chosen)
+    return Stored(description.about, decider, counts, description.lambdas, description.chosen, design)
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:

@@ -34,9 +34,9 @@ _WIDEST_MARGIN = 2  # only an outlying score of the user's goes further
 _LEAST_VARIANCE_SHARE, _LEAST_VARIANCE = 1e-6, 1e-24  # a direction with less moves nobody
 
 
-def plain_head(seen: Seen, select: float | None = None) -> Tensor:
+def plain_head(seen: Seen, select: float | None = None, weights: np.ndarray | None = None) -> Tensor:
     """The head for λ = 0. It only moves the cut, to where this share is selected."""
-    cut = 0 if select is None else cut_for_share(seen.plain.numpy(), select, _TIED)
+    cut = 0 if select is None else cut_for_share(seen.plain.numpy(), select, _TIED, weights)
     return seen.chances.new_full((1, seen.chances[0].numel()), -cut)
 
 
@@ -44,7 +44,7 @@ class HeadTrainer:
     """Holds the training rows as the network sees them, so that any λ can be trained at any time.
 
     Only the first `constrained` groups count in the penalty; any later one holds the small and the unknown.
-    With `holds_share`, every head selects as many as `first_head`, the one for λ = 0.
+    With `holds_share`, every head selects as many as `first_head`, the one for λ = 0. `weights` average 1.
     """
 
     def __init__(
@@ -57,6 +57,7 @@ class HeadTrainer:
         penalty: str,
         first_head: Tensor,
         holds_share: bool,
+        weights: np.ndarray | None = None,
     ) -> None:
         self._rates, self._constrained, self.first_head = (
             [RATES[name] for name in SCORES[score]],
@@ -73,10 +74,15 @@ class HeadTrainer:
         )
         self._chances = seen.chances[:_MOST_ROWS].flatten(1)
         self._plain = (seen.plain[:_MOST_ROWS] + first_head[0, 0]).clamp(-_WIDEST_MARGIN, _WIDEST_MARGIN)
-        self._share = float((self._plain > 0).float().mean()) if holds_share else None
+        self._survey_weights = None if weights is None else weights[:_MOST_ROWS]
+        self._counts_as = (
+            torch.ones_like(self._plain) if weights is None else self._plain.new_tensor(self._survey_weights)
+        )
+        self._share = float(self._mean((self._plain > 0).float())) if holds_share else None
         group_of, target = torch.from_numpy(group[:_MOST_ROWS]), torch.from_numpy(positive[:_MOST_ROWS]).float()
         cell = 2 * group_of + target.long()
-        self._members = one_hot(cell, self._chances.shape[1]).float()  # people by row, and cell of group and target
+        # People by row, and cell of group and target.
+        self._members = one_hot(cell, self._chances.shape[1]) * self._counts_as[:, None]
         self._scale = self._room_at_the_cut()
         self._people = self._members.sum(0).reshape(-1, 2)
         self._basis = self._whitened_levers()
@@ -121,6 +127,9 @@ class HeadTrainer:
         gaps = torch.stack([scores.amax(-1) - scores.amin(-1) for scores in self._scores(cells)])
         return cells.sum(1).numpy(), gaps.amax(0).numpy()
 
+    def _mean(self, by_row: Tensor) -> Tensor:
+        return (by_row * self._counts_as).sum(-1) / self._counts_as.sum()
+
     def _room_at_the_cut(self) -> float:
         """Below 1 where margins crowd around a fixed share's cut, so that steps and merging must be finer."""
         if self._share is None:
@@ -144,7 +153,7 @@ class HeadTrainer:
             return weights
         margins = torch.addmm(self._plain, weights, self._chances.T).numpy()
         cuts = [
-            cut_for_share(row, self._share, _TIED) if head.any() else 0
+            cut_for_share(row, self._share, _TIED, self._survey_weights) if head.any() else 0
             for head, row in zip(weights, margins, strict=True)
         ]
         return weights - weights.new_tensor(cuts)[:, None]
@@ -156,12 +165,15 @@ class HeadTrainer:
             torch.cat([self._plain[None] / (self._scale * _ALIKE_MARGIN), levers / _ALIKE_LEVER]).floor().long().numpy()
         )
         alike = reduce(joint_codes, grid - grid.min(), np.zeros(len(group), int))
-        keys, merged_row, people = (group * len(group) + torch.from_numpy(alike)).unique(
-            return_inverse=True, return_counts=True
-        )
+        keys, merged_row = (group * len(group) + torch.from_numpy(alike)).unique(return_inverse=True)
+
+        def total(values: Tensor) -> Tensor:
+            return values.new_zeros(*values.shape[:-1], len(keys)).index_add_(-1, merged_row, values)
+
+        people = total(self._counts_as)
 
         def mean(values: Tensor) -> Tensor:
-            return values.new_zeros(*values.shape[:-1], len(keys)).index_add_(-1, merged_row, values) / people
+            return total(values * self._counts_as) / people
 
         self._merged_plain, self._merged_levers = mean(self._plain), mean(levers)
         self._merged_people = people.double().numpy()
@@ -183,11 +195,11 @@ class HeadTrainer:
         levers = torch.autograd.functional.jacobian(deviations, selected).double()
         chances = self._chances.T.double()
         if self._share is not None:  # moving everyone alike would only move the cut
-            levers = levers - (levers @ chances).mean(1, keepdim=True)
+            levers = levers - self._mean(levers @ chances)[:, None]
 
         # Whitening by principal components: each direction is divided by its root mean square over the rows.
         by_row = levers @ chances
-        second_moments = by_row @ by_row.T / by_row.shape[1]
+        second_moments = (by_row * self._counts_as) @ by_row.T / self._counts_as.sum()
         variances, directions = torch.linalg.eigh(second_moments)
         least = max(
             _LEAST_VARIANCE_SHARE * float(variances.max()), (_TIED * float(levers.norm())) ** 2, _LEAST_VARIANCE

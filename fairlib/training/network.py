@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from fairlib.stats.survey import kish
 from fairlib.training.descent import descend
 from fairlib.training.features import Encoder
 
@@ -60,19 +61,20 @@ def fit_network(
     seed: int,
     progress: Callable[[float], None],
     weights: np.ndarray | None = None,
+    reweighing: np.ndarray | None = None,
 ) -> Network:
-    """`weights` says how much each row counts in the loss on the target."""
+    """`weights` says how much each row counts, and `reweighing` multiplies that in the loss on the target."""
     rng, people = np.random.default_rng(seed), len(levels)
-    network = _untrained(encoder.width, hidden, _logits_of_shares(positive, group), rng)
+    network = _untrained(encoder.width, hidden, _logits_of_shares(positive, group, weights), rng)
     sampled = rng.choice(people, min(people, _ROWS_FOR_MEANS), replace=False)
     feature_means = encoder.features(levels[sampled]).mean(0)
     batches = _batches(people, rng)
     steps, batch_size = batches.shape
     target_of = torch.from_numpy(positive.astype(np.int64))
     group_of = torch.from_numpy(group.astype(np.int64))
-    weight_of = None if weights is None else torch.tensor(weights / weights.mean(), dtype=torch.float32)
+    weight_of, target_weight_of = _product(weights), _product(weights, reweighing)
     each_row = torch.arange(batch_size)
-    decay = _DECAY / people**_DECAY_POWER
+    decay = _DECAY / (people if weights is None else kish(weights)) ** _DECAY_POWER
 
     def centred() -> Network:
         """Training is steadier on features less their mean, and the bias takes that off in one step."""
@@ -83,9 +85,10 @@ def fit_network(
         rows = batches[step]
         target = target_of[rows]
         target_logits, group_logits = centred().logits(encoder.features(levels.take(rows, axis=0)))
-        weight = None if weight_of is None else weight_of[rows]
+        weight = None if target_weight_of is None else target_weight_of[rows]
         target_loss = binary_cross_entropy_with_logits(target_logits, target.float(), weight)
-        group_loss = cross_entropy(group_logits[each_row, target], group_of[rows])
+        group_losses = cross_entropy(group_logits[each_row, target], group_of[rows], reduction="none")
+        group_loss = (group_losses if weight_of is None else group_losses * weight_of[rows]).mean()
         squared_weights = network.hidden.square().sum() + network.output.square().sum()
         return target_loss + _GROUP_WEIGHT * group_loss + decay * squared_weights
 
@@ -94,11 +97,20 @@ def fit_network(
     return centred()
 
 
-def _logits_of_shares(positive: np.ndarray, group: np.ndarray) -> np.ndarray:
+def _product(*weights: np.ndarray | None) -> Tensor | None:
+    """Of those that are given, scaled to average 1."""
+    given = [each for each in weights if each is not None]
+    if not given:
+        return None
+    product = np.prod(given, axis=0)
+    return torch.tensor(product / product.mean(), dtype=torch.float32)
+
+
+def _logits_of_shares(positive: np.ndarray, group: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """The outputs of a network that knows only how common each target and group is."""
     shape = (2, int(group.max()) + 1)
     cell = np.ravel_multi_index((positive, group), shape)
-    counts = np.bincount(cell, minlength=math.prod(shape)).reshape(shape)
+    counts = np.bincount(cell, weights, minlength=math.prod(shape)).reshape(shape)
     shares = (counts + _ADDED_PEOPLE) / len(group)
     odds_of_positive = shares[1].sum() / shares[0].sum()
     return np.log([odds_of_positive, *shares.ravel()])

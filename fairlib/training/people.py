@@ -9,6 +9,7 @@ from fairlib.errors import InputError, choose, quoted
 from fairlib.study.dataset import Dataset
 from fairlib.study.settings import LIKELY
 from fairlib.table.rows import FrameRows
+from fairlib.training.counting import Design
 from fairlib.training.features import feature_names
 from fairlib.training.places import cut_for_share
 from fairlib.training.start import Start
@@ -18,6 +19,7 @@ FEWEST_PEOPLE = 50
 MOST_TO_CROSS_FIT = 4000
 _FEWEST_OF_AN_OUTCOME = 5
 _PARTS = 4
+_FEWEST_CLUSTERS = 2 * _PARTS
 _MOST_GROUPS = 30
 _RARE = 0.2
 _BETWEEN_LABELS = 0.5
@@ -37,6 +39,13 @@ class Prepared:
     folds: list[tuple[np.ndarray, np.ndarray]]  # (learn, held): one pair, or pairs that hold everyone out once
     select: float | None  # the share that every λ selects
     start: Start | None
+    design: Design | None = None
+
+    def weights(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray | None:
+        """The survey weights of these people, averaging 1."""
+        if self.design is None:
+            return None
+        return self.design.weights[rows] / self.design.weights[rows].mean()
 
     @property
     def learn(self) -> np.ndarray:
@@ -72,17 +81,32 @@ def prepared(data: Dataset) -> Prepared:
     group, groups = number_groups(cuts, [rows.codes(cut) for cut in cuts])
     positive = rows.codes(data.target.cut) == 1
     _check_enough(data, positive, groups, attribute)
+    design = _design(data, rows)
+    weights = design.weights if design else None
+    base_rate = float(np.average(positive, weights=weights))
 
     select = None if isinstance(settings.select, str) else settings.select
     if start and select:
-        cut = cut_for_share(start.direction * start.read(rows), select)
+        cut = cut_for_share(start.direction * start.read(rows), select, weights=weights)
         start = replace(start, threshold=start.direction * cut)
-    usual_share = _own_share(start, rows) if start else float(positive.mean())
-    if settings.select != LIKELY and select is None and min(positive.mean(), (~positive).mean()) < _RARE:
+    usual_share = _own_share(start, rows, weights) if start else base_rate
+    if settings.select != LIKELY and select is None and min(base_rate, np.average(~positive, weights=weights)) < _RARE:
         select = usual_share
     kinds: dict[str, str] = {name: data.kinds[name] for name in names}
-    folds = _folds(2 * group + positive, settings.seed)
-    return Prepared(rows, usable.people, kinds, attribute, groups, group, positive, folds, select, start)
+    folds = _folds(2 * group + positive, settings.seed, design.cluster if design else None)
+    return Prepared(rows, usable.people, kinds, attribute, groups, group, positive, folds, select, start, design)
+
+
+def _design(data: Dataset, rows: FrameRows) -> Design | None:
+    if data.sampling is None:
+        return None
+    cluster = data.sampling.units(rows).cluster
+    if cluster is not None and (clusters := len(np.unique(cluster))) < _FEWEST_CLUSTERS:
+        raise InputError(
+            f"Training holds out whole clusters and needs at least {_FEWEST_CLUSTERS}, but "
+            f"{quoted(data.sampling.cluster)} has {clusters}. Use more rows, or choose another cluster column."
+        )
+    return Design(data.sampling.weights(rows), cluster)
 
 
 def _own_score(data: Dataset, features: list[str]) -> Start:
@@ -96,8 +120,8 @@ def _own_score(data: Dataset, features: list[str]) -> Start:
     return Start(data.prediction.column, data.settings.threshold, data.settings.low_is_positive)
 
 
-def _own_share(start: Start, rows: FrameRows) -> float:
-    share = float(start.decides(start.read(rows)).mean())
+def _own_share(start: Start, rows: FrameRows, weights: np.ndarray | None) -> float:
+    share = float(np.average(start.decides(start.read(rows)), weights=weights))
     if share in (0, 1):
         raise InputError(
             f"{quoted(start.column)} gives everyone the same decision, so there is no gap to correct. "
@@ -120,11 +144,22 @@ def _check_enough(data: Dataset, positive: np.ndarray, groups: Groups, attribute
         raise InputError(f"{quoted(attribute)} has fewer than two groups, so there is no gap to close. Choose another.")
 
 
-def _folds(strata: np.ndarray, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Training rows, shuffled, and held-out rows. Each group and outcome is split in the same proportion."""
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
+def _folds(strata: np.ndarray, seed: int, cluster: np.ndarray | None = None) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training rows, shuffled, and held-out rows. A cluster stays whole, and is dealt as one of its rows would be."""
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(len(strata))
+    if cluster is None:
+        part = _dealt(strata, shuffled)
+    else:
+        _, first, cluster_of = np.unique(cluster, return_index=True, return_inverse=True)
+        part = _dealt(strata[first], rng.permutation(len(first)))[cluster_of]
+    held_parts = range(_PARTS if len(strata) <= MOST_TO_CROSS_FIT else 1)
+    return [(shuffled[part[shuffled] != held], np.flatnonzero(part == held)) for held in held_parts]
+
+
+def _dealt(strata: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
+    """A part for each. Each group and outcome is split in the same proportion."""
     by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
     part = np.empty(len(strata), int)
     part[by_stratum] = (np.arange(len(strata)) + _PARTS // 2) % _PARTS
-    held_parts = range(_PARTS if len(strata) <= MOST_TO_CROSS_FIT else 1)
-    return [(shuffled[part[shuffled] != held], np.flatnonzero(part == held)) for held in held_parts]
+    return part

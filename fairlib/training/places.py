@@ -5,7 +5,7 @@ import numpy as np
 _BINS = 2048
 
 
-def cut_for_share(scores: np.ndarray, share: float, tied_within: float = 0) -> float:
+def cut_for_share(scores: np.ndarray, share: float, tied_within: float = 0, weights: np.ndarray | None = None) -> float:
     """Midway between two scores. Tied people stay together, so the share is the nearest one that leaves some out.
 
     >>> cut_for_share(np.array([1, 2, 2, 2, 4]), 0.3)
@@ -15,7 +15,8 @@ def cut_for_share(scores: np.ndarray, share: float, tied_within: float = 0) -> f
     refused = np.flatnonzero(np.diff(rising) > tied_within) + 1
     if not len(refused):  # everyone is tied
         return float(rising[0] + (1 if share < 0.5 else -1))
-    nearest = refused[np.abs(refused - (1 - share) * len(rising)).argmin()]
+    up_to = np.arange(1, len(scores) + 1) if weights is None else weights[np.argsort(scores)].cumsum()
+    nearest = refused[np.abs(up_to[refused - 1] - (1 - share) * up_to[-1]).argmin()]
     return float((rising[nearest - 1] + rising[nearest]) / 2)
 
 

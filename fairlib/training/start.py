@@ -54,15 +54,19 @@ class Start:
         needed = np.interp(self.chance(self.threshold) - past_the_step, self.chances, self.knots)
         return np.where(past_the_step == 0, scores, scores + (self.threshold - self.direction * needed))
 
-    def calibrated(self, scores: np.ndarray, positive: np.ndarray) -> "Start":
+    def calibrated(self, scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None) -> "Start":
         """With its curve fitted to these training rows, by isotonic regression on bins of equal size."""
         turned = self.direction * scores
         bins = int(np.clip(len(scores) / _PEOPLE_IN_A_BIN, 2, _MOST_BINS))
-        values, value_of, people = np.unique(turned, return_inverse=True, return_counts=True)
-        middle_rank = (people.cumsum() - people / 2) / len(scores)
+        weights = np.ones(len(scores)) if weights is None else weights
+        values, value_of = np.unique(turned, return_inverse=True)
+        people = np.bincount(value_of, weights)
+        middle_rank = (people.cumsum() - people / 2) / weights.sum()
         bin_of = np.unique((middle_rank * bins).astype(int), return_inverse=True)[1][value_of]
-        sizes = np.bincount(bin_of)
-        knots, shares, ranks = (np.bincount(bin_of, each) / sizes for each in (turned, positive, middle_rank[value_of]))
+        sizes = np.bincount(bin_of, weights)
+        knots, shares, ranks = (
+            np.bincount(bin_of, weights * each) / sizes for each in (turned, positive, middle_rank[value_of])
+        )
         chances = (1 - _RANK_WEIGHT) * isotonic_regression(shares, weights=sizes).x + _RANK_WEIGHT * ranks
         reach = _FAR * (np.ptp(values) or 1)
         curve = replace(

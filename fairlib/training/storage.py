@@ -26,4 +26,4 @@ def load_sweep(path: str | os.PathLike[str]) -> Sweep:
             f"{quoted(Path(path).name)} is not a saved model, or is damaged. "
             f"Give the folder or zip that holds {DESCRIPTION} and {WEIGHTS}, as they were saved."
         ) from None
-    return Sweep(stored.about, stored.decider, stored.counts, stored.lambdas, stored.chosen)
+    return Sweep(stored.about, stored.decider, stored.counts, stored.lambdas, stored.chosen, design=stored.design)

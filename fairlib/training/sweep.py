@@ -51,10 +51,11 @@ class Sweep:
         chosen: float | None,
         bench: Workbench | None = None,
         history: pd.DataFrame | None = None,
+        design: np.ndarray | None = None,
     ) -> None:
         self.about, self.chosen, self._bench = about, chosen, bench
         self.history = pd.DataFrame(columns=_HISTORY, dtype=float) if history is None else history
-        self._hold(decider, counts, lambdas)
+        self._hold(decider, counts, lambdas, design)
 
     def __repr__(self) -> str:
         return f"<Sweep: {len(self.lambdas)} values of λ, equalising {self.about.score} by {self.about.attribute}>"
@@ -113,10 +114,14 @@ class Sweep:
         head, counts, history = self._bench.train([lam])
         self.history = pd.concat([self.history, history]).sort_values(["lam", "step"], ignore_index=True)
         place, heads = bisect(self.lambdas, lam), self.decider.heads
+        design = self.scorecard.design
+        if design is not None and counts.design is not None:
+            design = np.insert(design, place, counts.design[:, 0], axis=1)
         self._hold(
             replace(self.decider, heads=cat([heads[:place], head, heads[place:]])),
-            np.insert(self.scorecard.counts, place, counts[0], axis=0),
+            np.insert(self.scorecard.counts, place, counts.people[0], axis=0),
             sorted([*self.lambdas, lam]),
+            design,
         )
 
     def at(self, lam: float | None) -> "Sweep":
@@ -223,7 +228,8 @@ class Sweep:
 
     def files(self) -> dict[str, bytes]:
         """What `save` writes, by name."""
-        return encode(Stored(self.about, self.decider, self.scorecard.counts, self.lambdas, self.chosen))
+        card = self.scorecard
+        return encode(Stored(self.about, self.decider, card.counts, self.lambdas, self.chosen, card.design))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a folder with model.json and weights.safetensors. It holds no rows."""
@@ -238,8 +244,8 @@ class Sweep:
         nearest = min(self.lambdas, key=lambda stop: abs(stop - lam))
         return nearest if f"{nearest:g}" == f"{abs(lam):g}" else None
 
-    def _hold(self, decider: Decider, counts: np.ndarray, lambdas: list[float]) -> None:
+    def _hold(self, decider: Decider, counts: np.ndarray, lambdas: list[float], design: np.ndarray | None) -> None:
         self.decider, self.lambdas = decider, lambdas
-        self.scorecard = Scorecard(counts, np.array(self.about.compared))
+        self.scorecard = Scorecard(counts, np.array(self.about.compared), design)
         self.table = self.scorecard.table(self.about.score, self.about.adverse)
         self.table.insert(0, "lam", lambdas)

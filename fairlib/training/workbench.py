@@ -1,6 +1,5 @@
 """What a sweep can do while it has its rows: train and judge any λ, and show whom and what that rests on."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,9 @@ import pandas as pd
 from torch import Tensor, cat
 
 from fairlib.stats.intervals import divide
+from fairlib.stats.weighed import Weighed
 from fairlib.table.columns import Column
+from fairlib.training.counting import count_decisions
 from fairlib.training.decider import Decider, Seen
 from fairlib.training.heads import HeadTrainer
 from fairlib.training.modes import plain_torch
@@ -36,7 +37,7 @@ class Fold(NamedTuple):
 
 class Trained(NamedTuple):
     heads: Tensor
-    counts: np.ndarray  # held-out people by head, group, decision at λ = 0 and confusion cell
+    counts: Weighed  # held-out people by head, group, decision at λ = 0 and confusion cell
     history: pd.DataFrame
 
 
@@ -49,13 +50,15 @@ class Workbench:
     @plain_torch()
     def train(self, lambdas: Sequence[float], progress: Callable[[float], None] = lambda _: None) -> Trained:
         heads, history = self.final.trainer.train(lambdas, lambda done: progress(done / len(self.folds)))
-        counts = []
+        decisions = []
         for done, fold in enumerate(self.folds, 1):
-            counts.append(
-                self._count(fold, heads if fold.model is self.final else fold.model.trainer.train(lambdas)[0])
-            )
+            decisions.append(_decide(fold, heads if fold.model is self.final else fold.model.trainer.train(lambdas)[0]))
             progress(done / len(self.folds))
-        return Trained(heads, np.sum(counts, axis=0), history)
+        plain, *by_head = np.concatenate(decisions, axis=1)
+        people, held = self.people, np.concatenate([fold.held for fold in self.folds])
+        design = people.design and people.design.take(held)
+        counts = count_decisions(plain, by_head, people.positive[held], people.group[held], len(people.groups), design)
+        return Trained(heads, counts, history)
 
     def held_out_rows(self) -> pd.DataFrame:
         rows = self.people.rows.take(self.people.held)
@@ -78,6 +81,7 @@ class Workbench:
         rng, decider = np.random.default_rng(0), self.final.decider
         sample = rng.permutation(self.people.held)[:_ROWS_TO_SHUFFLE]
         levels, own_scores = decider.read(self.people.rows.take(sample))
+        weights = self.people.weights(sample)
         usual, moments = decider.see(levels, own_scores).chances, []
         for name in decider.columns:
             is_feature = np.array([feature == name for feature in decider.features])
@@ -85,17 +89,15 @@ class Workbench:
             shuffled_levels = np.where(is_feature, np.roll(levels, 1, axis=0), levels)
             shuffled = decider.see(shuffled_levels, np.roll(own_scores, 1) if is_score else own_scores).chances
             moved = (shuffled - usual).flatten(1).double().numpy()
-            moments.append(moved.T @ moved / len(moved))
+            weighted = moved if weights is None else moved * weights[:, None]
+            moments.append(weighted.T @ moved / len(moved))
         return np.array(moments)
 
-    def _count(self, fold: Fold, heads: Tensor) -> np.ndarray:
-        decider, trainer = fold.model
-        plain, *by_head = decider.decides(decider.scores(fold.seen, cat([trainer.first_head, heads])))
-        shape = (len(self.people.groups.labels), 2, 2, 2)  # group, decision at λ = 0, target, decision
-        group, positive = self.people.group[fold.held], self.people.positive[fold.held]
-        cell_if_refused = np.ravel_multi_index((group, plain, positive, 0), shape)
-        counts = [np.bincount(cell_if_refused + decided, minlength=math.prod(shape)) for decided in by_head]
-        return np.array(counts).reshape(len(heads), shape[0], 2, 4)
+
+def _decide(fold: Fold, heads: Tensor) -> np.ndarray:
+    """By head, with that for λ = 0 first, and held-out person."""
+    decider, trainer = fold.model
+    return decider.decides(decider.scores(fold.seen, cat([trainer.first_head, heads])))
 
 
 def _values(column: Column) -> pd.Series:
