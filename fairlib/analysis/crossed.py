@@ -11,7 +11,7 @@ from fairlib.stats.rates import PREDICTION_RATES, RATES
 from fairlib.stats.shares import Shares
 from fairlib.stats.weighed import Weighed, cluster_effects, decision_outcomes, design_sums, effective
 from fairlib.study.dataset import Dataset
-from fairlib.table.rows import Axis, Rows, Summed
+from fairlib.table.rows import Axis, Rows, Weighing
 
 
 @dataclass(frozen=True)
@@ -39,20 +39,21 @@ def crossed(data: Dataset, rows: Rows, cuts: Axis) -> dict[str, Crossed]:
     """By attribute, from one pass over the rows."""
     protected, further = tuple(data.groups.values()), (data.target.cut, *cuts)
     weight = survey_weight(data)
-    tally, found = rows.tally((*protected, *further), weight), {}
-    sums = [tally.sums["y"], tally.sums["yy"]] if weight else [tally.people] * 2
+    tally, found = rows.tally((*protected, *further), by=weight), {}
+    squares = tally.sums["ww"] if weight else tally.people
     for attribute, own in data.attributes.items():
         ids, groups = number_groups(own, [tally.levels[:, protected.index(cut)] for cut in own])
         table = partial(_added_up, (ids, *tally.levels.T[len(protected) :]), len(groups), further)
         design = None
         if data.sampling:
-            design = design_sums(table(sums[0]), table(sums[1]), _cluster_effects(data, rows, own, groups, cuts))
+            effects = _cluster_effects(data, rows, own, groups, cuts)
+            design = design_sums(table(tally.sums.weight), table(squares), effects)
         found[attribute] = Crossed(groups, Weighed(table(tally.people), design))
     return found
 
 
-def survey_weight(data: Dataset) -> Summed | None:
-    return Summed(data.sampling.weight, 0.0) if data.sampling and data.sampling.weight else None
+def survey_weight(data: Dataset) -> Weighing | None:
+    return Weighing(data.sampling.weight) if data.sampling and data.sampling.weight else None
 
 
 def _added_up(place: tuple[np.ndarray, ...], groups: int, further: Axis, amounts: np.ndarray) -> np.ndarray:

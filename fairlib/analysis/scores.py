@@ -55,11 +55,11 @@ def _mean_scores(data: Dataset, attribute: str, bands: Cut) -> np.ndarray:
     """By group and band, among those with an outcome."""
     protected, weight, target = tuple(data.groups.values()), survey_weight(data), data.target.cut
     score = Summed(bands.column, 0.0, data.rows.profile(bands.column).holds)
-    tally = data.rows.tally((*protected, target, bands), score, weight)
+    tally = data.rows.tally((*protected, target, bands), score, by=weight)
     own = data.attributes[attribute]
     ids, groups = number_groups(own, [tally.levels[:, protected.index(cut)] for cut in own])
     judged = tally.levels[:, -2] != target.blank
-    amounts = (tally.sums["xy"], tally.sums["x"]) if weight else (tally.sums["y"], tally.people)
+    amounts = (tally.sums["y"], tally.sums.weight)
     sums = np.zeros((len(groups), bands.size, 2))
     np.add.at(sums, (ids[judged], tally.levels[judged, -1]), np.column_stack(amounts)[judged])
     return divide(sums[..., 0], sums[..., 1])

@@ -17,6 +17,7 @@ from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, i
 from fairlib.render.uncompared import with_uncompared
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.topics.design_words import at_effective_size
 from fairlib.topics.rates import NOTHING_TO_COMPARE
 from fairlib.topics.topic import Command, Topic
 
@@ -50,7 +51,7 @@ def _shown_changes(data: Dataset, attribute: str) -> pd.DataFrame:
 
 
 def _people(data: Dataset) -> People:
-    return data.people_with(data.decision, *(model.decision for model in candidates(data)))
+    return at_effective_size(data, data.people_with(data.decision, *(model.decision for model in candidates(data))))
 
 
 def _notes(data: Dataset) -> list[str]:
@@ -178,7 +179,7 @@ def _changes(data: Dataset, attribute: str, changes: pd.DataFrame) -> Section:
     rules = "; ".join(model.decision.rule for model in candidates(data))
     people = _people(data).under(f"For the other models, when {rules}.")
     shared = crossed(data, shared_rows(data, candidates(data)), (data.decision.cut,))[attribute]
-    people = with_uncompared(people, attribute, shared.groups, shared.people.sum(axis=(1, 2)))
+    people = with_uncompared(people, attribute, shared.groups, shared.table.people.sum(axis=(1, 2)))
     notes = _notes(data) + hidden_notes(data, table)
     return Section(f"Changes in the gaps by {attribute}", sentence, table, columns, people, notes=notes)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from fairlib.analysis.reweigh import reweigh
-from fairlib.errors import listed
+from fairlib.errors import listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.gap_charts import against_gap
 from fairlib.render.hiding import blanked, hidden_notes, hide, shows_everyone
@@ -28,7 +28,8 @@ METHOD = (
     "Every fix learns from the same people as the sweep, is judged on the same held-out people, and selects as many of "
     "them as the chosen λ does. Each enters the comparison at its mildest setting that reaches the chosen λ's gap, or "
     "else at its narrowest. One is called cheapest only if it reaches that gap and is more accurate than each other "
-    "that comes within chance of it, by McNemar's exact test with Bonferroni's correction."
+    "that comes within chance of it, by McNemar's exact test with Bonferroni's correction. With survey weights or "
+    "clusters, a bootstrap of the same people takes that test's place."
 )
 READS_GROUP = "Group thresholds read each person's group when deciding, which many laws forbid."
 NAMES = {
@@ -169,6 +170,8 @@ def weights(data: Dataset) -> Section:
         "Train with each person weighted so, and every group with both outcomes has the same share of positives. "
         f"Positive means that {data.target.rule}."
     )
+    if data.sampling and data.sampling.weight:
+        sentence += f" Multiply these by each person's {quoted(data.sampling.weight)}."
     title = f"Weights for reweighing by {trained(data).about.attribute}"
     return Section(title, sentence, table, columns, data.people_with(data.target), notes=hidden_notes(data, table))
 

@@ -15,6 +15,7 @@ from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, column, interval, rate_columns
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.topics.design_words import at_effective_size
 from fairlib.topics.rates import fold_small, rate_series
 
 _MOST_LINES = 6
@@ -31,7 +32,8 @@ def score(data: Dataset, attribute: str) -> list[Section]:
 
 def _people(data: Dataset, attribute: str, rate: str) -> People:
     """The threshold plays no part here."""
-    return replace(people_in(data, attribute, rate), rules=(), name=data.people_with().name)
+    people = replace(people_in(data, attribute, rate), rules=(), name=data.people_with().name)
+    return at_effective_size(data, people)
 
 
 def _lines(data: Dataset, attribute: str, bands: pd.DataFrame) -> tuple[list[tuple[str, pd.DataFrame, str]], list[str]]:

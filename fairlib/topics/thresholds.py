@@ -26,7 +26,9 @@ from fairlib.render.tables import Columns, column, counts, interval, stacked
 from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.study.sampling import EFFECTIVE
 from fairlib.table.labels import to_label
+from fairlib.topics.design_words import at_effective_size
 from fairlib.topics.topic import Command, Topic
 
 METHOD = (
@@ -94,7 +96,7 @@ class _Curve:
         left_out = self.sizes(rate)[~self.groups(rate)].sum()
         side = "under" if self.data.settings.low_is_positive else "at or above"
         people = people.without(left_out, f"in small, hidden or uncompared groups of {self.attribute}")
-        return people.under(f"A prediction is positive {side} the threshold.")
+        return at_effective_size(self.data, people.under(f"A prediction is positive {side} the threshold."))
 
     def chart(self, lines: list[charts.Dots], axis: charts.Axis, line: charts.Reference | None = None) -> charts.Points:
         name, at = f"Your threshold, {to_label(self.data.settings.threshold)}", self.thresholds[self.current]
@@ -215,7 +217,8 @@ def _asked_for(data: Dataset) -> bool:
 
 
 def _whom(data: Dataset) -> list[str]:
-    return [line.split(" A prediction is positive when")[0] for line in people_by_rate(data)]
+    rule = f" A prediction is positive when {data.decision.rule}."
+    return [line.replace(rule, "") for line in people_by_rate(data)] + ([EFFECTIVE] if data.sampling else [])
 
 
 TOPIC = Topic(chapter, METHOD, _asked_for, commands={"thresholds": Command(threshold_curve, chapter, _whom)})

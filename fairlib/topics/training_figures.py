@@ -12,6 +12,7 @@ from fairlib.stats.rates import CELLS, RATES, SCORES
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.table.labels import UNKNOWN
+from fairlib.topics.design_words import at_effective_size
 
 if TYPE_CHECKING:
     from fairlib.training.sweep import Sweep
@@ -23,6 +24,9 @@ _ADD_UP_TO_ACCURACY = ("accuracy", "equalized_odds")
 def people(data: Dataset, sweep: "Sweep") -> People:
     about, held_out = sweep.about, sweep.scorecard.moved(0)["total"]
     result = data.people_with(data.target, *([data.decision] if about.start_from else []))
+    result = at_effective_size(data, result)
+    if data.sampling and data.sampling.cluster:
+        result = result.under("No cluster is both learnt from and held out.")
     if about.folds > 1:
         result = result.sampled(held_out.sum()).under("Each is judged by a model that was trained without them.")
     else:

@@ -102,7 +102,7 @@ class Comparison:
         return None
 
     def _more_accurate(self, one: int, other: int, pairs: int) -> bool:
-        """McNemar's exact test, on the people about whom the two disagree. It cannot follow a design, as the bootstrap can."""
+        """McNemar's exact test, on the people about whom the two disagree. With a design, the bootstrap."""
         if self.design:
             return self.scorecard(other, one).accuracy_direction(1, pairs) > 0
         decided = self.trials[one].decided

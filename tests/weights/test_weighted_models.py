@@ -51,7 +51,7 @@ def test_too_few_clusters_are_refused():
 def test_held_out_figures_are_weighted_and_are_saved(tmp_path):
     frame = synthetic(6000)
     data = fl.load(frame, **ROLES, weight="w")
-    sweep = fl.train(data, lambdas=[5], features=["merit"], select=0.3)
+    sweep = fl.train(data, lambdas=[5], features=["merit", "score", "other"], select=0.3)
     sweep.add(0.1)
     held = frame.loc[sweep.held_out_rows().index]
     for row in sweep.table.itertuples():
