@@ -9,6 +9,16 @@ import fairlib
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")
 
+SPARK_OPTIONS = {
+    "spark.ui.enabled": False,
+    "spark.sql.shuffle.partitions": 2,
+    "spark.sql.session.timeZone": "UTC",
+    # On tables this small, compiling and planning again cost far more than they save.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC",
+    "spark.sql.codegen.wholeStage": False,
+    "spark.sql.adaptive.enabled": False,
+}
+
 
 @pytest.fixture
 def frame():
@@ -37,7 +47,6 @@ def spark():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
-        options = {"spark.ui.enabled": False, "spark.sql.shuffle.partitions": 2, "spark.sql.session.timeZone": "UTC"}
-        session = SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
+        session = SparkSession.builder.master("local[2]").config(map=SPARK_OPTIONS).getOrCreate()
     yield session
     session.stop()

@@ -144,19 +144,18 @@ def test_a_count_column_equals_repeated_rows(analysis):
     pd.testing.assert_frame_equal(analysis(fairlib.load(counted, count="n", **choices)), expected, check_dtype=False)
 
 
-@pytest.mark.parametrize("analysis", [fairlib.group_gaps, fairlib.impact_ratios])
-def test_few_audits_without_a_real_gap_show_one(analysis):
+def test_few_audits_without_a_real_gap_show_one():
     rng = np.random.default_rng(0)
     sizes = np.array([400, 300, 60, 45, 18, 120])
     cells = pd.DataFrame({"sex": list("FMFMFM") * 2, "race": list("aabbcc") * 2, "y": [1] * 6 + [0] * 6})
-    alarms = []
+    analyses, alarms = (fairlib.group_gaps, fairlib.impact_ratios), []
     for _ in range(300):
         events = rng.binomial(sizes, 0.35)
         data = fairlib.load(
             cells.assign(n=[*events, *(sizes - events)]), target="y", protected=["sex", "race"], count="n"
         )
-        alarms.append((analysis(data)["p_adjusted"] < 0.05).any())
-    assert np.mean(alarms) <= 0.05
+        alarms.append([(analysis(data)["p_adjusted"] < 0.05).any() for analysis in analyses])
+    assert np.mean(alarms, axis=0).max() <= 0.05
 
 
 def test_a_small_extreme_group_hides_no_clear_gap_in_a_criterion():

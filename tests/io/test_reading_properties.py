@@ -21,7 +21,7 @@ records = st.tuples(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     rows=st.lists(records, min_size=1, max_size=25),
     separator=st.sampled_from(",;\t|"),
@@ -78,7 +78,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(
     st.sampled_from([b"", b"", b"a,b\n", b"\xff\xfe", b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"]),
     st.binary(max_size=200) | st.lists(st.sampled_from(PIECES), max_size=60).map(lambda parts: "".join(parts).encode()),

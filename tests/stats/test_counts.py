@@ -94,5 +94,6 @@ def test_auc_with_ties_and_counts():
     positive = rng.random(400) < scores / 10
     assert auc(scores, positive, weights)[0] == pytest.approx(roc_auc_score(positive, scores, sample_weight=weights))
     _, low, high = auc(scores, positive)
-    draws = [roc_auc_score(positive[rows], scores[rows]) for rows in rng.integers(0, 400, (400, 400))]
+    wins = np.sign(scores[positive][:, None] - scores[~positive]) / 2 + 0.5  # of each pair; a tie is half a win
+    draws = [rng.choice(rng.choice(wins, len(wins)), wins.shape[1], axis=1).mean() for _ in range(400)]
     assert (low, high) == pytest.approx(np.percentile(draws, [2.5, 97.5]), abs=0.01)

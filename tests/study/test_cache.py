@@ -8,12 +8,14 @@ from setting_values import TYPED
 from tables import applicants
 
 import fairlib
-from fairlib.io.declared import READING
+from fairlib.io.declared import DECISION, READING, TABLE
 from fairlib.table import cache
 from fairlib.topics import QUESTIONS
-from fairlib.training import fit, heads, network
+from fairlib.training import fit, fixes_thresholds, heads, network
 
-CHAPTERS = list(QUESTIONS)
+TRAINED = ("training", "fixes")
+# Training takes most of the time, and `result` hides every other question's options from it.
+SEEN_BY_TRAINING = fairlib.Settings.owned_by(TABLE, DECISION, *TRAINED)
 # A change in how a file is read opens it again, with a new cache.
 SETTINGS = [name for name, declared in fairlib.Settings.declarations().items() if READING not in declared.owners]
 USUAL = {"target": "hired", "protected": ["sex"], "prediction": "score", "threshold": 0.5, "within": "job"}
@@ -52,9 +54,9 @@ def people():
     )
 
 
-def everything(data):
+def everything(data, chapters):
     found = {"findings": fairlib.main_findings(data)}
-    for chapter in CHAPTERS:
+    for chapter in chapters:
         if chapter == "model" and data.settings.prediction is None:
             continue
         try:
@@ -71,6 +73,7 @@ def brief_training(monkeypatch):
     monkeypatch.setattr(network, "_FEWEST_STEPS", 10)
     monkeypatch.setattr(heads, "_STEPS_FOR_ONE_LEVER", 4)
     monkeypatch.setattr(heads, "_STEPS_FOR_MORE", 4)
+    monkeypatch.setattr(fixes_thresholds, "_STEPS", 32)
 
 
 @pytest.fixture(scope="module")
@@ -84,12 +87,13 @@ def test_after_a_change_of_one_setting_cached_results_equal_fresh_ones(name, use
     assert name in TYPED, "Give the new setting a value in tests/setting_values.py"
     table, seen = used
     before = table.replace(**NEEDS.get(name, {}))
-    if before.settings not in seen:
-        everything(before)
-        seen.append(before.settings)
+    chapters = [key for key in QUESTIONS if key not in TRAINED or name in SEEN_BY_TRAINING]
+    if (before.settings, chapters) not in seen:
+        everything(before, chapters)
+        seen.append((before.settings, chapters))
     after = before.replace(**{name: TYPED[name][1]})
     assert after.settings != before.settings
-    assert everything(after) == everything(fairlib.load(people(), settings=after.settings))
+    assert everything(after, chapters) == everything(fairlib.load(people(), settings=after.settings), chapters)
 
 
 def test_the_cache_is_bounded_by_bytes_and_not_by_entries(monkeypatch):

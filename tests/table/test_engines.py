@@ -49,6 +49,13 @@ def in_engine(request, tmp_path):
     return convert
 
 
+def dependence_of_odd_columns(data):
+    """The work grows with the pairs of columns, and test_every_analysis.py covers the plain ones."""
+    chosen = (data.settings.target, data.settings.count, *data.settings.protected)
+    plain = [name for name in ("job", "race", "age", "pay", "n") if name not in chosen]
+    return fairlib.dependence_matrix(data.replace(ignore=plain))
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_the_same_results_as_pandas(case, in_engine):
     expected, found = (fairlib.load(table, **CASES[case]) for table in (untidy(), in_engine(untidy())))
@@ -58,7 +65,7 @@ def test_the_same_results_as_pandas(case, in_engine):
         fairlib.group_gaps,
         lambda data: fairlib.group_gaps(data, within="job"),
         fairlib.impact_ratios,
-        fairlib.dependence_matrix,
+        dependence_of_odd_columns,
     ):
         pd.testing.assert_frame_equal(analysis(found), analysis(expected), atol=1e-9)
 
