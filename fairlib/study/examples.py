@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +13,10 @@ if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
 
 
-def _hiring() -> bytes:
-    from fairlib.study.synthetic import synthetic_hiring
+def _synthetic(name: str) -> bytes:
+    from fairlib.study import synthetic
 
-    return synthetic_hiring().to_csv(index=False, lineterminator="\n").encode()
-
-
-def _payroll() -> bytes:
-    from fairlib.study.synthetic import synthetic_payroll
-
-    return synthetic_payroll().to_csv(index=False, lineterminator="\n").encode()
+    return getattr(synthetic, f"synthetic_{name}")().to_csv(index=False, lineterminator="\n").encode()
 
 
 @dataclass(frozen=True)
@@ -37,17 +32,24 @@ EXAMPLES = {
     "hiring": Example(
         "Hiring (synthetic)",
         "6,000 invented applicants with a screening score, job families and a planted proxy for sex.",
-        _hiring,
+        partial(_synthetic, "hiring"),
         {"target": "hired", "positive": "yes", "protected": ["sex", "race"], "prediction": "screening_score",
          "threshold": 55, "across": "sex"},
     ),
     "payroll": Example(
         "Payroll (synthetic)",
         "2,400 invented employees. Women are paid a planted 4% less than men in the same grade, job and tenure.",
-        _payroll,
+        partial(_synthetic, "payroll"),
         {"target": "annual_pay", "protected": ["sex"], "hours": "annual_hours", "variable": "bonus",
          "category": "grade", "reduced_pay": "reduced_pay", "log": True,
          "controls": ["grade", "job", "tenure", "annual_hours", "reduced_pay"]},
+    ),
+    "lending": Example(
+        "Lending (synthetic)",
+        "8,000 invented loan applications with credit factors, and a planted gap that opens in the second year.",
+        partial(_synthetic, "lending"),
+        {"target": "decision", "positive": "Denied", "protected": ["race"], "by": "applied", "every": "year",
+         "controls": ["credit_score", "debt_to_income", "loan_to_value"]},
     ),
     "adult": Example(
         "Adult census income",
@@ -65,7 +67,7 @@ EXAMPLES = {
 
 
 def load_example(name: str, **choices: Any) -> "Dataset":
-    """Load "hiring", "payroll", "adult" or "berkeley"; `choices` override the example's own."""
+    """Load "hiring", "payroll", "lending", "adult" or "berkeley"; `choices` override the example's own."""
     from fairlib.study.dataset import Dataset
     from fairlib.study.loading import bytes_source
 

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 PLANTED_PAY_GAP = 0.04
+PLANTED_DENIAL_ODDS = 2.5
+_YEAR = 365
 
 
 def synthetic_hiring(applicants: int = 6000, seed: int = 7) -> pd.DataFrame:
@@ -71,5 +73,32 @@ def synthetic_payroll(employees: int = 2400, seed: int = 3) -> pd.DataFrame:
             "reduced_pay": np.where(on_leave, "yes", "no"),
             "bonus": np.where(has_bonus, bonus, 0).round().astype(int),
             "annual_pay": pay.round().astype(int),
+        }
+    )
+
+
+def synthetic_lending(applications: int = 8000, seed: int = 2) -> pd.DataFrame:
+    """Invented loan applications over two years. Black and Hispanic applicants have lower credit scores on average.
+
+    In the second year only, Black applicants are also denied more often than others with the same credit factors.
+    """
+    rng = np.random.default_rng(seed)
+    races = {"White": 0.58, "Black": 0.17, "Hispanic": 0.15, "Asian": 0.1}
+    race = rng.choice(list(races), applications, p=list(races.values()))
+    day = np.sort(rng.integers(0, 2 * _YEAR, applications))
+    credit = rng.normal(np.where(np.isin(race, ["Black", "Hispanic"]), 690, 715), 50).round().clip(300, 850)
+    debt = rng.normal(36, 8, applications).round().clip(5, 65)
+    loan_to_value = rng.normal(80, 9, applications).round().clip(30, 100)
+    risk = -2 - 0.018 * (credit - 710) + 0.06 * (debt - 36) + 0.03 * (loan_to_value - 80)
+    risk += np.where((race == "Black") & (day >= _YEAR), np.log(PLANTED_DENIAL_ODDS), 0)
+    return pd.DataFrame(
+        {
+            "application_id": [f"L{number:05}" for number in range(1, applications + 1)],
+            "applied": np.datetime64("2025-01-01") + day,
+            "race": race,
+            "credit_score": credit.astype(int),
+            "debt_to_income": debt.astype(int),
+            "loan_to_value": loan_to_value.astype(int),
+            "decision": np.where(risk > rng.logistic(0, 1, applications), "Denied", "Approved"),
         }
     )
