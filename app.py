@@ -17,5 +17,7 @@ with st.container():
 
 if space.source is not None:
     from fairlib.ui.home import show_table  # pandas loads with the first table
+    from fairlib.ui.next_step import next_step
 
     show_table(space)
+    next_step("home")

@@ -3,6 +3,7 @@ import streamlit as st
 from fairlib.topics import impact
 from fairlib.ui import impact as widgets
 from fairlib.ui.frame import page
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show_all
 from fairlib.ui.text import explained, say
 
@@ -20,3 +21,5 @@ with st.expander("How to read these tables"):
         "- **z**: the gap in standard errors. **Fisher's p**: how often chance alone gives a gap this large.\n"
         "- **p, corrected**: the same, allowing for all the comparisons made. Under 0.05 is a clear difference."
     )
+
+next_step("impact")

@@ -6,6 +6,7 @@ from fairlib.analysis.dependence import MEASURES
 from fairlib.topics import dependence
 from fairlib.ui import shaping
 from fairlib.ui.frame import page
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show
 from fairlib.ui.state import bound, setting
 from fairlib.ui.text import explained
@@ -53,3 +54,5 @@ with explained():
 
 with st.expander("Column kinds"), explained():
     shaping.kinds(data)
+
+next_step("dependence")

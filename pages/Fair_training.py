@@ -5,6 +5,7 @@ from fairlib.training.trained import trained
 from fairlib.ui import decisions, fixes
 from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show, show_all
 from fairlib.ui.state import workspace
 from fairlib.ui.text import explained, html, paragraphs
@@ -42,12 +43,16 @@ def slider_and_figures() -> None:
 
 if not data.has_target:
     st.info("Training needs a target. On the first page, choose the column that says what really happened.")
+    next_step("training")
     st.stop()
 if data.target.is_amount:
     widgets.offer_cutoff(data)
+    next_step("training")
     st.stop()
 with explained():
     widgets.model_choices(data)
     with progress_bar("Training…") as progress:
         trained(data, progress)
     slider_and_figures()
+
+next_step("training")

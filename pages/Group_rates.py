@@ -3,6 +3,7 @@ import streamlit as st
 from fairlib.topics import rates, splits
 from fairlib.ui import roles, shaping
 from fairlib.ui.frame import page
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import pick_attribute, show, show_all
 from fairlib.ui.splits import split_by
 from fairlib.ui.text import explained
@@ -21,3 +22,5 @@ with explained():
 
 with st.expander("Bands and merged groups"):
     shaping.groups()
+
+next_step("rates")

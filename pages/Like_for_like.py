@@ -4,6 +4,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.topics import adjusted, strata
 from fairlib.ui import roles
 from fairlib.ui.frame import page
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import pick_attribute, show, show_all
 from fairlib.ui.state import setting
 from fairlib.ui.text import explained
@@ -52,3 +53,5 @@ first = list(views)[1 if data.settings.within and not data.settings.controls els
 view = st.segmented_control("Show", list(views), default=first, required=True, key="view", label_visibility="collapsed")
 with explained():
     views[view](data)
+
+next_step("strata")

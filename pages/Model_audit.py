@@ -9,6 +9,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.topics import QUESTIONS, amounts, model
 from fairlib.ui import models, roles
 from fairlib.ui.frame import start, table_or_advice
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import pick_attribute, show_all
 from fairlib.ui.state import workspace
 from fairlib.ui.text import explained
@@ -41,6 +42,7 @@ def audit() -> None:
                 if view in ("Error rates", "Other models"):
                     roles.reference(data, attribute)
             show_all(views[view](attribute))
+    next_step("model")
 
 
 def views_of(data: Dataset) -> dict[str, Callable[[str], list[Section]]]:

@@ -3,6 +3,7 @@ import streamlit as st
 from fairlib.topics import pay
 from fairlib.ui import pay as widgets
 from fairlib.ui.frame import link, page
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import pick_attribute, show_all
 from fairlib.ui.text import explained, say
 
@@ -13,6 +14,7 @@ if not data.target.is_amount:
         "This page needs pay as the target, with no cutoff. Choose it on the first page, or open the payroll example."
     )
     link("home", "Go to the first page →")
+    next_step("pay")
     st.stop()
 
 with explained():
@@ -23,3 +25,5 @@ with explained():
     show_all(pay.figures(data, attribute))
     widgets.raises(data, attribute)
 say("note", pay.CAVEAT)
+
+next_step("pay")

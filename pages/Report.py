@@ -6,10 +6,10 @@ from fairlib.io.writing import zip_bytes
 from fairlib.topics import QUESTIONS
 from fairlib.topics.report import REPORT, SETTINGS, chosen_chapters, report_files
 from fairlib.topics.topic import topic
-from fairlib.ui.frame import page, progress_bar
-from fairlib.ui.results import download
+from fairlib.ui.frame import link, page, progress_bar
+from fairlib.ui.saving import File, offer
 from fairlib.ui.state import bound, setting, workspace
-from fairlib.ui.text import explained
+from fairlib.ui.text import explained, say
 
 data = page(
     "report", "One file to send, with the findings first, and every chart and table beside it. It holds no rows."
@@ -26,29 +26,34 @@ with explained():
         names = [other for other in possible if (ticked if other == name else other in chosen)]
         space.choose(chapters=() if names == possible else names)
 
-    with st.container(horizontal=True):
-        for name, question in QUESTIONS.items():
-            bound(
-                st.checkbox,
-                question.title,
-                name in chosen,
-                partial(tick, name),
-                disabled=name not in possible or chosen == [name],
-                help=None if name in possible else "Set this up on its own page first.",
-            )
-
-    if st.button("Build the report", type="primary"):
-        with progress_bar("Drawing the charts…") as progress:
-            progress(0)
-            space.report = report_files(data, progress)
-    if files := space.report:
-        charts, tables = (sum(name.endswith(ending) for name in files) for ending in (".png", ".csv"))
-        st.success(f"The report is ready, with {charts} charts and {tables} tables. To make a PDF, open it and print.")
+    with st.expander("Choose the chapters"):
         with st.container(horizontal=True):
-            download("Download the report (HTML)", files[REPORT], REPORT, primary=True)
-            download("Download everything (zip)", partial(zip_bytes, files), "fairness-report.zip")
-    download("Download the settings", lambda: (space.data or data).settings_toml().encode(), SETTINGS)
-    st.caption(
-        "The settings repeat this audit on the same or a later file: load them on the first page, "
-        "or give them to `fairlib report`."
+            for name in possible:
+                bound(
+                    st.checkbox, QUESTIONS[name].title, name in chosen, partial(tick, name), disabled=chosen == [name]
+                )
+        if others := [question.title for name, question in QUESTIONS.items() if name not in possible]:
+            say("note", f"These join once they are set up on their pages: {'; '.join(others)}.")
+
+    def built() -> dict[str, bytes]:
+        if space.report is None:
+            with progress_bar("Drawing the charts…") as progress:
+                progress(0)
+                space.report = report_files(data, progress)
+        return space.report
+
+    offer(
+        {
+            "Download the report (HTML)": File(REPORT, lambda: built()[REPORT]),
+            "Download everything (zip)": File("fairness-report.zip", lambda: zip_bytes(built())),
+            "Download the settings": File(SETTINGS, lambda: data.settings_toml().encode()),
+        }
     )
+    st.caption(
+        "For a PDF, open the report and print it. The zip adds each chart and table as a file. The settings repeat "
+        "this audit on the same or a later file: load them on the first page, or give them to `fairlib report`."
+    )
+
+with st.container(key="next-step", gap=None):
+    say("", "Have a later file? Open it, and these choices carry over.")
+    link("home", ":primary[**Next: Open another table →**]")

@@ -3,6 +3,7 @@ import streamlit as st
 from fairlib.topics import subgroups
 from fairlib.ui import roles
 from fairlib.ui.frame import page
+from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show_all
 from fairlib.ui.state import setting
 from fairlib.ui.text import explained, say
@@ -21,3 +22,5 @@ with explained():
 
 with st.expander("How the search works"):
     say("", subgroups.METHOD)
+
+next_step("subgroups")

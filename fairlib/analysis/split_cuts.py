@@ -8,8 +8,9 @@ import pandas as pd
 from fairlib.errors import InputError, choose, quoted
 from fairlib.study.dataset import Dataset
 from fairlib.study.kinds import MOST_LABELS, has_repeating_values
+from fairlib.study.typed import read_edges
 from fairlib.table.columns import Profile
-from fairlib.table.cuts import Cut, by_band, by_label, by_written_edges, quantile_edges
+from fairlib.table.cuts import Cut, by_band, by_label, quantile_edges
 from fairlib.table.labels import FEW_NUMBERS, UNKNOWN, find_name, is_known, to_label
 from fairlib.table.limits import MAX_GROUPS, check_limit
 
@@ -27,7 +28,7 @@ def strata_cut(data: Dataset, within: str) -> Cut:
         )
     profile = data.rows.profile(name)
     if name in data.settings.bands and name not in data.groups and profile.holds != "text":
-        return by_written_edges(profile, data.settings.bands[name])
+        return by_band(profile, read_edges(profile, data.settings.bands[name]))
     if data.kinds[name] == "category":
         check_limit(len(profile.values), MAX_GROUPS, "strata", f"Choose a coarser column than {quoted(name)}.")
     elif name not in data.groups and len(profile.values) > FEW_NUMBERS:

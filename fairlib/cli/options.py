@@ -121,7 +121,7 @@ def choices_from(arguments: argparse.Namespace) -> dict[str, Any]:
                 groups = choices[name].setdefault(_as_first_spelled(column, choices[name]), {})
                 _set_once(name, groups, *_split(name, value, _FORMS[name]))
             else:
-                _set_once(name, choices[name], column, value.split(",") if "," in _FORMS[name] else value)
+                _set_once(name, choices[name], column, value)
     for option, (form, _) in _FILTERS.items():
         for column, value in (_split(option, entry, form) for entry in given.get(option, ())):
             filters = choices.setdefault("filters", {})

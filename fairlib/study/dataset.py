@@ -92,7 +92,7 @@ class Dataset:
         }
         references = {name: group for name in self.attributes if (group := self.usual_reference(name))}
         reading = self.source.lasting_options(self.settings)
-        return self.settings.replace(bands=bands | self.settings.bands, usual_reference=references, **reading)
+        return self.settings.replace(bands=self.settings.bands | bands, usual_reference=references, **reading)
 
     def headcounts(self, attribute: str) -> dict[str, float]:
         """The people in each of an attribute's groups that are compared."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fairlib.errors import InputError, listed, quoted
 from fairlib.study.settings import Filter
+from fairlib.study.typed import read_limit
 from fairlib.table.columns import Profile, write_number
 from fairlib.table.cuts import Cut, between
 from fairlib.table.labels import NO_GROUP, UNKNOWN, absent, find_name, fold
@@ -38,4 +39,4 @@ def _bound(profile: Profile, bound: float | str | None) -> float | None:
             f"A range needs numbers or dates, but {quoted(profile.name)} holds {listed(profile.commonest(3))}. "
             "Filter it by values."
         )
-    return None if bound is None else profile.read_number(bound)
+    return None if bound is None else read_limit(profile, bound)

@@ -7,8 +7,9 @@ import numpy as np
 
 from fairlib.errors import InputError, listed, quoted
 from fairlib.study.settings import Settings
+from fairlib.study.typed import read_edges
 from fairlib.table.columns import Profile
-from fairlib.table.cuts import Cut, by_band, by_label, by_test, by_written_edges, quantile_edges
+from fairlib.table.cuts import Cut, by_band, by_label, by_test, quantile_edges
 from fairlib.table.labels import (
     NO_GROUP,
     UNKNOWN,
@@ -96,7 +97,7 @@ def _bands(profile: Profile, settings: Settings) -> Cut:
             f"Bands need numbers, but {quoted(profile.name)} holds {listed(profile.commonest(3))}. Remove them."
         )
     if profile.name in settings.bands:
-        return by_written_edges(profile, settings.bands[profile.name])
+        return by_band(profile, read_edges(profile, settings.bands[profile.name]))
     return by_band(profile, quantile_edges(profile, 4, readable=True))
 
 

@@ -120,11 +120,6 @@ def by_band(profile: Profile, edges: Sequence[float]) -> Cut:
     return Cut(profile.name, tuple(labels), tuple(range(len(labels))), edges=tuple(edges), holds=profile.holds)
 
 
-def by_written_edges(profile: Profile, edges: Sequence[float | str]) -> Cut:
-    """Bands at the numbers or dates that the user gave."""
-    return by_band(profile, list(map(profile.read_number, edges)))
-
-
 def by_test(profile: Profile, test: Callable[[str], bool | None]) -> Cut:
     """Levels no and yes, by a test of each folded label; None means blank."""
     keys = tuple(map(fold, profile.labels))

@@ -1,4 +1,4 @@
-"""The questions that the product answers. The menu, the commands and the report's chapters come from this list.
+"""The questions that the product answers. The pages, the commands and the report's chapters come from this list.
 
 A topic's own module is imported when it is first asked, so that help and the first page load nothing heavy.
 """

@@ -17,12 +17,18 @@ from fairlib.ui.text import html, in_label, say
 if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
 
-_PAGE_TITLES = {key: question.title for key, question in QUESTIONS.items() if not question.shares_page_of}
+# The pages by what people come to do, in the order of an audit.
+MENU = {
+    "Measure": ("rates", "impact", "pay", "model"),
+    "Explain": ("strata", "subgroups", "proxies", "dependence"),
+    "Fix": ("training",),
+    "Share": ("report",),
+}
+_TITLES = {key: question.title for key, question in QUESTIONS.items()} | {"report": "Report"}
 # Each page's script and title, by the key of the report chapter that it shows.
 PAGES = {
     "home": ("app.py", "Table and findings"),
-    **{key: (f"pages/{title.replace(' ', '_')}.py", title) for key, title in _PAGE_TITLES.items()},
-    "report": ("pages/Report.py", "Report"),
+    **{key: (f"pages/{_TITLES[key].replace(' ', '_')}.py", _TITLES[key]) for keys in MENU.values() for key in keys},
 }
 _STYLE = f"<style>{(files('fairlib.ui') / 'style.css').read_text('utf-8')}</style>"
 
@@ -43,9 +49,7 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
     stop_address_lookups()  # `fairlib` has done so already, but `streamlit run` has not
     space = workspace()
     with st.sidebar:
-        with st.container(gap="xsmall"):
-            for key in PAGES:
-                link(key)
+        _menu()
         beside = st.empty()
         if space.data is not None:
             _small_groups_switch(space)
@@ -65,6 +69,15 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
 
     (draw if body is None else st.fragment(draw))()
     return space
+
+
+def _menu() -> None:
+    with st.container(gap="xxsmall", key="menu"):
+        link("home")
+        for purpose, keys in MENU.items():
+            say("purpose", purpose)
+            for key in keys:
+                link(key)
 
 
 def _small_groups_switch(space: Workspace) -> None:

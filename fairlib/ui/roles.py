@@ -235,9 +235,9 @@ def prediction() -> None:
                 optional_number,
                 "Exactly",
                 settings.threshold,
-                lambda new: None if new is None else space.choose(threshold=new),
+                lambda new: None if new is None else space.choose(threshold=float(f"{new:.15g}")),  # steps drift
                 format="%g",
-                step=1.0,
+                step=_step(profile),
             )
         setting(
             st.checkbox, "Low scores are positive", "low_is_positive", help="Positive then means under the threshold."
@@ -260,11 +260,21 @@ def _target_is_amount() -> bool:
     return holds_amounts(profile_of(str(settings.target)))
 
 
+def _step_digits(profile: Profile) -> int:
+    """The decimals of a round step that crosses the score's range in 30 to 300 moves."""
+    return -int(np.floor(np.log10((float(profile.values[-1]) - float(profile.values[0])) / 30)))
+
+
+def _step(profile: Profile) -> float:
+    step = 10.0 ** -_step_digits(profile)
+    return max(step, 1.0) if profile.whole else step
+
+
 def _thresholds(profile: Profile, current: float) -> list[float]:
     """The score's own values if they are few, else round steps across its range."""
     values = np.asarray(profile.values, float)
     if len(values) > 120:
-        digits = -int(np.floor(np.log10((values[-1] - values[0]) / 30)))
+        digits = _step_digits(profile)
         values = np.arange(np.floor(values[0] * 10.0**digits), np.ceil(values[-1] * 10.0**digits) + 1) / 10.0**digits
         values = values.round(max(digits, 0))
     return sorted({*values.tolist(), current})

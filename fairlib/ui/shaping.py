@@ -13,6 +13,7 @@ from fairlib.study.grouping import MOST_NUMERIC_GROUPS, group_cut
 from fairlib.study.kinds import can_be
 from fairlib.study.sampling import design_columns
 from fairlib.study.settings import Filter, Kind
+from fairlib.study.typed import read_edges
 from fairlib.table.columns import Profile, write_number
 from fairlib.table.labels import UNKNOWN
 from fairlib.ui.roles import column_names, profile_of, value_options
@@ -102,9 +103,7 @@ def _bands_and_merges(profile: Profile) -> None:
     if profile.holds != "text":
 
         def set_bands(text: str) -> None:
-            edges = text.replace(";", " ").replace(", ", " ").split()
-            for edge in edges:
-                profile.read_number(edge)
+            edges = [write_number(edge, profile.holds) for edge in read_edges(profile, [text])]
             others = {
                 key: {column: v for column, v in getattr(settings, key).items() if column != name}
                 for key in ("bands", "merge")
@@ -119,7 +118,7 @@ def _bands_and_merges(profile: Profile) -> None:
             set_bands,
             f"bands:{name}",
             placeholder="1985-01-01" if profile.holds == "date" else "40 65",
-            help="With spaces between. 40 gives “under 40” and “40 and over”; write dates as 1985-01-01. Empty resets.",
+            help="40 gives “under 40” and “40 and over”; 40, 55 gives three. Write dates as 1985-01-01. Empty resets.",
         )
     first, second, third = st.columns([3, 2, 1], vertical_alignment="bottom")
     key = f"{space.opened}:{name}:{cut.labels}:{merges}"

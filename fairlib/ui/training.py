@@ -13,7 +13,7 @@ from fairlib.study.settings import LIKELY
 from fairlib.topics import training_words
 from fairlib.topics.training_words import SCORE_LABELS
 from fairlib.ui.state import bound, optional_number, setting, workspace
-from fairlib.ui.text import say
+from fairlib.ui.text import in_label, say
 
 if TYPE_CHECKING:
     from fairlib.training.sweep import Sweep
@@ -180,6 +180,10 @@ def leave_out_switches(data: Dataset, proxies: pd.DataFrame) -> None:
         _train_on(data, [other for other in used if other != name] + [name] * (not on))
 
     for name in list(dict.fromkeys(column for columns in proxies["columns"] for column in columns))[:4]:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            bound(st.toggle, "Leave out of training:", name not in used, partial(switch, name), f"leave out {name}")
-            say("beside", name)
+        bound(
+            st.toggle,
+            f"Leave {in_label(name)} out of training",
+            name not in used,
+            partial(switch, name),
+            f"leave out {name}",
+        )

@@ -105,10 +105,10 @@ def test_the_whole_path(visit, server_folder):
     assert start["λ"] == 0 and end["Gap in points"] < start["Gap in points"]
     expect(page.get_by_text(f"to {end['Gap in points']:.1f} points").first).to_be_visible()
 
-    go(page, "Report", "Build the report")
-    page.get_by_role("button", name="Build the report").click()
-    expect(page.get_by_text("The report is ready")).to_be_visible()
+    go(page, "Report", "Download the report")
+    page.get_by_role("textbox", name="Title").fill("Typed just now")
     report = zipfile.ZipFile(download(page, "Download everything"))
+    assert "Typed just now" in report.read("report.html").decode()
     assert f"λ = {end['λ']:g} narrows" in report.read("report.html").decode()
     assert not [path for path in server_folder.rglob("*") if path.is_file()]
 

@@ -12,6 +12,7 @@ from fairlib import Settings
 from fairlib.topics.training import trained
 from fairlib.ui.decisions import decisions_file
 from fairlib.ui.frame import PAGES
+from fairlib.ui.next_step import page_after
 
 SCRIPTS = {key: script for key, (script, _) in PAGES.items()}
 TOPIC_PAGES = [key for key in PAGES if key not in ("home", "report")]
@@ -111,10 +112,10 @@ def test_an_awkward_table_gives_a_result_or_the_reason_for_none_on_every_page(vi
                 visitor.set("selectbox", "Compare within", offered[0])
         assert_result_or_reason(visitor.text, reasons.get(key), key)
     if "adjusted" in reasons:  # the report refuses the same choices, until they are taken back
-        visitor.visit("report").widget("button", "Build the report").click().run()
+        visitor.visit("report").widget("button", "Download the report (HTML)").click().run()
         assert 'class="error"' in visitor.text
         visitor.space.choose(controls=(), within=None)
-    visitor.visit("report").widget("button", "Build the report").click().run()
+    visitor.visit("report").widget("button", "Download the report (HTML)").click().run()
     assert 'class="error"' not in visitor.text
     assert "Group rates" in visitor.space.report["report.html"].decode()
 
@@ -144,10 +145,10 @@ def test_a_changed_choice_drops_the_old_model_and_report(visitor):
     assert "gap by sex" in visitor.upload(applicants(400)[["sex", "job", "skill", "hired"]]).visit("training").text
     assert visitor.space.settings.lam is None
     visitor.widget("button", "Put this λ in the report").click().run()
-    visitor.visit("report").widget("button", "Build the report").click().run()
+    visitor.visit("report").widget("button", "Download the report (HTML)").click().run()
     assert any(name.startswith("training") for name in visitor.space.report)
     visitor.visit("home").set("multiselect", "Protected columns", ["job"])
-    assert not visitor.visit("report").app.success
+    assert visitor.visit("report").space.report is None
     text = visitor.visit("training").text
     assert "“Nurse” from" in text and "“Female” from" not in text
 
@@ -278,3 +279,14 @@ def test_one_click_takes_an_offered_weight_and_a_count_takes_its_place(visitor):
     assert "Choose it as the weight instead" in visitor.set("selectbox", "Count column", "fnlwgt").text
     assert visitor.space.settings.weight is None
     assert "is taken as a count of people" in visitor.set("multiselect", "Not survey weights", ["fnlwgt"]).text
+
+
+@pytest.mark.parametrize(
+    ("example", "skipped"),
+    [("hiring", {"pay"}), ("payroll", {"impact", "model", "training"}), ("berkeley", {"pay", "model"})],
+)
+def test_the_next_steps_pass_every_page_that_applies(example, skipped):
+    data, path = fairlib.load_example(example), ["home"]
+    while path[-1] != "report":
+        path.append(page_after(path[-1], data))
+    assert set(PAGES) - set(path) == skipped
