@@ -38,7 +38,7 @@ TYPED = {
     "cluster": ("--cluster age", "age"),
     "not_weights": ("--not-weights n", ["n"]),
     "ignore": ("--ignore club", ["club"]),
-    "bands": ("--bands age=40,55", {"age": [40, 55]}),
+    "bands": ("--bands age=40", {"age": [40]}),
     "merge": ("--merge race=Asian=Black", {"race": {"Asian": "Black"}}),
     "compare": ("--compare race=Asian=no", {"race": {"Asian": False}}),
     "hispanic": ("--hispanic latino", "latino"),

@@ -60,7 +60,7 @@ def test_options_reach_the_settings(frame, path, run):
         "--protected",
         "age",
         "--bands",
-        "age=40",
+        "age=40,55+",
         "--keep",
         "job=Sales",
         "--keep",
