@@ -18,6 +18,7 @@ _MANY_OUTCOMES = 20
 _UNBOUNDED = 30  # a standard error in log odds that only a coefficient on its way to infinity has
 _SLIGHT_LEVERAGE = 0.02
 _LEAST_LEAN = 0.01
+_AS_EXPECTED = 0.25  # of one person: a count this near its mean is in neither tail
 
 
 class Decisions:
@@ -137,6 +138,8 @@ def _without_small_level_bias(fit: Fit, influence: np.ndarray, leverage: np.ndar
 
 def _two_tails(excess: float, variance: float, third_cumulant: float) -> float:
     """Twice the nearer tail of a count about its mean, from the scaled Poisson law with these cumulants."""
+    if abs(excess) < _AS_EXPECTED:  # the law breaks down where the controls leave no outcome in doubt
+        return 1.0
     if third_cumulant < 0:
         excess, third_cumulant = -excess, -third_cumulant
     unit = max(third_cumulant / variance, _LEAST_LEAN)
