@@ -73,12 +73,20 @@ def _scoring_rate(data: Dataset) -> Selection:
     if data.averaged and score.is_amount:
         undefined = f"the rows of {name} may be averages, which do not say who is above the median."
     high_harms = data.adverse != (score is data.prediction and data.settings.low_is_positive)
-    rule = f"{name} is above the median of everyone counted ({median:,.10g})"
+    rule = f"{name} is above {_median_name(data, score.column)} ({median:,.10g})"
     return Selection(score, _above(score.column, median), rule, high_harms, True, undefined)
 
 
 def above_median(data: Dataset) -> Cut:
     return _above(data.target.column, _median(data, data.target.column))
+
+
+def _median_name(data: Dataset, column: str) -> str:
+    if not data.settings.weight:
+        return "the median of everyone counted"
+    rows = data.rows.where(between(column), (1,))
+    among = "a seeded sample" if rows.at_hand().people < rows.people else "everyone counted"
+    return f"the weighted median of {among}"
 
 
 def _median(data: Dataset, column: str) -> float:

@@ -20,7 +20,7 @@ from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, rea
 from fairlib.study.sampling import Sampling, design_columns, design_steps
 from fairlib.study.settings import NO_PREDICTION, Kind, Settings
 from fairlib.study.source import Source
-from fairlib.study.weight_like import check_count
+from fairlib.study.weight_like import check_count, strata_like, units_like
 from fairlib.table.cache import cached
 from fairlib.table.columns import write_number
 from fairlib.table.cuts import Cut
@@ -267,7 +267,7 @@ class Dataset:
 
     @cached_property
     def features(self) -> list[str]:
-        others = {*self.roles, *self.settings.other_models, *self.unused_weights}
+        others = {*self.roles, *self.settings.other_models, *self.unused_weights, *self._unused_design}
         return [name for name in self.columns if name not in others]
 
     @cached_property
@@ -277,10 +277,22 @@ class Dataset:
         return [name for name in unused_weights(self.source, self.settings) if name not in taken]
 
     @cached_property
+    def _unused_design(self) -> list[str]:
+        """The likely strata and sampling units of a table that has survey weights, where none are chosen."""
+        settings = self.settings
+        if not (settings.weight or self.unused_weights):
+            return []
+        free = [name for name in self.kinds if name not in {*self.roles, *settings.not_weights}]
+        strata = None if settings.survey_strata else strata_like(free)
+        units = None if settings.cluster else units_like(free)
+        return [name for name in (strata, units) if name]
+
+    @cached_property
     def withheld(self) -> dict[str, str]:
         """The columns that are no features of a model unless the user adds them, each with the reason."""
         weights = dict.fromkeys(self.unused_weights, "looks like a survey weight")
-        return weights | withheld(self.rows, self.kinds, self.groups, self.features, self.settings)
+        design = dict.fromkeys(self._unused_design, "seems to say how the survey was drawn")
+        return weights | design | withheld(self.rows, self.kinds, self.groups, self.features, self.settings)
 
     @property
     def training_features(self) -> list[str]:

@@ -138,7 +138,7 @@ def _named(data: Dataset) -> Columns:
 
 
 def _overall(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
-    sentence = pay_words.gap_sentence(pay_words.pay_name(data), gaps)
+    sentence = pay_words.gap_sentence(data, pay_words.pay_name(data), gaps)
     columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute)
     return Section(f"Pay gap by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps))
 
@@ -146,16 +146,14 @@ def _overall(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
 def _variable(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
     is_share = gaps["figure"] == "variable_share"
     name = f"{quoted(data.settings.variable)} among those who received any"
-    sentence, shares = pay_words.gap_sentence(name, gaps[~is_share]), gaps[is_share & gaps["value"].notna()]
+    sentence, shares = pay_words.gap_sentence(data, name, gaps[~is_share]), gaps[is_share & gaps["value"].notna()]
     if len(shares):
         row = shares.loc[shares["total"].idxmax()]
         sentence += (
             f" It went to {words.percent(row['value'])} of {quoted(row['group'])} "
-            f"({words.of(row['events'], row['total'])}) and {words.percent(row['reference_value'])} of "
-            f"{quoted(row['reference'])} ({words.of(row['reference_events'], row['reference_total'])})."
+            f"({words.of_rows(data, row['events'], row['total'])}) and {words.percent(row['reference_value'])} of "
+            f"{quoted(row['reference'])} ({words.of_rows(data, row['reference_events'], row['reference_total'])})."
         )
-        if data.settings.weight:
-            sentence += " The shares are weighted, and the counts are not."
     columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute, "variable_share")
     return Section(f"Variable pay by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps))
 
@@ -249,7 +247,7 @@ def findings(data: Dataset) -> list[Finding]:
     overall = gaps[(gaps["category"] == ALL) & gaps["figure"].isin(PAY_FIGURES) & gaps["gap"].notna()]
     if overall.empty or overall[["total", "reference_total"]].max().min() < SMALL_GROUP:
         return []
-    sentence = pay_words.gap_sentence(pay_words.pay_name(data), overall)
+    sentence = pay_words.gap_sentence(data, pay_words.pay_name(data), overall)
     if data.settings.category:
         means = gaps[(gaps["category"] != ALL) & (gaps["figure"] == "mean")]
         sentence += f" {pay_words.flag_sentence(pay_words.pay_name(data), means)}"

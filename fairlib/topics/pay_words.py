@@ -52,7 +52,7 @@ def _interval(row: Any) -> str:
     return f"; 95% interval {words.span(*sorted([abs(row['low']), abs(row['high'])]))}"
 
 
-def gap_sentence(name: str, rows: pd.DataFrame) -> str:
+def gap_sentence(data: Dataset, name: str, rows: pd.DataFrame) -> str:
     """The mean and median of the largest group that has one. Size picks it, so that chance does not."""
     rows = rows[rows["gap"].notna()]
     if rows.empty:
@@ -67,8 +67,10 @@ def gap_sentence(name: str, rows: pd.DataFrame) -> str:
     sizes = rows["gap"].abs()  # the mean's, then the median's
     far_apart = sizes.iloc[0] - sizes.iloc[-1] > _FAR_APART
     caution = " The two are far apart: a few very large amounts can move a mean, but not a median." if far_apart else ""
+    is_of_rows = data.sampling is not None and data.sampling.repeats_people
+    counted = f"{words.count(first['total'])} rows" if is_of_rows else words.people(first["total"])
     return (
-        f"In {name}, for {words.group_name(first)} ({words.people(first['total'])}) against "
+        f"In {name}, for {words.group_name(first)} ({counted}) against "
         f"{quoted(first['reference'])} ({words.count(first['reference_total'])}), {' and '.join(parts)}.{caution}"
     )
 

@@ -87,10 +87,12 @@ def finding_sentence(data: Dataset, row: Any) -> str:
     if row.get(HIDDEN):
         return f"{start} {'worse' if row['worse_off'] else 'better'} than for {row['compared_with']}."
     weighted = " when weighted" if data.settings.weight else ""
+    own = words.of_rows(data, row["events"], row["total"])
+    rest = words.of_rows(data, row["rest_events"], row["rest_total"])
     return (
         f"{start} {words.percent(row['value'])}{weighted} "
-        f"({words.of(row['events'], row['total'])}; 95% interval {words.span(row['low'], row['high'])}), against "
-        f"{words.percent(row['rest'])} for {row['compared_with']} ({words.of(row['rest_events'], row['rest_total'])}). "
+        f"({own}; 95% interval {words.span(row['low'], row['high'])}), against "
+        f"{words.percent(row['rest'])} for {row['compared_with']} ({rest}). "
         f"That is about {words.people(row['affected'])} {_direction(row).lower()}."
     )
 

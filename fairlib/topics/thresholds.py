@@ -187,7 +187,8 @@ def _rate(curve: _Curve, rate: str) -> Section:
     drawn, lines = labels[largest].tolist(), []
     for group, colour in zip(drawn, group_colours(data, curve.attribute, drawn, distinct=True), strict=True):
         hover = [
-            f"{group}, {to_label(row.threshold)}: {words.percent(row.value)} ({words.of(row.events, row.total)})"
+            f"{group}, {to_label(row.threshold)}: {words.percent(row.value)} "
+            f"({words.of_rows(data, row.events, row.total)})"
             for row in own[group].itertuples()
         ]
         series = charts.Series(group, own[group]["value"], colour, notes=hover)

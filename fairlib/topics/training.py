@@ -89,7 +89,9 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
     notes = [" ".join(notes), *say.others_with_one_answer(sweep), *hidden_notes(data, table)]
     warning = " ".join([*say.outside_the_gap(data, sweep), *say.cautions(sweep)])
     people = figures.people(data, sweep).named(f"λ {sweep.chosen:g}")
-    return Section("Accuracy against the gap", say.summary(sweep, table), table, columns, people, chart, notes, warning)
+    return Section(
+        "Accuracy against the gap", say.summary(data, sweep, table), table, columns, people, chart, notes, warning
+    )
 
 
 def _chart_notes(charted: list[int], sweep: "Sweep") -> list[str]:

@@ -21,10 +21,10 @@ _NOTICEABLE = 0.005
 _GROUPS_IN_A_LINE, _MOST_NAMED = 4, 6
 
 
-def summary(sweep: "Sweep", curve: pd.DataFrame) -> str:
+def summary(data: Dataset, sweep: "Sweep", curve: pd.DataFrame) -> str:
     start, now = curve.iloc[0], curve.iloc[sweep.position]
     name = f"the {SCORE_LABELS[sweep.about.score].lower()} gap by {sweep.about.attribute}"
-    accuracy = f"{words.percent(now['accuracy'])} ({words.of(now['correct'], now['total'])})"
+    accuracy = f"{words.percent(now['accuracy'])} ({words.of_rows(data, now['correct'], now['total'])})"
     if alike := one_answer(sweep):
         return f"{alike} Accuracy is {accuracy}."
     if pd.isna(now["gap"]):
@@ -36,7 +36,8 @@ def summary(sweep: "Sweep", curve: pd.DataFrame) -> str:
             at = "With your own prediction (λ = 0),"
         chance = "" if now["gap_low"] > 0 else ", which could be chance"
         return f"{at} accuracy is {accuracy} and {name} is {_gap(now)}{chance}."
-    return f"{_change_of_gap(sweep, name, start, now)} {_change_of_accuracy(sweep, start, now)}{_ratios(start, now)}"
+    changes = f"{_change_of_gap(sweep, name, start, now)} {_change_of_accuracy(data, sweep, start, now)}"
+    return changes + _ratios(start, now)
 
 
 def _ratios(start: pd.Series, now: pd.Series) -> str:
@@ -64,9 +65,9 @@ def _change_of_gap(sweep: "Sweep", name: str, start: pd.Series, now: pd.Series) 
     return f"At {lam} {name} goes {way}, which is no clear change."
 
 
-def _change_of_accuracy(sweep: "Sweep", start: pd.Series, now: pd.Series) -> str:
+def _change_of_accuracy(data: Dataset, sweep: "Sweep", start: pd.Series, now: pd.Series) -> str:
     way = f"from {words.percent(start['accuracy'])} to {words.percent(now['accuracy'])}"
-    way += f" ({words.of(now['correct'], now['total'])})"
+    way += f" ({words.of_rows(data, now['correct'], now['total'])})"
     if direction := sweep.scorecard.accuracy_direction(sweep.position):
         size = words.points(abs(now["accuracy"] - start["accuracy"]))
         return f"It {'gains' if direction > 0 else 'costs'} {size} points of accuracy, {way}."
@@ -129,7 +130,7 @@ def moves(data: Dataset, sweep: "Sweep") -> list[str]:
         for place, row in shown.sort_values("value", ascending=False).iterrows():
             start = before["value"].loc[place]
             way = f" from {words.percent(start)} to" if sweep.position and pd.notna(start) else ""
-            groups.append(f"{quoted(row['group'])}{way} {_rate(row)}")
+            groups.append(f"{quoted(row['group'])}{way} {_rate(data, row)}")
         between = int(after[figures.IN_GAP].sum()) - len(groups)
         more = f"; and {between} more under “Each group”" if between else ""
         if groups:
@@ -143,12 +144,12 @@ def foremost(rates: pd.DataFrame, first: list[int], most: int) -> list[int]:
     return list(dict.fromkeys([*first, *largest]))[: max(most, len(first))]
 
 
-def _rate(row: pd.Series) -> str:
+def _rate(data: Dataset, row: pd.Series) -> str:
     if row[HIDDEN]:
         return f"({HIDDEN})"
     if pd.isna(row["value"]):
         return "(no such rate)"
-    return f"{words.percent(row['value'])} ({words.of(row['events'], row['total'])})"
+    return f"{words.percent(row['value'])} ({words.of_rows(data, row['events'], row['total'])})"
 
 
 def outside_the_gap(data: Dataset, sweep: "Sweep") -> list[str]:
@@ -159,7 +160,7 @@ def outside_the_gap(data: Dataset, sweep: "Sweep") -> list[str]:
         distance = (table["value"] - table.loc[table[figures.IN_GAP], "value"].mean()).abs()
         table = table.loc[distance.sort_values(ascending=False, kind="stable").index]
         small = table[table["compared"] & ~table[figures.IN_GAP]]
-        named = [f"{quoted(row['group'])} {_rate(row)}" for _, row in small.head(_MOST_NAMED).iterrows()]
+        named = [f"{quoted(row['group'])} {_rate(data, row)}" for _, row in small.head(_MOST_NAMED).iterrows()]
         more = f"; and {len(small) - len(named)} more in the table of each group" if len(small) > len(named) else ""
         if named:
             label = RATES[rate].label.lower()
