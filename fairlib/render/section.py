@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairlib.io.writing import csv_bytes, file_stem
 from fairlib.render.charts import Chart
+from fairlib.render.glance import Glance
 from fairlib.render.tables import Columns, plain, readable
 from fairlib.study.people import People
 
@@ -25,6 +26,7 @@ class Finding:
     chapter: str  # where to read more
     people: People | None = None
     p_adjusted: float | None = None  # of the difference that the heading claims, within its own table
+    glance: Glance | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,10 @@ def _on_its_own(finding: Finding) -> Finding:
     if finding.p_adjusted is None or finding.p_adjusted < _STANDS_ALONE:
         return finding
     doubt = "No gap between groups is clear, though, and among all of this audit's tests one such result can be chance."
-    return replace(finding, heading="A lead to check on new data", sentence=f"{finding.sentence} {doubt}")
+    glance = finding.glance and finding.glance.doubted()
+    return replace(
+        finding, heading="A lead to check on new data", sentence=f"{finding.sentence} {doubt}", glance=glance
+    )
 
 
 def _not_judged(data: Dataset) -> list[Finding]:

@@ -21,6 +21,7 @@ from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
 from fairlib.errors import InputError, listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
+from fairlib.render.glance import Bar, Glance
 from fairlib.render.hiding import hidden_cells, hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
@@ -46,6 +47,7 @@ _PUBLISH = (
     "Ratios are to the highest group that is shown. Local Law 144 wants every group's count and rate published: "
     "for that audit, show small groups' figures."
 )
+_RATIOS_AT_A_GLANCE = 3
 _MUCH_SMALLER = 4  # times, than the largest group
 
 
@@ -261,8 +263,38 @@ def findings(data: Dataset) -> list[Finding]:
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
     sentence, people = _headline(data, table), _people(data, None)
     if clear.empty:
-        return [Finding("Impact ratios", sentence, "impact", people)]
-    return [Finding("Impact ratios below four fifths", sentence, "impact", people, clear["p_adjusted"].min())]
+        return [Finding("Impact ratios", sentence, "impact", people, glance=_glance_without_a_finding(table))]
+    return [
+        Finding(
+            "Impact ratios below four fifths", sentence, "impact", people, clear["p_adjusted"].min(), _glance(clear)
+        )
+    ]
+
+
+def _glance(ratios: pd.DataFrame) -> Glance:
+    lowest = ratios.nsmallest(_RATIOS_AT_A_GLANCE, "impact_ratio").to_dict("records")
+    bars = tuple(
+        Bar(
+            f"{row['attribute']}: {row['group']}",
+            row["impact_ratio"],
+            words.ratio(row["impact_ratio"]),
+            marked=row is lowest[0],
+        )
+        for row in lowest
+    )
+    caption = f"times the favourable rate of {lowest[0]['reference']}, for {lowest[0]['group']}"
+    measure = "Impact ratio; the dashed line is four fifths"
+    return Glance(bars[0].written, caption, measure, bars, line=FOUR_FIFTHS, full=1)
+
+
+def _glance_without_a_finding(table: pd.DataFrame) -> Glance | None:
+    """Nothing where a clear difference is hidden, since the ratios that are shown would reassure."""
+    judged = _judged(table)
+    if judged.empty or words.hidden_but_clear(table):
+        return None
+    if judged["below_four_fifths"].astype(bool).any():
+        return _glance(judged).doubted("chance could explain a ratio below 0.8")
+    return replace(_glance(judged), clear=False)
 
 
 def _judged(table: pd.DataFrame) -> pd.DataFrame:

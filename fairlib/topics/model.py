@@ -16,7 +16,7 @@ from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 from fairlib.topics import amounts
 from fairlib.topics.all_rates import all_rates, people_of_a_model
-from fairlib.topics.rates import NOTHING_TO_COMPARE, headline, rate_and_gaps
+from fairlib.topics.rates import NOTHING_TO_COMPARE, gap_glance, headline, rate_and_gaps
 from fairlib.topics.score import score
 from fairlib.topics.topic import Topic
 
@@ -126,7 +126,11 @@ def findings(data: Dataset) -> list[Finding]:
                 f"The model's errors differ by {gap['attribute']}",
                 people_in(data, gap["attribute"], rate),
             )
-            return [Finding(heading, headline(data, single), "model", people)]
+            return [
+                Finding(
+                    heading, headline(data, single), "model", people, glance=gap_glance(data, gap, higher_harms=True)
+                )
+            ]
     return []
 
 

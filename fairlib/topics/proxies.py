@@ -9,6 +9,7 @@ from fairlib.analysis.proxies import beyond_chance, find_proxies
 from fairlib.analysis.recovery import proxy_recovery, recovery_people
 from fairlib.errors import listed, quoted
 from fairlib.render import charts, words
+from fairlib.render.glance import Bar, Glance
 from fairlib.render.notes import left_out_notes
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import Columns, column, interval, worded
@@ -24,6 +25,7 @@ METHOD = (
     "corrected). Recovery is the held-out AUC of gradient boosting; with several groups, "
     "the mean of each against the rest."
 )
+_PROXIES_AT_A_GLANCE = 3
 _MOST_LABELLED = 8
 _WORTH_NAMING = 0.02  # a proxy's score
 _WELL_RECOVERED = 0.6  # an AUC
@@ -41,13 +43,27 @@ def findings(data: Dataset) -> list[Finding]:
     real = beyond_chance(table)
     if len(real) and (best := real.iloc[0])["score"] >= _WORTH_NAMING:
         heading = f"The strongest proxy: {best['feature']}, for {best['attribute']}"
-        return [Finding(heading, proxy_sentence(data, best), "proxies", _people(data, best["attribute"]))]
+        return [
+            Finding(
+                heading, proxy_sentence(data, best), "proxies", _people(data, best["attribute"]), glance=_glance(real)
+            )
+        ]
     searched = listed(table["attribute"].unique())
     sentence = (
         f"No column or pair of columns is seen to reveal much of {searched}. Many together still might, and with few "
         "people even a strong proxy can be missed."
     )
     return [Finding("No strong proxy found", sentence, "proxies")]
+
+
+def _glance(proxies: pd.DataFrame) -> Glance:
+    attribute = proxies["attribute"].iloc[0]
+    strongest = proxies[proxies["attribute"] == attribute].head(_PROXIES_AT_A_GLANCE).to_dict("records")
+    bars = tuple(
+        Bar(row["feature"], row["score"], words.percent(row["score"]), marked=row is strongest[0]) for row in strongest
+    )
+    caption = f"of the uncertainty about {attribute} is removed"
+    return Glance(bars[0].written, caption, f"How much each column reveals of {attribute}, out of 100%", bars, full=1)
 
 
 def proxy_sentence(data: Dataset, proxy: pd.Series) -> str:

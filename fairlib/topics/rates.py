@@ -11,6 +11,7 @@ from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_su
 from fairlib.errors import choose, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
+from fairlib.render.glance import Glance, bar
 from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.section import Finding, Section
@@ -32,6 +33,7 @@ METHOD = (
 )
 NOTHING_TO_COMPARE = "There are no two groups to compare."
 _ALL_BARS_UP_TO = 12
+_BARS_AT_A_GLANCE = 4
 
 
 def chosen_rate(data: Dataset) -> str:
@@ -181,7 +183,38 @@ def findings(data: Dataset) -> list[Finding]:
     if data.backwards:
         return [Finding("The prediction runs the other way", f"{data.backwards}\n{sentence}", "model", people)]
     heading = _without_a_gap(leading) if gap is None else f"The main gap: {words.gap_headline(data, gap)}"
-    return [Finding(heading, sentence, "rates", people)]
+    glance = _no_gap_glance(data, leading) if gap is None else gap_glance(data, gap)
+    return [Finding(heading, sentence, "rates", people, glance=glance)]
+
+
+def gap_glance(data: Dataset, gap: pd.Series, higher_harms: bool | None = None) -> Glance:
+    """The gap's two groups and the largest others, told from the side that is worse off."""
+    rate, higher_harms = gap["rate"], data.adverse if higher_harms is None else higher_harms
+    worse, better = gap["group"], gap["reference"]
+    if (gap["difference"] > 0) != higher_harms:
+        worse, better = better, worse
+    rates = hide(data, part(group_rates(data), gap["attribute"], rate))
+    rates = rates[rates["compared"] & ~rates[HIDDEN] & rates["value"].notna()]
+    rates = rates.assign(named=rates["group"].isin([worse, better]))
+    rates = rates[rates["named"] | (rates["total"] >= SMALL_GROUP)]
+    rates = rates.sort_values(["named", "total"], ascending=False, kind="stable").head(_BARS_AT_A_GLANCE)
+    bars = tuple(
+        bar(row["group"], row, words.value_format(rate), marked=row["group"] == worse)
+        for row in rates.sort_values("value", ascending=False, kind="stable").to_dict("records")
+    )
+    write, unit = words.gap_format(rate)
+    caption = f"{'higher' if higher_harms else 'lower'} for {worse} than for {better}"
+    measure = words.capitalised(words.rate_phrase(data, rate).removeprefix("the "))
+    weighted = ", weighted" if data.settings.weight else ""
+    return Glance(f"{write(abs(gap['difference']))}{unit}", caption, measure + weighted, bars)
+
+
+def _no_gap_glance(data: Dataset, gaps: pd.DataFrame) -> Glance | None:
+    """The groups that come closest to a clear gap; nothing where a clear one is hidden, or none was tested."""
+    judged = gaps[(gaps["verdict"] == UNCLEAR) & ~gaps[HIDDEN]]
+    if judged.empty or (gaps["verdict"] == CLEAR).any():
+        return None
+    return gap_glance(data, judged.sort_values("p_value").iloc[0]).doubted("chance could explain what differs")
 
 
 def _without_a_gap(gaps: pd.DataFrame) -> str:

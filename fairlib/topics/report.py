@@ -3,7 +3,7 @@
 import base64
 import os
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
 
@@ -13,8 +13,10 @@ import pandas as pd
 from fairlib import __version__
 from fairlib.errors import InputError
 from fairlib.io.writing import csv_bytes, write_files
+from fairlib.render.cards import card_html, card_style
+from fairlib.render.charts import Bars, Chart
 from fairlib.render.notes import choice_lines, reading_notes, trail_table
-from fairlib.render.section import table_html
+from fairlib.render.section import Section, table_html
 from fairlib.study.dataset import Dataset
 from fairlib.topics import QUESTIONS
 from fairlib.topics.findings import main_findings
@@ -24,6 +26,28 @@ REPORT, SETTINGS = "report.html", "settings.toml"
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("fairlib.render", "."), autoescape=True, undefined=jinja2.StrictUndefined
 )
+
+
+@dataclass
+class _Entry:
+    """A Section's place in the report: its words and picture in a chapter, and its table there or in the appendix."""
+
+    section: Section
+    anchor: str
+    opens_chapter: bool
+    picture: str = ""  # in base 64
+    drawn_in: "_Entry | None" = None  # an earlier entry with the same bars
+
+    @property
+    def table_in_appendix(self) -> bool:
+        section = self.section
+        if section.table_first or section.shown.empty:
+            return False
+        return section.chart is not None or not self.opens_chapter
+
+    @property
+    def in_chapter(self) -> bool:
+        return self.section.chart is not None or bool(self.section.warning) or not self.table_in_appendix
 
 
 def write_report(
@@ -43,18 +67,25 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
     chapters, files, body = chosen_chapters(data), {}, []
     if not chapters:
         raise InputError("None of the chosen chapters applies to these choices. Choose another, or set one up first.")
+    drawn: dict[str, _Entry] = {}
     for done, (name, chapter) in enumerate(chapters.items()):
         entries, sections = [], chapter.sections(data)
         for position, section in enumerate(sections, 1):
-            stem = f"{name}-{position:02}-{section.stem}"
-            files[f"{stem}.csv"], picture = section.csv(), None
+            entry = _Entry(section, f"{name}-{position:02}", opens_chapter=position == 1)
+            stem = f"{entry.anchor}-{section.stem}"
+            files[f"{stem}.csv"] = section.csv()
             if section.chart is not None:
-                files[f"{stem}.png"], untitled = section.pictures()
-                picture = base64.b64encode(untitled).decode()
-            entries.append({"section": section, "picture": picture})
+                first = drawn.setdefault(_what_is_drawn(section.chart), entry)
+                if first is entry:
+                    files[f"{stem}.png"], untitled = section.pictures()
+                    entry.picture = base64.b64encode(untitled).decode()
+                else:
+                    entry.drawn_in = first
+            entries.append(entry)
             if progress:
                 progress((done + position / len(sections)) / len(chapters))
-        body.append({"name": name, "title": QUESTIONS[name].title, "method": chapter.method, "entries": entries})
+        question = QUESTIONS[name]
+        body.append({"name": name, "question": question, "method": chapter.method, "entries": entries})
     settings = data.settings_toml()
     page = _TEMPLATES.get_template("report.html.jinja").render(
         data=data,
@@ -65,8 +96,17 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
         notes=reading_notes(data),
         settings=settings,
         table_html=table_html,
+        card_html=card_html,
+        card_style=card_style(),
         version=__version__,
         today=date.today(),
     )
     trail = csv_bytes(pd.DataFrame(map(asdict, data.trail)))
     return {REPORT: page.encode(), **files, "row-trail.csv": trail, SETTINGS: settings.encode()}
+
+
+def _what_is_drawn(chart: Chart) -> str:
+    """Equal for charts with the same bars, whatever their notes and lines. It is text, since NaN equals nothing."""
+    if isinstance(chart, Bars):
+        return repr((chart.labels, [(series.values, series.low, series.high, series.start) for series in chart.series]))
+    return repr(chart)

@@ -15,6 +15,7 @@ from fairlib.analysis.subgroups import (
     searched_groups,
 )
 from fairlib.render import charts, words
+from fairlib.render.glance import Bar, Glance, bar
 from fairlib.render.hiding import blanked, hidden_notes, too_few
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, worded
@@ -79,7 +80,29 @@ def findings(data: Dataset) -> list[Finding]:
         return []
     first = narrower.iloc[0]
     heading = f"A subgroup that is worse off: {first['subgroup']}"
-    return [Finding(heading, finding_sentence(data, first), "subgroups", _people(data), first["p_adjusted"])]
+    return [
+        Finding(
+            heading,
+            finding_sentence(data, first),
+            "subgroups",
+            _people(data),
+            first["p_adjusted"],
+            _glance(data, first),
+        )
+    ]
+
+
+def _glance(data: Dataset, row: Any) -> Glance | None:
+    if row[HIDDEN]:
+        return None
+    bars = (
+        Bar("Compared with", float(row["rest"]), words.percent(row["rest"])),
+        bar("This subgroup", row, words.percent, marked=True),
+    )
+    gap = row["value"] - row["rest"]
+    caption = f"{'lower' if gap < 0 else 'higher'} than for {row['compared_with']}"
+    measure = words.capitalised(words.rate_phrase(data, searched_rate(data)).removeprefix("the "))
+    return Glance(f"{words.points(abs(gap))} points", caption, measure, bars)
 
 
 def finding_sentence(data: Dataset, row: Any) -> str:

@@ -2,15 +2,17 @@
 
 import streamlit as st
 
+from fairlib.render.cards import card_html, card_style
 from fairlib.render.notes import trail_line
 from fairlib.study.dataset import Dataset
 from fairlib.topics.findings import main_findings
 from fairlib.ui import design, groups, opening, roles, shaping
 from fairlib.ui.frame import PAGES, link, page_of
 from fairlib.ui.state import Workspace
-from fairlib.ui.text import explained, html, paragraphs, say
+from fairlib.ui.text import explained, html, say
 
 _MOST_NOTES = 4
+_CARDS_ACROSS = 2
 
 
 def show_table(space: Workspace) -> None:
@@ -67,9 +69,11 @@ def _findings(data: Dataset) -> None:
     st.subheader("Main findings", anchor=False)
     with st.spinner("Looking for what matters most…"):
         findings = main_findings(data)
-    for finding in findings:
-        with st.container(border=True, gap=None):
-            words = paragraphs("answer", [finding.heading]) + paragraphs("", finding.sentence.split("\n"))
-            html(words + paragraphs("note", [str(finding.people or "")]))
-            key = page_of(finding.chapter)
-            link(key, f":primary[See {PAGES[key][1].lower()} →]")
+    st.html(f"<style>{card_style()}</style>")
+    for first in range(0, len(findings), _CARDS_ACROSS):
+        row = findings[first : first + _CARDS_ACROSS]
+        for column, finding in zip(st.columns(len(row), border=True), row, strict=True):
+            with column, st.container(gap=None):
+                html(card_html(finding))
+                key = page_of(finding.chapter)
+                link(key, f":primary[See {PAGES[key][1].lower()} →]")
