@@ -37,16 +37,16 @@ class Glance:
         return replace(self, figure=NOT_CLEAR, caption=reason, clear=False)
 
 
-def bar(label: str, row: Any, write: words.Format, field: str = "value", marked: bool = False) -> Bar:
+def bar(label: str, row: Any, write: words.Format, marked: bool = False) -> Bar:
     """From a row that has `low` and `high`."""
     interval = None if math.isnan(row["low"]) else (float(row["low"]), float(row["high"]))
-    return Bar(str(label), float(row[field]), write(row[field]), interval, marked)
+    return Bar(str(label), float(row["value"]), write(row["value"]), interval, marked)
 
 
-def gap_left(gap: Any, overall: float, write: words.Format, unit: str) -> Glance:
-    """A gap among people who are alike, beside the gap among everyone."""
-    bars = (Bar("Overall", float(overall), write(overall)), bar("Like for like", gap, write, "difference", True))
-    way = "lower" if gap["difference"] < 0 else "higher"
-    measure = f"{gap['group']} minus {gap['reference']}{', in' + unit if unit else ''}"
-    glance = Glance(f"{write(abs(gap['difference']))}{unit}", f"{way} for {gap['group']}, like for like", measure, bars)
+def gap_left(gap: Any, overall: float, left: Any, write: words.Format, unit: str) -> Glance:
+    """A gap among people who are alike, beside the gap among everyone. `left` has its value and interval."""
+    bars = (Bar("Overall", float(overall), write(overall)), bar("Like for like", left, write, marked=True))
+    way = "lower" if left["value"] < 0 else "higher"
+    measure = f"{gap['group']} minus {gap['reference']}{', in ' + unit.strip() if unit else ''}"
+    glance = Glance(f"{write(abs(left['value']))}{unit}", f"{way} for {gap['group']}, like for like", measure, bars)
     return glance if gap["verdict"] == CLEAR else glance.doubted("whether a gap remains")

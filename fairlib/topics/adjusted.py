@@ -197,10 +197,10 @@ def findings(data: Dataset) -> list[Finding]:
     sentence = " ".join([told.sentence, *cautions(data, gap)])
     people = adjusted_model(data, gap["attribute"]).people
     if gap["verdict"] == UNCLEAR:
-        return [Finding("Like for like, no clear gap remains", sentence, "adjusted", people)]
+        return [Finding("Like for like, no clear gap remains", sentence, "adjusted", people, glance=told.glance)]
     if gap["verdict"] != CLEAR:
         return [Finding("Like for like, the data cannot tell whether a gap remains", sentence, "adjusted", people)]
-    return [Finding(f"Like for like: {told.headline}", sentence, "adjusted", people, gap["p_adjusted"])]
+    return [Finding(f"Like for like: {told.headline}", sentence, "adjusted", people, gap["p_adjusted"], told.glance)]
 
 
 def _table(data: Dataset) -> pd.DataFrame:

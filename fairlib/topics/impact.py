@@ -141,7 +141,7 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
     }
     people = splits.with_a_value(data, _people(data, attribute), attribute, _rate(data))
     title = f"Impact ratios by {attribute} in each {splits.each_one(data)}"
-    return Section(title, sentence, table, columns, people, notes=notes)
+    return Section(title, sentence, table, columns, people, notes=notes, table_first=True)
 
 
 def below_the_line(data: Dataset, line: float) -> list[str]:
@@ -237,7 +237,7 @@ def audit_summary(data: Dataset) -> Section:
         items["Reason for excluding them"] = settings.exclusion_reason
     rows = pd.DataFrame({"item": list(items), "entry": [entry or "Not given" for entry in items.values()]})
     sentence = "What Local Law 144 asks to be published with the tables."
-    return Section("Audit summary", sentence, rows, {"Item": "item", "Entry": "entry"}, people)
+    return Section("Audit summary", sentence, rows, {"Item": "item", "Entry": "entry"}, people, table_first=True)
 
 
 def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
@@ -273,16 +273,18 @@ def findings(data: Dataset) -> list[Finding]:
 
 def _glance(ratios: pd.DataFrame) -> Glance:
     lowest = ratios.nsmallest(_RATIOS_AT_A_GLANCE, "impact_ratio").to_dict("records")
+    attributes = {row["attribute"] for row in lowest}
+    label = "{group}" if len(attributes) == 1 else "{attribute}: {group}"
     bars = tuple(
         Bar(
-            f"{row['attribute']}: {row['group']}",
+            label.format(group=row["group"], attribute=row["attribute"]),
             row["impact_ratio"],
             words.ratio(row["impact_ratio"]),
             marked=row is lowest[0],
         )
         for row in lowest
     )
-    caption = f"times the favourable rate of {lowest[0]['reference']}, for {lowest[0]['group']}"
+    caption = f"for {lowest[0]['group']}, against {lowest[0]['reference']}"
     measure = "Impact ratio; the dashed line is four fifths"
     return Glance(bars[0].written, caption, measure, bars, line=FOUR_FIFTHS, full=1)
 

@@ -10,6 +10,7 @@ from fairlib.analysis.payroll import payroll
 from fairlib.errors import InputError, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
+from fairlib.render.glance import Bar, Glance
 from fairlib.render.hiding import hidden_notes
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, interval, worded
@@ -251,7 +252,19 @@ def findings(data: Dataset) -> list[Finding]:
     if data.settings.category:
         means = gaps[(gaps["category"] != ALL) & (gaps["figure"] == "mean")]
         sentence += f" {pay_words.flag_sentence(pay_words.pay_name(data), means)}"
-    return [Finding("Pay gap figures", sentence, "pay", _gap_people(data, attribute))]
+    return [Finding("Pay gap figures", sentence, "pay", _gap_people(data, attribute), glance=_glance(data, overall))]
+
+
+def _glance(data: Dataset, overall: pd.DataFrame) -> Glance:
+    """The sentence's first figure. It is one to report and no test, so it takes no colour."""
+    row = overall[overall["group"] == overall.loc[overall["total"].idxmax(), "group"]].iloc[0]
+    bars = (
+        Bar(row["reference"], row["reference_value"], words.amount(row["reference_value"])),
+        Bar(row["group"], row["value"], words.amount(row["value"])),
+    )
+    measure = pay_words.figure_name(data, row["figure"])
+    glance = Glance(pay_words.size(row), f"for {row['group']} than for {row['reference']}", measure, bars, clear=False)
+    return glance.doubted() if row["low"] <= 0 <= row["high"] else glance
 
 
 TOPIC = Topic(chapter, METHOD, applies, findings, {"pay": Command(pay_gaps, _printed)})

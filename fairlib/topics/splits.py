@@ -11,6 +11,7 @@ from fairlib.errors import InputError, listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.gap_charts import POINTS
+from fairlib.render.glance import Glance, bar
 from fairlib.render.hiding import hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
@@ -31,6 +32,7 @@ METHOD = (
     f"across them all. Whether the gap differs between those with {SMALL_GROUP} people on each side is judged by "
     "Cochran's Q and, for dates, also by a weighted line, corrected for every group and rate."
 )
+_GAPS_AT_A_GLANCE = 4
 _MOST_GROUPS, _MOST_VALUES = 3, 15
 
 
@@ -172,7 +174,22 @@ def findings(data: Dataset) -> list[Finding]:
         return []
     split, section = _split(data), gaps_by(data, changes.idxmin()[0])
     heading = "The gap has changed over time" if split.holds == "date" else f"The gap differs by {split.column}"
-    return [Finding(heading, section.sentence, "splits", section.people, changes.min())]
+    glance = _glance(data, section.table[section.table["group"] == changes.idxmin()[1]])
+    return [Finding(heading, section.sentence, "splits", section.people, changes.min(), glance)]
+
+
+def _glance(data: Dataset, gaps: pd.DataFrame) -> Glance | None:
+    """One group's gaps where most people are. Size picks them, so that chance does not widen their range."""
+    gaps = gaps[both_large(gaps) & ~gaps[HIDDEN]].dropna(subset="difference")
+    if len(gaps) < 2:
+        return None
+    largest = gaps.nlargest(_GAPS_AT_A_GLANCE, "total").sort_index()
+    write, unit = words.gap_format(chosen_rate(data))
+    bars = tuple(bar(row["by"], row | {"value": row["difference"]}, write) for row in largest.to_dict("records"))
+    figure = words.span(largest["difference"].min(), largest["difference"].max(), write)
+    which = "" if len(largest) == len(gaps) else f", in the {len(largest)} largest of {len(gaps)}"
+    measure = f"{gaps['group'].iloc[0]} minus {gaps['reference'].iloc[0]}{which}"
+    return Glance(figure + unit, "is the range of these gaps", measure, bars)
 
 
 TOPIC = Topic(chapter, METHOD, lambda data: data.settings.by is not None, findings)

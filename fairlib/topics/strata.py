@@ -14,6 +14,7 @@ from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_su
 from fairlib.errors import InputError, choose, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
+from fairlib.render.glance import Glance, gap_left
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_cells, hidden_notes, hide
 from fairlib.render.joint_hiding import POOLED
 from fairlib.render.notes import people_by_rate, people_in
@@ -128,12 +129,9 @@ def _disagreements(data: Dataset, gaps: pd.DataFrame) -> list[str]:
 
 def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
     """A sentence on some `pooled_gaps`, and a warning where the evidence shows that pooled and overall gaps differ."""
-    shown = gaps[~gaps[HIDDEN]].dropna(subset="difference")
+    shown = _leading(data, gaps)
     if shown.empty:
         return _nothing_shown(data, gaps), ""
-    single = shown[shown["attribute"].isin(list(data.groups))]  # plainer than an intersection, so these lead
-    if len(single) and ((single["verdict"] == CLEAR).any() or not (shown["verdict"] == CLEAR).any()):
-        shown = single
     by_size = shown.sort_values("total", ascending=False, kind="stable")
     clear = best_supported(shown)
     for _, gap in by_size.iterrows():
@@ -141,6 +139,26 @@ def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
             also = "" if clear is None or gap["verdict"] == CLEAR else f" {_sentence(data, clear)}"
             return _sentence(data, gap) + also, warning
     return _sentence(data, by_size.iloc[0] if clear is None else clear), ""
+
+
+def _leading(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
+    shown = gaps[~gaps[HIDDEN]].dropna(subset="difference")
+    single = shown[shown["attribute"].isin(list(data.groups))]  # plainer than an intersection, so these lead
+    if len(single) and ((single["verdict"] == CLEAR).any() or not (shown["verdict"] == CLEAR).any()):
+        return single
+    return shown
+
+
+def _glance(data: Dataset, gaps: pd.DataFrame) -> Glance | None:
+    """Nothing for a gap that rests on a minority of the people, or where a clear one is hidden."""
+    shown = _leading(data, gaps)
+    gap = best_supported(shown)
+    if gap is None and len(shown) and not words.hidden_but_clear(gaps):
+        gap = shown.sort_values("total", ascending=False, kind="stable").iloc[0]
+    if gap is None or not gap["speaks_for_most"] or pd.isna(gap["overall_difference"]):
+        return None
+    left = {"value": gap["difference"], "low": gap["low"], "high": gap["high"]}
+    return gap_left(gap, gap["overall_difference"], left, *words.gap_format(gap["rate"]))
 
 
 def _nothing_shown(data: Dataset, gaps: pd.DataFrame) -> str:
@@ -299,7 +317,9 @@ def findings(data: Dataset) -> list[Finding]:
         return []
     people = data.people_with(*outcomes_of(data, chosen_rate(data)))
     sentence = " ".join(summary(data, gaps)).strip()
-    return [Finding(f"Like for like, within {data.settings.within}", sentence, "strata", people)]
+    return [
+        Finding(f"Like for like, within {data.settings.within}", sentence, "strata", people, glance=_glance(data, gaps))
+    ]
 
 
 def _gaps(data: Dataset) -> pd.DataFrame:

@@ -96,7 +96,7 @@ def _glance(data: Dataset, row: Any) -> Glance | None:
     if row[HIDDEN]:
         return None
     bars = (
-        Bar("Compared with", float(row["rest"]), words.percent(row["rest"])),
+        Bar("The others", float(row["rest"]), words.percent(row["rest"])),
         bar("This subgroup", row, words.percent, marked=True),
     )
     gap = row["value"] - row["rest"]

@@ -13,6 +13,7 @@ from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.verdicts import CLEAR, UNTESTED
 from fairlib.errors import listed, quoted
 from fairlib.render import charts, words
+from fairlib.render.glance import Glance, gap_left
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 
@@ -30,6 +31,7 @@ class Explanation:
     sentence: str
     chart: charts.Chart
     notes: list[str]
+    glance: Glance
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ def explanation(data: Dataset, gap: Any, parts: pd.DataFrame) -> Explanation:
     left = table.iloc[-1]
     headline = f"{words.group_name(gap)} is {_size(left['value'], scale)} {quoted(gap['reference'])}"
     chart = _chart(table, scale, f"{quoted(gap['group'])} minus {quoted(gap['reference'])}")
-    return Explanation(table, heading, scale.write, headline, _sentence(data, gap, table, scale), chart, notes)
+    glance = gap_left(gap, table["value"].iloc[0], left, scale.write, scale.gap_unit)
+    return Explanation(table, heading, scale.write, headline, _sentence(data, gap, table, scale), chart, notes, glance)
 
 
 def _in_percent(table: pd.DataFrame) -> pd.DataFrame:

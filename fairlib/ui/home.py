@@ -21,8 +21,6 @@ def show_table(space: Workspace) -> None:
     opening.doubtful_columns(space)
     with explained():
         roles.main_roles()
-    if space.data is not None:
-        groups.switches(space.data)
     notes = list(space.source.notes)
     if space.data is not None:  # offers have buttons of their own
         notes = list(dict.fromkeys(note.text for note in space.data.remarks if note.kind != "offer"))
@@ -30,6 +28,8 @@ def show_table(space: Workspace) -> None:
         design.offered()
     answer = st.container()  # filled last, so that the choices can be changed while it is worked out
 
+    if space.data is not None:
+        groups.switches(space.data)
     with st.expander("A model's prediction or score"), explained():
         roles.prediction()
     with st.expander("Filter rows"), explained():

@@ -38,7 +38,9 @@ ANALYSES = {
     "train": lambda data: fairlib.train(data, lambdas=[0.1]).table,
     "reweigh": fairlib.reweigh,
     "compare_fixes": fairlib.compare_fixes,
-    "main_findings": lambda data: pd.DataFrame(map(asdict, fairlib.main_findings(data))).drop(columns="people"),
+    "main_findings": lambda data: pd.DataFrame(map(asdict, fairlib.main_findings(data))).drop(
+        columns=["people", "glance"]
+    ),
 }
 IN_MEMORY_ONLY = {"pay_raises"}  # it names rows by position
 PRESENTATIONS = {"sections", "write_report"}  # of the results above
