@@ -71,7 +71,9 @@ def criteria(data: Dataset, attribute: str) -> Section:
     )
     title, notes = f"Fairness criteria by {attribute}", [note, *hidden_notes(data, summary)]
     people = people_of_a_model(data, attribute)
-    return Section(title, _criteria_sentence(summary), summary, shown, people, None, notes, data.backwards)
+    return Section(
+        title, _criteria_sentence(summary), summary, shown, people, None, notes, data.backwards, table_first=True
+    )
 
 
 def _criteria_sentence(summary: pd.DataFrame) -> str:

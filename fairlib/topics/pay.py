@@ -141,7 +141,9 @@ def _named(data: Dataset) -> Columns:
 def _overall(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
     sentence = pay_words.gap_sentence(data, pay_words.pay_name(data), gaps)
     columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute)
-    return Section(f"Pay gap by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps))
+    return Section(
+        f"Pay gap by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps), table_first=True
+    )
 
 
 def _variable(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
@@ -156,7 +158,9 @@ def _variable(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
             f"{quoted(row['reference'])} ({words.of_rows(data, row['reference_events'], row['reference_total'])})."
         )
     columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute, "variable_share")
-    return Section(f"Variable pay by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps))
+    return Section(
+        f"Variable pay by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps), table_first=True
+    )
 
 
 def _categories(data: Dataset, attribute: str, gaps: pd.DataFrame, figure: str) -> Section:
@@ -176,7 +180,7 @@ def _categories(data: Dataset, attribute: str, gaps: pd.DataFrame, figure: str) 
     }
     notes = [*_gap_notes(data, means), "The 5% line is no test: a small category can cross it by chance."]
     title = f"{pay_words.figure_name(data, figure)} by {attribute}, in each {data.settings.category}"
-    return Section(title, pay_words.flag_sentence(name, means), table, columns, people, notes=notes)
+    return Section(title, pay_words.flag_sentence(name, means), table, columns, people, notes=notes, table_first=True)
 
 
 def _spread(data: Dataset, attribute: str) -> Section:

@@ -36,7 +36,7 @@ def test_a_hidden_group_has_no_bar():
 
 @pytest.mark.parametrize("choice", [{"within": "job_family"}, {"controls": ["job_family"]}])
 def test_like_for_like_shows_the_gap_that_its_sentence_tells(choice):
-    findings = fairlib.main_findings(fairlib.load_example("hiring", protected="sex", prediction=None, **choice))
+    findings = fairlib.main_findings(fairlib.load_example("hiring", protected="sex", **choice))
     (finding,) = [finding for finding in findings if finding.heading.startswith("Like for like")]
     assert finding.glance.bars[-1].written.lstrip("−") in finding.sentence
 
