@@ -129,5 +129,5 @@ def _height(artist: Artist | None) -> float:
 
 def _encoded(picture: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    picture.save(buffer, "png", compress_level=3, dpi=(_DPI, _DPI))
+    picture.save(buffer, "png", compress_level=1, dpi=(_DPI, _DPI))
     return buffer.getvalue()
