@@ -114,7 +114,9 @@ def _gaps(data: Dataset, choices: _Choices) -> pd.DataFrame:
         for group, (gap, log_odds) in model.gaps.items():
             counterparts = model.with_counterpart(group, base), model.with_counterpart(base, group)
             counts = model.totals.sum(), model.totals[group], model.totals[base], *counterparts
-            rows.append((*_names(attribute, model, group), *counts, model.raw[group], *gap, *np.exp(log_odds[:3])))
+            with np.errstate(over="ignore"):  # a control that nearly decides the outcome leaves no upper limit
+                odds = np.exp(log_odds[:3])
+            rows.append((*_names(attribute, model, group), *counts, model.raw[group], *gap, *odds))
     gaps = _table(rows, dict.fromkeys(_NAMES, "str") | dict.fromkeys(_COUNTS, "int64") | dict.fromkeys(_FIGURES, float))
     if data.averaged:
         gaps[["low", "high", "p_value"]] = np.nan

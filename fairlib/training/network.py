@@ -20,6 +20,7 @@ _HIDDEN_SPREAD, _OUTPUT_SPREAD = 0.05, 0.1  # of the first, random weights
 _ADDED_PEOPLE = 0.5  # in each cell of target and group, so that an empty one has a logarithm
 _ROWS_FOR_MEANS = 2000
 _GROUP_WEIGHT = 0.5  # of the loss on groups, beside that on the target
+_FEWEST_FOR_DECAY = 200  # people; any stronger, and the decay leaves a tiny table's network with no weights
 _DECAY, _DECAY_POWER = 50, 1.3  # weight decay falls as this power of the rows: small tables need far more restraint
 
 
@@ -74,7 +75,7 @@ def fit_network(
     group_of = torch.from_numpy(group.astype(np.int64))
     weight_of, target_weight_of = _product(weights), _product(weights, reweighing)
     each_row = torch.arange(batch_size)
-    decay = _DECAY / (people if weights is None else kish(weights)) ** _DECAY_POWER
+    decay = _DECAY / max(people if weights is None else kish(weights), _FEWEST_FOR_DECAY) ** _DECAY_POWER
 
     def centred() -> Network:
         """Training is steadier on features less their mean, and the bias takes that off in one step."""

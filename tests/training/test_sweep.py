@@ -12,6 +12,7 @@ import fairlib
 from fairlib import InputError
 from fairlib.io.writing import zip_bytes
 from fairlib.stats.rates import SCORES
+from fairlib.study.synthetic import synthetic_hiring
 from fairlib.training import people
 from fairlib.training.recipe import own_loop
 from fairlib.training.trained import trained
@@ -315,3 +316,9 @@ def test_the_lines_for_ones_own_loop_reach_the_chosen_point(choices, tmp_path):
 
     assert point(own) == pytest.approx(point(sweep.predict(frame)), abs=0.025)
     assert point(own)[1] < point(sweep.predict(frame, 0))[1] - 0.05
+
+
+def test_a_tiny_table_is_still_learnt_from():
+    frame = synthetic_hiring(70, seed=1).drop(columns="screening_score")
+    sweep = fairlib.train(fairlib.load(frame, target="hired", protected=["sex"]))
+    assert sweep.table["accuracy"].iloc[0] > frame["hired"].value_counts(normalize=True).max() + 0.1
