@@ -1,9 +1,13 @@
 """The one error that users see, and the helpers that word it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_ONE_NAME = re.compile(r"[\w<>=≤≥$€£+−.%/&'-]+( [\w<>=≤≥$€£+−%/&'-]+){0,3}(?<!\.)")
+_PART_OF_A_SENTENCE = {"a", "an", "the", "it", "is", "not", "all", "any", "none", "nobody", "everyone", "other", "same"}
+_LONGEST_PLAIN = 40
 
 
 class InputError(ValueError):
@@ -30,6 +34,17 @@ class IsSettings(InputError):
 def quoted(value: object) -> str:
     text = str(value)
     return f"“{text if len(text) <= 60 else text[:59] + '…'}”"
+
+
+def plainly(value: object) -> str:
+    """A name in a sentence. It has quotation marks only where it could be read as part of that sentence.
+
+    >>> plainly("pass_bar"), plainly(">50K"), plainly("none"), plainly("Yes, twice"), plainly("not hired")
+    ('pass_bar', '>50K', '“none”', '“Yes, twice”', '“not hired”')
+    """
+    text = str(value)
+    stands_out = _ONE_NAME.fullmatch(text) and not _PART_OF_A_SENTENCE & set(text.split())
+    return text if stands_out and len(text) <= _LONGEST_PLAIN else quoted(text)
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:

@@ -52,9 +52,9 @@ def choice_lines(data: Dataset) -> dict[str, str]:
     effect = "harms" if data.adverse else "helps"
     lines = {
         "Table": f"{data.source.name}: {words.people(data.people)}",
-        "Outcome": f"the mean of {data.target.rule}; more {effect}"
+        "Outcome": f"the mean of {words.defined(data, 'target')}; more {effect}"
         if data.target.is_amount
-        else f"{data.target.rule}, which {effect} the person",
+        else f"{words.defined(data, 'target')}, which {effect} the person",
         "Groups": listed(data.groups),
     }
     if data.people < data.trail[0].people:
@@ -62,8 +62,8 @@ def choice_lines(data: Dataset) -> dict[str, str]:
     lines |= _design_lines(data)
     if not data.has_target:
         del lines["Outcome"]
-        return lines | {"Prediction": f"{data.decision.rule}, which {effect} the person"}
-    return lines | ({"Prediction": data.prediction.rule} if data.prediction else {})
+        return lines | {"Prediction": f"{words.defined(data, 'prediction')}, which {effect} the person"}
+    return lines | ({"Prediction": words.defined(data, "prediction")} if data.prediction else {})
 
 
 def _design_lines(data: Dataset) -> dict[str, str]:

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from fairlib.analysis.verdicts import CLEAR
-from fairlib.errors import listed, quoted
+from fairlib.errors import listed
+from fairlib.render.group_words import people_of
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 
@@ -114,12 +115,51 @@ def rate_label(rate: str) -> str:
     return STATISTICS[rate].label
 
 
+def own_words(data: Dataset, role: str) -> str:
+    """What the user calls the "target" or the "prediction", if anything."""
+    is_prediction = data.prediction is not None and (role == "prediction" or not data.has_target)
+    return (data.settings.prediction_name if is_prediction else data.settings.outcome_name).strip()
+
+
+def _subject(data: Dataset, role: str) -> str:
+    """An amount's name, else the rule that makes an outcome positive."""
+    outcome = data.target if role == "target" else data.decision
+    return own_words(data, role) or outcome.rule if outcome.is_amount else outcome.rule
+
+
+def _share_of(data: Dataset, rate: str) -> tuple[str, str]:
+    """For a share of everyone in one outcome: what its people did, if the user has said, and its rule."""
+    statistic = STATISTICS[rate]
+    if statistic.is_amount or len(statistic.needs) > 1:
+        return "", ""
+    role = statistic.needs[0]
+    if (data.target if role == "target" else data.decision).is_amount:
+        return "", f"{_subject(data, role)} is above the median"
+    return own_words(data, role), _subject(data, role)
+
+
 def rate_phrase(data: Dataset, rate: str) -> str:
-    """What a rate is, for this table: the share for whom “income” is “>50K”."""
-    target, statistic = data.target.rule, STATISTICS[rate]
-    if data.target.is_amount and not statistic.is_amount:
-        target += " is above the median"
-    return statistic.phrase.format(target=target, prediction=data.decision.rule)
+    """What a rate is, for this table: the share who passed the bar, or the share for whom income is >50K."""
+    did, rule = _share_of(data, rate)
+    if rule:
+        return f"the share who {did}" if did else f"the share for whom {rule}"
+    return STATISTICS[rate].phrase.format(target=_subject(data, "target"), prediction=_subject(data, "prediction"))
+
+
+def defined(data: Dataset, role: str) -> str:
+    """The user's words together with the rule behind them: passed the bar (pass_bar is 1)."""
+    rule, name = (data.target if role == "target" else data.decision).rule, own_words(data, role)
+    return f"{name} ({rule})" if name else rule
+
+
+def why_p_differs(data: Dataset, allowed_for: str) -> list[str]:
+    """A note for a table of corrected p-values, unless the audit has one comparison and so nothing to correct."""
+    first, *others = data.attributes
+    if not others and len(data.statistics) == 1 and len(data.headcounts(first)) <= 2:
+        return []
+    return [
+        f"Here p is corrected for {allowed_for}. Other pages make other comparisons, so a gap's p can differ there."
+    ]
 
 
 def gap_size(gap: Any) -> str:
@@ -144,23 +184,35 @@ def gap_headline(data: Dataset, gap: Any) -> str:
     if (gap["difference"] > 0) != data.adverse:
         worse, better = better, worse
     size = f"{write(abs(gap['difference']))}{unit} {'above' if data.adverse else 'below'}"
-    return f"{gap['attribute']} {quoted(worse)} is {size} {quoted(better)}"
+    return f"{people_of(gap['attribute'], worse)} are {size} {people_of(gap['attribute'], better, 'those')}"
 
 
 def gap_sentence(data: Dataset, gap: Any) -> str:
-    write, phrase = value_format(gap["rate"]), rate_phrase(data, gap["rate"])
-    opening = f"Weighted, {phrase}" if data.settings.weight else capitalised(phrase)
+    """72.3% of Non-White people passed the bar (…), against 92.1% of White people (…): 19.8 points lower (…)."""
+    write, (did, rule) = value_format(gap["rate"]), _share_of(data, gap["rate"])
+    value, group, link = write(gap["value"]), group_name(gap), "of" if rule else "for"
+    if did:
+        opening = f"{value} of {group} {did}"
+    elif rule:
+        opening = f"{rule} for {value} of {group}"
+    else:
+        phrase = rate_phrase(data, gap["rate"])
+        opening = f"{phrase if data.settings.weight else capitalised(phrase)} is {value} for {group}"
     return (
-        f"{opening} is {write(gap['value'])} for {group_name(gap)} "
-        f"({of_rows(data, gap['events'], gap['total'])}) against {write(gap['reference_value'])} "
-        f"for {quoted(gap['reference'])} "
+        f"{'Weighted, ' if data.settings.weight else ''}{opening} ({of_rows(data, gap['events'], gap['total'])}), "
+        f"against {write(gap['reference_value'])} {link} {reference_name(gap)} "
         f"({of_rows(data, gap['reference_events'], gap['reference_total'])}): {gap_size(gap)}."
     )
 
 
 def group_name(row: Any) -> str:
-    """With its attribute, since labels such as “1” and “under 30” do not speak for themselves."""
-    return f"{row['attribute']} {quoted(row['group'])}"
+    """A row's people, in the plural: women, or people whose age is under 30."""
+    return people_of(row["attribute"], row["group"])
+
+
+def reference_name(row: Any) -> str:
+    """Those whom a row's people are compared with, to follow `group_name`."""
+    return people_of(row["attribute"], row["reference"], "those")
 
 
 def capitalised(text: str) -> str:

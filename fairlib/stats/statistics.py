@@ -83,8 +83,7 @@ def _means(by_cell: Sums, about: Cells) -> Means:
 
 
 def _share(rate: Rate) -> Share:
-    phrase = f"the share for whom {{{rate.needs[0]}}}" if len(rate.needs) == 1 else f"the {rate.label.lower()}"
-    return Share(rate.label, phrase, rate.needs, rate)
+    return Share(rate.label, f"the {rate.label.lower()}", rate.needs, rate)
 
 
 STATISTICS: dict[str, Statistic] = {

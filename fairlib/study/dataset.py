@@ -53,7 +53,7 @@ class Dataset:
         whole = source.rows if settings.count is None else source.rows.counted_by(settings.count)
         if not whole.people:
             raise InputError("The table has no rows of data. Check the file, its header row and any count column.")
-        self.rows = self._whole = whole = with_hispanic(whole, settings)
+        self.rows = self.whole = whole = with_hispanic(whole, settings)
         self._filtered: list[Step] = []
 
         self.target, self.prediction = _outcomes(whole, settings)
@@ -122,7 +122,7 @@ class Dataset:
             reason = f"{quoted(self.decision.column)} is blank"
             steps.append(Step(reason, self.rows.length - used.length, self.rows.people - used.people))
         return [
-            Step("Read", self._whole.length, self._whole.people),
+            Step("Read", self.whole.length, self.whole.people),
             *(Step(f"Left out: {step.step}", step.rows, step.people) for step in steps),
             Step("Used", used.length, used.people),
         ]
@@ -131,13 +131,13 @@ class Dataset:
         """The rows in which none of these outcomes is blank."""
         rows = self.rows
         for outcome in outcomes:
-            if _can_be_blank(outcome.cut, self._whole) and outcome.cut.blank in rows.tally((outcome.cut,)).levels:
+            if _can_be_blank(outcome.cut, self.whole) and outcome.cut.blank in rows.tally((outcome.cut,)).levels:
                 rows = rows.where(outcome.cut, (0, 1))
         return rows
 
     def people_with(self, *outcomes: Outcome) -> People:
         """Who is behind a figure that needs these outcomes."""
-        people = People(self._whole.people)
+        people = People(self.whole.people)
         for step in self._filtered:
             people = people.without(step.people, f"where {step.step}")
         for needed, outcome in enumerate(outcomes, 1):
@@ -217,13 +217,13 @@ class Dataset:
 
     @cached_property
     def remarks(self) -> list[Note]:
-        about_roles = role_notes(self._whole, self.having(self.target), self.settings, self.target, self.groups)
-        merged = (profile for profile in self._whole.profiles(self.roles) if profile.merged)
+        about_roles = role_notes(self.whole, self.having(self.target), self.settings, self.target, self.groups)
+        merged = (profile for profile in self.whole.profiles(self.roles) if profile.merged)
         return [
             *([Note("warning", (), self.backwards)] if self.backwards else []),
             *offer_notes(self.source, self.settings),
             *(Note("choice", (), text) for text in about_roles),
-            *(Note("choice", (name,), text) for name, text in absent_notes(self._whole, self.settings)),
+            *(Note("choice", (name,), text) for name, text in absent_notes(self.whole, self.settings)),
             *self._lost_references(),
             *([Note("choice", (), self.sampling.lonely_note)] if self.sampling and self.sampling.lonely_note else []),
             *(Note("reading", self.source.quoted_in.get(text, ()), text) for text in self.source.notes),
@@ -251,13 +251,13 @@ class Dataset:
         """The kind of each column that is not ignored, the target and protected columns first."""
         skipped = {*self.settings.ignore, self.settings.count, *design_columns(self.settings), *self.roles}
         names = [*self.roles, *(name for name in self.rows.names if name not in skipped)]
-        kinds = self.source.detected_kinds(names, self._whole)
+        kinds = self.source.detected_kinds(names, self.whole)
         for name in names:
             if name in self.settings.kinds:
                 kinds[name] = self.settings.kinds[name]
-                check_kind(self._whole.at_hand().profile(name), kinds[name])
+                check_kind(self.whole.at_hand().profile(name), kinds[name])
             if kinds[name] in UNANALYSED and name in self.roles:
-                kinds[name] = "category" if self._whole.profile(name).holds == "text" else "number"
+                kinds[name] = "category" if self.whole.profile(name).holds == "text" else "number"
         return kinds
 
     @cached_property

@@ -28,7 +28,7 @@ def load(table: Any, *, settings: Settings | str | os.PathLike[str] | None = Non
 
     >>> frame = pd.DataFrame({"sex": ["F", "M", "F"], "hired": ["yes", "no", None]})
     >>> load(frame, target="hired", protected=["sex"])
-    <Dataset: 2 people; target “hired” is “yes”; protected “sex”>
+    <Dataset: 2 people; target hired is yes; protected “sex”>
     """
     chosen = stored_settings(settings).replace(**choices)
     return Dataset(open_source(table, chosen), chosen)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fairlib.errors import InputError, listed, quoted
+from fairlib.errors import InputError, listed, plainly, quoted
 from fairlib.stats.rates import PREDICTION_RATES
 from fairlib.study.settings import Settings
 from fairlib.table.columns import Profile
@@ -32,7 +32,7 @@ class Outcome:
     """A target or a prediction that is yes or no. `cut` has those two levels."""
 
     cut: Cut
-    rule: str  # in words: “income” is “>50K”
+    rule: str  # in words: income is >50K
     positive: tuple[str, ...] = ()
     is_log: bool = False  # an amount that is already a natural logarithm
 
@@ -95,14 +95,14 @@ def target_outcome(profile: Profile, settings: Settings) -> Outcome:
     if pair := known_pair(profile):
         return _with_blanks(_one_of(profile, pair[1:]), profile, settings.blank_is_no)
     if profile.holds == "number":
-        return Amount(between(profile.name), name, is_log=_is_logarithm(profile))
+        return Amount(between(profile.name), plainly(profile.name), is_log=_is_logarithm(profile))
     raise InputError(f"Say which value of {name} counts as positive. It holds {listed(profile.commonest(9))}.")
 
 
 def predicted_outcome(profile: Profile, settings: Settings, target: Outcome, truth: Profile) -> Outcome:
     if settings.threshold is None:
         if target.is_amount and holds_amounts(profile) and not settings.prediction_positive:
-            return Amount(between(profile.name), quoted(profile.name), is_log=target.is_log)
+            return Amount(between(profile.name), plainly(profile.name), is_log=target.is_log)
         labelled = _predicted_labels(profile, settings, target, truth)
         return _with_blanks(labelled, profile, False if settings.blank_is_no is False else None)
     return _thresholded(profile, settings.threshold, settings.low_is_positive)
@@ -124,7 +124,7 @@ def _thresholded(profile: Profile, threshold: float, low_is_positive: bool) -> O
     high = _at_least(profile, threshold, "threshold")
     if not low_is_positive:
         return high
-    return Outcome(replace(high.cut, levels=(1, 0)), f"{quoted(profile.name)} is under {to_label(threshold)}")
+    return Outcome(replace(high.cut, levels=(1, 0)), f"{plainly(profile.name)} is under {to_label(threshold)}")
 
 
 def _predicted_labels(profile: Profile, settings: Settings, target: Outcome, truth: Profile) -> Outcome:
@@ -167,7 +167,7 @@ def _at_least(profile: Profile, lowest: float, setting: str) -> Outcome:
     name = quoted(profile.name)
     if profile.holds == "date" or (profile.holds == "text" and not all(map(str.isdecimal, profile.values))):
         raise InputError(f"A {setting} needs numbers, but {name} holds {listed(profile.commonest(3))}. Remove it.")
-    return Outcome(between(profile.name, lowest), f"{name} is at least {to_label(lowest)}")
+    return Outcome(between(profile.name, lowest), f"{plainly(profile.name)} is at least {to_label(lowest)}")
 
 
 def _one_of(profile: Profile, positive: Sequence[str]) -> Outcome:
@@ -192,4 +192,4 @@ def _one_of(profile: Profile, positive: Sequence[str]) -> Outcome:
 def _labelled(profile: Profile, positive: tuple[str, ...]) -> Outcome:
     keys = set(map(fold, positive))
     cut = by_test(profile, lambda key: True if key in keys else None if key in _NO_OUTCOME else False)
-    return Outcome(cut, f"{quoted(profile.name)} is {' or '.join(map(quoted, positive))}", positive)
+    return Outcome(cut, f"{plainly(profile.name)} is {' or '.join(map(plainly, positive))}", positive)

@@ -111,6 +111,8 @@ class Settings(ReadOptions):
     # A typed value that never occurs is a slip, but a stored one may just be missing from this quarter's file.
     allow_absent: bool = choice(False, "Let filters and merges name values that this table lacks", TABLE, exclude=True)
 
+    outcome_name: Label = choice("", "The outcome in words: people … passed the bar. For an amount, a noun", SECTIONS)
+    prediction_name: Label = choice("", "A positive prediction in words: people … were shortlisted", SECTIONS)
     min_cell: int = choice(MIN_CELL, "Hide the outcomes of fewer people than this; 1 shows all", SECTIONS, ge=1)
 
     reference: dict[Label, Label] = choice(
@@ -195,6 +197,21 @@ class Settings(ReadOptions):
     notes: str = choice("", "Your notes, printed under the title", "report")
     chapters: Labels = choice((), "A chapter of the report (default: all that apply)", "report")
 
+    def replace(self, /, **changes: Any) -> Self:
+        """A copy with these changes, checked. An outcome that changes loses its name, which would now be false."""
+        changed = super().replace(**changes)
+        before, after = self._named_outcomes(), changed._named_outcomes()
+        stale = {name: "" for name in before if name not in changes and before[name] != after[name]}
+        return changed.model_copy(update=stale)
+
+    def _named_outcomes(self) -> dict[str, tuple[object, ...]]:
+        """What each name describes. A score selects people for the same thing wherever its threshold is."""
+        labels = self.prediction_positive or self.positive if self.threshold is None else None
+        return {
+            "outcome_name": (self.target, self.positive, self.cutoff),
+            "prediction_name": (self.prediction, labels, self.low_is_positive),
+        }
+
     def columns_named(self) -> dict[str, list[str]]:
         """The columns that each setting names."""
         one = {name: [getattr(self, name)] for name in self.naming("column") if getattr(self, name) is not None}
@@ -250,5 +267,5 @@ def _from_version_1(settings: S) -> S:
 
 NO_PREDICTION: Mapping[str, Any] = {
     name: Settings.model_fields[name].default
-    for name in ("prediction", "impact_of", "start_from", *Settings.owned_by(DECISION))
+    for name in ("prediction", "prediction_name", "impact_of", "start_from", *Settings.owned_by(DECISION))
 }

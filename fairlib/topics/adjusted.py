@@ -110,7 +110,7 @@ def _counterparts(data: Dataset, gap: Any) -> str:
 def cautions(data: Dataset, gap: Any) -> Iterator[str]:
     if gap["with_counterpart"] < _MOST * gap["total"]:
         yield (
-            f"Most of {quoted(gap['group'])} have no counterpart, so the figure rests on few like-for-like pairs "
+            f"Most {words.group_name(gap)} have no counterpart, so the figure rests on few like-for-like pairs "
             "and on the model's form."
         )
     if proxies := list(adjusted_model(data, gap["attribute"]).proxies):

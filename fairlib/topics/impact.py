@@ -61,9 +61,9 @@ def chapter(data: Dataset) -> list[Section]:
             continue
         highest = full[full["verdict"] == HIGHEST].iloc[0]
         sentence = (
-            f"The highest rate belongs to {quoted(highest['group'])}, a group of only {words.count(highest['total'])}. "
-            "These ratios are against it, as Local Law 144 has them, so they say little. The next table leaves small "
-            "groups out."
+            f"The highest rate belongs to {words.group_name(highest)}, a group of only "
+            f"{words.count(highest['total'])}. These ratios are against it, as Local Law 144 has them, so they say "
+            "little. The next table leaves small groups out."
         )
         sections += [
             replace(every_group, sentence=sentence, chart=None, warning=""),
@@ -216,8 +216,9 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
     ordered = table.assign(
         below_four_fifths=table["below_four_fifths"].astype("boolean").mask(table["impact_ratio"].isna())
     ).sort_values(["impact_ratio", "value"], ascending=False, kind="stable")
+    notes += folded + words.why_p_differs(data, "every pair of groups, since any could have been highest")
     sentence, warning = _headline(data, table), _small_reference(data, table)
-    return Section(title, sentence, ordered, columns, people, chart, notes + folded, warning, table_first=True)
+    return Section(title, sentence, ordered, columns, people, chart, notes, warning, table_first=True)
 
 
 def audit_summary(data: Dataset) -> Section:
@@ -245,15 +246,15 @@ def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
     highest = table[table["verdict"] == HIGHEST]
     if highest.empty or (table["verdict"] == CLEAR).any() or selection(data).is_scoring_rate:
         return ""
-    group, size = highest["group"].iloc[0], highest["total"].iloc[0]
+    size = highest["total"].iloc[0]
     if size >= table["total"].max() / _MUCH_SMALLER:
         return ""
     gaps = hide(data, part(group_gaps(data), highest["attribute"].iloc[0], _rate(data)))
     if (gap := best_supported(gaps[~gaps[HIDDEN]])) is None:
         return ""
     return (
-        f"The highest rate belongs to {quoted(group)}, a group of only {words.count(size)}, so tests "
-        f"against it are weak. Another gap is clear. {words.gap_sentence(data, gap)}"
+        f"The highest rate belongs to {words.group_name(highest.iloc[0])}, a group of only {words.count(size)}, so "
+        f"tests against it are weak. Another gap is clear. {words.gap_sentence(data, gap)}"
     )
 
 
@@ -344,7 +345,7 @@ def _lowest(data: Dataset, table: pd.DataFrame, subject: str) -> str:
     return (
         f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
         f"favourable ({own}; 95% interval {words.span(row['low'], row['high'])}) "
-        f"against {words.percent(row['reference_value'])} for {quoted(row['reference'])} ({best}). "
+        f"against {words.percent(row['reference_value'])} for {words.reference_name(row)} ({best}). "
         f"{_evidence(row)}"
     )
 

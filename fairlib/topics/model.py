@@ -70,6 +70,7 @@ def criteria(data: Dataset, attribute: str) -> Section:
         "unless that leaves fewer than two."
     )
     title, notes = f"Fairness criteria by {attribute}", [note, *hidden_notes(data, summary)]
+    notes += words.why_p_differs(data, "every pair of groups, in each of these rates")
     people = people_of_a_model(data, attribute)
     return Section(
         title, _criteria_sentence(summary), summary, shown, people, None, notes, data.backwards, table_first=True

@@ -7,7 +7,7 @@ import pandas as pd
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.pay import ALL, PAY_FIGURES, PERCENTILES, VARIABLE_FIGURES, pay_gaps
 from fairlib.analysis.payroll import payroll
-from fairlib.errors import InputError, quoted
+from fairlib.errors import InputError, plainly, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Bar, Glance
@@ -148,14 +148,14 @@ def _overall(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
 
 def _variable(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
     is_share = gaps["figure"] == "variable_share"
-    name = f"{quoted(data.settings.variable)} among those who received any"
+    name = f"{plainly(data.settings.variable)} among those who received any"
     sentence, shares = pay_words.gap_sentence(data, name, gaps[~is_share]), gaps[is_share & gaps["value"].notna()]
     if len(shares):
         row = shares.loc[shares["total"].idxmax()]
         sentence += (
-            f" It went to {words.percent(row['value'])} of {quoted(row['group'])} "
+            f" It went to {words.percent(row['value'])} of {words.group_name(row)} "
             f"({words.of_rows(data, row['events'], row['total'])}) and {words.percent(row['reference_value'])} of "
-            f"{quoted(row['reference'])} ({words.of_rows(data, row['reference_events'], row['reference_total'])})."
+            f"{words.reference_name(row)} ({words.of_rows(data, row['reference_events'], row['reference_total'])})."
         )
     columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute, "variable_share")
     return Section(
@@ -165,7 +165,7 @@ def _variable(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
 
 def _categories(data: Dataset, attribute: str, gaps: pd.DataFrame, figure: str) -> Section:
     means, roll = gaps[gaps["figure"] == figure], payroll(data)
-    name = pay_words.pay_name(data) if figure == "mean" else quoted(data.settings.variable)
+    name = pay_words.pay_name(data) if figure == "mean" else plainly(data.settings.variable)
     ids, groups = roll.groups[attribute]
     unplaced = roll.among(figure) & groups.known[ids] & (roll.category == len(roll.categories))
     people = _gap_people(data, attribute, figure)

@@ -11,6 +11,7 @@ from fairlib.analysis.verdicts import CLEAR, UNCLEAR
 from fairlib.errors import listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
+from fairlib.render.group_words import people_of
 from fairlib.render.hiding import blanked, hidden_notes, too_few
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, column
@@ -81,14 +82,14 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     gap = gaps.loc[group]
     doubt = {CLEAR: "", UNCLEAR: ", which chance could explain"}.get(gap["verdict"], f": {gap['verdict'].lower()}")
     sentence = (
-        f"Like for like, {attribute} {quoted(group)} is paid {words.percent(abs(gap['percent']) / 100)} "
-        f"{'less' if gap['percent'] < 0 else 'more'} than {quoted(gap['reference'])}{doubt}."
+        f"Like for like, {people_of(attribute, group)} are paid {words.percent(abs(gap['percent']) / 100)} "
+        f"{'less' if gap['percent'] < 0 else 'more'} than {people_of(attribute, gap['reference'], 'those')}{doubt}."
     )
     sentence = " ".join([sentence, *cautions(against.replace(log=True), gap)])
     if not whole:
         return f"{sentence} No raises are called for."
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
-    whose = f", in raises for {quoted(gap['reference'])}" if len(gaps) == 1 and gap["percent"] > 0 else ""
+    whose = f", in raises for {people_of(attribute, gap['reference'])}" if len(gaps) == 1 and gap["percent"] > 0 else ""
     sentence += f" Closing {which} would cost {words.amount(whole)}{whose}."
     if data.settings.weight:
         sentence += " That is for as many people as the table holds, in the weighted mix, not for the whole population."

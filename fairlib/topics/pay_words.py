@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from fairlib.analysis.pay import FLAG_FROM
-from fairlib.errors import listed, quoted
+from fairlib.errors import listed, plainly
 from fairlib.render import words
 from fairlib.render.tables import HIDDEN
 from fairlib.study.dataset import Dataset
@@ -15,7 +15,7 @@ _FAR_APART = 0.15  # by which the gap in the mean exceeds that in the median
 
 
 def pay_name(data: Dataset) -> str:
-    return f"{quoted(data.target.column)} per hour" if data.settings.hours else quoted(data.target.column)
+    return f"{plainly(data.target.column)} per hour" if data.settings.hours else plainly(data.target.column)
 
 
 def figure_name(data: Dataset, figure: str) -> str:
@@ -71,7 +71,7 @@ def gap_sentence(data: Dataset, name: str, rows: pd.DataFrame) -> str:
     counted = f"{words.count(first['total'])} rows" if is_of_rows else words.people(first["total"])
     return (
         f"In {name}, for {words.group_name(first)} ({counted}) against "
-        f"{quoted(first['reference'])} ({words.count(first['reference_total'])}), {' and '.join(parts)}.{caution}"
+        f"{words.reference_name(first)} ({words.count(first['reference_total'])}), {' and '.join(parts)}.{caution}"
     )
 
 

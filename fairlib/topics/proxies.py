@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairlib.analysis.proxies import beyond_chance, find_proxies
 from fairlib.analysis.recovery import proxy_recovery, recovery_people
-from fairlib.errors import listed, quoted
+from fairlib.errors import listed, plainly, quoted
 from fairlib.render import charts, words
 from fairlib.render.glance import Bar, Glance
 from fairlib.render.notes import left_out_notes
@@ -67,10 +67,10 @@ def _glance(proxies: pd.DataFrame) -> Glance:
 
 
 def proxy_sentence(data: Dataset, proxy: pd.Series) -> str:
-    feature, target = quoted(proxy["feature"]), quoted(data.target.column)
+    feature, target = plainly(proxy["feature"]), plainly(data.target.column)
     amount = "most" if proxy["score"] >= _WORTH_NAMING else "most, though only slightly"
     sentence = (
-        f"{feature} gives away {quoted(proxy['attribute'])} {amount}: knowing it removes "
+        f"{feature} gives away {plainly(proxy['attribute'])} {amount}: knowing it removes "
         f"{words.percent(proxy['score'])} of the uncertainty about a person's group"
     )
     if proxy["target_score"] > proxy["target_chance_range"]:

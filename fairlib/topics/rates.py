@@ -8,10 +8,11 @@ import pandas as pd
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported
-from fairlib.errors import choose, quoted
+from fairlib.errors import choose
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Glance, bar
+from fairlib.render.group_words import people_of
 from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.section import Finding, Section
@@ -84,12 +85,13 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     ]
     if len(gaps):
         meaning = (
-            f"Each group against {quoted(gaps['reference'].iloc[0])}. "
+            f"Each group against {people_of(attribute, gaps['reference'].iloc[0])}. "
             "A gap is clear when its corrected p-value is under 0.05."
         )
         columns = {"Group": "group", **gap_columns(rate)}
         title = f"{label} gaps by {attribute}"
-        sections.append(Section(title, meaning, gaps, columns, people, notes=hidden_notes(data, gaps)))
+        notes = words.why_p_differs(data, "every gap to a reference, in every rate") + hidden_notes(data, gaps)
+        sections.append(Section(title, meaning, gaps, columns, people, notes=notes))
     return sections
 
 
@@ -168,7 +170,7 @@ def _context(data: Dataset, gaps: pd.DataFrame, gap: pd.Series) -> str:
         return ""
     other = larger.loc[larger["total"].idxmax()]
     value = words.value_format(other["rate"])(other["value"])
-    return f" For {quoted(other['group'])} it is {value} ({words.of_rows(data, other['events'], other['total'])})."
+    return f" For {words.group_name(other)} it is {value} ({words.of_rows(data, other['events'], other['total'])})."
 
 
 def findings(data: Dataset) -> list[Finding]:

@@ -12,6 +12,7 @@ from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.gap_charts import POINTS
 from fairlib.render.glance import Glance, bar
+from fairlib.render.group_words import people_of
 from fairlib.render.hiding import hidden_notes, hide
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
@@ -121,12 +122,12 @@ def _sentence(data: Dataset, gaps: pd.DataFrame) -> str:
     split, attribute = _split(data), gaps["attribute"].iloc[0]
     changes = {group: p for (name, group), p in _changes(data).items() if name == attribute}
     way = "changed over time" if split.holds == "date" else f"differed by {quoted(split.column)}"
-    gap = f"gap to {quoted(gaps['reference'].iloc[0])} in {words.rate_phrase(data, chosen_rate(data))}"
+    gap = f"gap to {words.reference_name(gaps.iloc[0])} in {words.rate_phrase(data, chosen_rate(data))}"
     if not changes:
         told = f"There are too few people to tell whether the {gap} has {way}."
     elif changes[group := min(changes, key=changes.__getitem__)] < ALPHA:
         evidence = f"beyond chance (corrected {words.p_is(changes[group])})"
-        told = f"For {attribute} {quoted(group)}, the {gap} has {way} {evidence}."
+        told = f"For {people_of(attribute, group)}, the {gap} has {way} {evidence}."
     else:
         untested = not both_large(gaps).all()
         among = f", where there are {SMALL_GROUP} or more people on each side" if untested else ""

@@ -11,7 +11,7 @@ from fairlib.analysis.gaps import gaps_in_each, group_gaps, reverses_somewhere, 
 from fairlib.analysis.groups import count_groups, outcomes_of
 from fairlib.analysis.split_cuts import strata_cut
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported, both_large
-from fairlib.errors import InputError, choose, quoted
+from fairlib.errors import InputError, choose, plainly, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Glance, gap_left
@@ -170,7 +170,7 @@ def _nothing_shown(data: Dataset, gaps: pd.DataFrame) -> str:
         reason = "as they would give away the figures of a few people"
         return f"The gaps within the same {stratum} are hidden, {reason}.{words.hidden_but_clear(gaps)}"
     return (
-        f"There are too few to tell whether {words.group_name(gap)} differs from {quoted(gap['reference'])} "
+        f"There are too few to tell whether {words.group_name(gap)} differ from {words.reference_name(gap)} "
         f"within the same {stratum}.{_coverage(gap)}"
     )
 
@@ -179,7 +179,7 @@ def _warning(data: Dataset, gap: Any) -> str:
     """Each claim is made only if the whole of an interval supports it, and most of both groups were compared."""
     if not (gap["speaks_for_most"] and both_large(gap)):
         return ""
-    within = quoted(data.settings.within)
+    within = plainly(data.settings.within)
     overall, pooled = gap["overall_difference"], gap["difference"]
     if gap["overall_verdict"] == CLEAR:
         if gap["verdict"] == CLEAR and overall * pooled < 0:
@@ -224,7 +224,7 @@ def _sentence(data: Dataset, gap: Any) -> str:
         verdict += f" {words.only_alone(gap['p_adjusted'])}"
     return (
         f"Overall, {words.rate_phrase(data, gap['rate'])} is {_size(overall)} for {words.group_name(gap)} "
-        f"{than} for {quoted(gap['reference'])}{doubt}. Within the same {_stratum(data)} it is "
+        f"{than} for {words.reference_name(gap)}{doubt}. Within the same {_stratum(data)} it is "
         f"{_size(gap)}{verdict}{_coverage(gap)}"
     )
 
@@ -246,7 +246,7 @@ def _coverage(gap: Any) -> str:
 
 def _stratum(data: Dataset) -> str:
     within = str(data.settings.within)
-    return quoted(within) if strata_cut(data, within).edges is None else f"band of {quoted(within)}"
+    return plainly(within) if strata_cut(data, within).edges is None else f"band of {plainly(within)}"
 
 
 def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, people: People) -> Section:

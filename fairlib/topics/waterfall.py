@@ -11,7 +11,7 @@ from fairlib.analysis.adjusted import UNEXPLAINED
 from fairlib.analysis.controls import control_names, outcome_of
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.verdicts import CLEAR, UNTESTED
-from fairlib.errors import listed, quoted
+from fairlib.errors import listed, plainly
 from fairlib.render import charts, words
 from fairlib.render.glance import Glance, gap_left
 from fairlib.stats.significance import ALPHA
@@ -58,8 +58,8 @@ def explanation(data: Dataset, gap: Any, parts: pd.DataFrame) -> Explanation:
     else:
         scale, heading = _Scale(words.amount, "", ""), "Amount"
     left = table.iloc[-1]
-    headline = f"{words.group_name(gap)} is {_size(left['value'], scale)} {quoted(gap['reference'])}"
-    chart = _chart(table, scale, f"{quoted(gap['group'])} minus {quoted(gap['reference'])}")
+    headline = f"{words.group_name(gap)} are {_size(left['value'], scale)} {words.reference_name(gap)}"
+    chart = _chart(table, scale, f"{plainly(gap['group'])} minus {plainly(gap['reference'])}")
     glance = gap_left(gap, table["value"].iloc[0], left, scale.write, scale.gap_unit)
     return Explanation(table, heading, scale.write, headline, _sentence(data, gap, table, scale), chart, notes, glance)
 
@@ -87,7 +87,7 @@ def _interval(row: Any, scale: _Scale) -> str:
 
 
 def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> str:
-    raw, left, group, reference = table.iloc[0], table.iloc[-1], words.group_name(gap), quoted(gap["reference"])
+    raw, left, group, reference = table.iloc[0], table.iloc[-1], words.group_name(gap), words.reference_name(gap)
     outcome = outcome_of(data).rule if data.target.is_amount else words.rate_phrase(data, data.statistics[0])
     if data.target.is_amount and scale.gap_unit:
         outcome = f"typical {outcome} (the geometric mean)"
@@ -96,15 +96,17 @@ def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> st
     everyone = plain["total"] + plain["reference_total"]
     is_everyone = counted >= everyone
     among = "overall" if is_everyone else f"among the {words.of(counted, everyone)} people in the model"
-    overall = f"In {outcome}, {group} is {_size(raw['value'], scale)} {reference} {among}"
+    overall = f"In {outcome}, {group} are {_size(raw['value'], scale)} {reference} {among}"
     like_for_like = f"{_size(left['value'], scale)} {reference}{_interval(left, scale)}"
     if not plain["p_value"] < ALPHA:  # there may be no gap to divide into parts
         doubt = ", which chance could explain" if is_everyone and plain["p_value"] >= ALPHA else ""
-        told = f"{overall}{doubt}. With {listed(control_names(data, None))} held fixed, it is {like_for_like}"
+        told = f"{overall}{doubt}. With {listed(control_names(data, None))} held fixed, they are {like_for_like}"
     elif gap["verdict"] == UNTESTED:  # the parts would be as untested as what they leave
         told = f"{overall}. The model's like-for-like figure is {like_for_like}"
     elif left["value"] * raw["value"] < 0:
-        told = f"{overall}. {_parts(table, scale)}. That is more than all of it: like for like, it is {like_for_like}"
+        told = (
+            f"{overall}. {_parts(table, scale)}. That is more than all of it: like for like, they are {like_for_like}"
+        )
     else:
         remaining = f"{scale.write(abs(left['value']))}{scale.part_unit} remain unexplained{_interval(left, scale)}"
         told = f"{overall}. {_parts(table, scale)}; {remaining}"
@@ -128,7 +130,7 @@ def _parts(table: pd.DataFrame, scale: _Scale) -> str:
     """Only a part whose interval excludes zero is put down to its control."""
     controls, direction = table.iloc[1:-1], np.sign(table["value"].iloc[0])
     named = controls[controls["low"] * controls["high"] > 0].head(_MOST_NAMED)
-    subjects = [(quoted(row.part), row.value * direction) for row in named.itertuples()]
+    subjects = [(plainly(row.part), row.value * direction) for row in named.itertuples()]
     if len(named) < len(controls):
         others = controls.drop(named.index)
         subject = "the rest" if len(named) else "what is held fixed"

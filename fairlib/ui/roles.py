@@ -17,6 +17,7 @@ from fairlib.study.suggest import suggest_adverse, suggest_outcome, suggest_pred
 from fairlib.table.columns import Profile
 from fairlib.table.labels import FEW_NUMBERS
 from fairlib.topics.rates import chosen_rate
+from fairlib.ui import naming
 from fairlib.ui.state import bound, entry, optional_number, setting, workspace
 
 MOST_OPTIONS = 1000
@@ -108,7 +109,11 @@ def main_roles() -> None:
             select_all=False,
             help="The columns that define groups, such as sex, race or age. Several are also combined.",
         )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if (data := workspace().data) is not None:
+            if data.has_target:
+                naming.outcome(data)
+            naming.groups(data)
         _meaning_of_the_target()
 
 
@@ -183,6 +188,13 @@ def _positive(profile: Profile) -> None:
 
 
 def prediction() -> None:
+    _prediction_and_its_rule()
+    data = workspace().data
+    if data is not None and data.prediction is not None:
+        naming.prediction(data)
+
+
+def _prediction_and_its_rule() -> None:
     space = workspace()
     settings = space.settings
 

@@ -56,7 +56,7 @@ def test_a_group_of_18_sets_no_headline():
 
 def test_a_small_highest_group_hides_no_clear_gap():
     section = fairlib.sections(load(small=(18, 40), a=(1200, 3000), b=(300, 1000)), "impact")[0]
-    assert "30.0% for g “b”" in section.warning
+    assert "30.0% of people whose g is b" in section.warning
 
 
 @pytest.mark.parametrize("label", ["Prefer not to say", "UNKNOWN", "Sex Not Available", "Declined to state"])

@@ -16,7 +16,7 @@ def within(column, **columns):
     return fairlib.group_gaps(data, within=column).iloc[0], data
 
 
-@pytest.mark.parametrize(("decimals", "words"), [(0, "the same “grade”"), (4, "the same band of “grade”")])
+@pytest.mark.parametrize(("decimals", "words"), [(0, "the same grade"), (4, "the same band of grade")])
 def test_a_number_that_explains_pay_leaves_no_gap(decimals, words):
     rng = np.random.default_rng(0)
     sex = rng.choice(["F", "M"], 4000)

@@ -172,4 +172,7 @@ def test_the_main_gap_is_told_from_the_side_that_is_worse_off():
         fairlib.main_findings(fairlib.load(frame, target="y", protected="g", adverse=adverse))[0].heading
         for adverse in (False, True)
     ]
-    assert headings == ["The main gap: g “b” is 40.0 points below “a”", "The main gap: g “a” is 40.0 points above “b”"]
+    assert headings == [
+        "The main gap: people whose g is b are 40.0 points below those whose g is “a”",
+        "The main gap: people whose g is “a” are 40.0 points above those whose g is b",
+    ]

@@ -144,7 +144,7 @@ def test_the_threshold_slider_changes_the_figures_and_the_choices_in_view(visit)
 def test_an_emptied_cutoff_goes_back_to_means(visit):
     page = visit()
     upload(page, applicants()[["sex", "pay"]])
-    for typed, outcome in (("52000", "is at least 52000"), ("", "the mean of “pay”")):
+    for typed, outcome in (("52000", "is at least 52000"), ("", "the mean of pay")):
         page.get_by_role("spinbutton", name="Positive from").fill(typed)
         page.keyboard.press("Enter")
         expect(page.get_by_test_id("stSidebar")).to_contain_text(outcome)

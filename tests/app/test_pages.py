@@ -180,7 +180,7 @@ def test_one_click_leaves_a_proxy_out_of_training(visitor):
 
 def test_saved_settings_apply_or_are_refused_whole(visitor):
     visitor.upload(applicants()).upload(Settings(target="pay", protected=["age"]).to_toml(), position=1)
-    assert "mean of “pay”" in visitor.text
+    assert "mean of pay" in visitor.text
     assert "no column “gone”" in visitor.upload(Settings(target="gone", protected=["sex"]).to_toml(), position=1).text
     assert visitor.space.settings.target == "pay"
 
@@ -226,7 +226,7 @@ def test_merging_a_merged_group_takes_its_members_along(visitor):
 
 def test_a_pay_target_lets_go_of_an_earlier_prediction(visitor):
     visitor.upload(applicants()).set("selectbox", "Prediction or score", "score").set("selectbox", "Target", "pay")
-    assert "The mean of “pay” is" in visitor.text
+    assert "The mean of pay is" in visitor.text
 
 
 def test_a_look_at_an_example_or_a_smaller_table_loses_no_choice(visitor):
@@ -242,7 +242,7 @@ def test_a_second_upload_keeps_the_words_for_blank_and_the_reference(visitor):
     frame.loc[:49, "pay"] = -999
     visitor.upload(frame).set("multiselect", "Words that mean blank", ["-999"])
     later = frame.drop(frame.index[frame["sex"] == "Male"][50:250])
-    assert "against “Male”" in visitor.upload(later).visit("rates").text
+    assert "against males" in visitor.upload(later).visit("rates").text
     assert visitor.space.data.people == len(later) - 50
 
 

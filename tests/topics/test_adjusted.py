@@ -33,7 +33,7 @@ def test_the_parts_lead_from_the_overall_gap_to_what_is_left(log):
     assert sum(parts) == pytest.approx(overall)
     bars = section.chart.series[0]
     assert bars.start[1:-1] == pytest.approx(bars.values[:-2]) and bars.values[-2] == pytest.approx(parts[-1])
-    assert "“grade” accounts for" in section.sentence and "“tenure” accounts" not in section.sentence
+    assert "grade accounts for" in section.sentence and "tenure accounts" not in section.sentence
 
 
 def test_no_gap_is_not_divided_into_parts():

@@ -25,7 +25,7 @@ def test_part_time_pay_is_no_unexplained_gap_once_hours_are_named():
     frame["hours"] = np.where(frame.index % 4 == 0, 20, 40)
     data = study(frame.assign(pay=frame["pay"] * frame["hours"] / 40), hours="hours")
     assert fairlib.adjusted_gaps(data)["percent"].item() == pytest.approx(0, abs=1.5)
-    assert "“hours” accounts for" in adjusted.findings(data)[0].sentence
+    assert "hours accounts for" in adjusted.findings(data)[0].sentence
     assert fairlib.pay_raises(data)["raise"].sum() < 0.01 * frame["pay"].sum()
 
 
@@ -65,7 +65,7 @@ def test_the_cost_is_not_the_raises_of_a_hidden_group():
 
 
 def test_the_cost_says_when_the_reference_gets_the_raises():
-    assert "in raises for “M”" in pay_costs.cost_section(study(staff(gap=-0.1)), "sex").sentence
+    assert "in raises for people whose sex is M" in pay_costs.cost_section(study(staff(gap=-0.1)), "sex").sentence
 
 
 def test_a_mean_that_an_executive_sets_is_pointed_out():

@@ -105,7 +105,7 @@ def test_rounding_never_crosses_a_line():
 def test_a_gap_that_only_the_correction_makes_unclear_is_still_told():
     frame = from_counts(a=(50, 100), b=(33, 99), c=(49, 98), d=(48, 97), e=(48, 96))
     sentence = fairlib.sections(fairlib.load(frame, target="y", protected="g"), "rates")[0].sentence
-    assert sentence.startswith("No gap is clear") and "“b” (33 of 99)" in sentence
+    assert sentence.startswith("No gap is clear") and "is b (33 of 99)" in sentence
 
 
 def test_notes_on_spellings_quote_no_name_address_or_ignored_value(frame, write, tmp_path):
