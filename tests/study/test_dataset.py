@@ -121,7 +121,9 @@ def test_stored_settings_give_a_later_table_the_same_groups_even_if_it_lacks_a_v
     assert (again.people, again.groups["age"].labels) == (len(later), first.groups["age"].labels)
     assert [note.split("“")[1] for note in again.notes] == ["Nurse”, which ", "Asian”, which "]
     with pytest.raises(InputError, match="no value “Nurse”"):
-        fairlib.load(later, target="hired", protected="race", **choices)
+        fairlib.load(later, target="hired", protected="race", filters=choices["filters"])
+    with pytest.raises(InputError, match="no group “Asian”"):
+        fairlib.load(later, target="hired", protected="race", merge=choices["merge"])
 
 
 def test_dates_are_banded_at_a_date():
