@@ -14,6 +14,7 @@ from fairlib.ui.frame import PAGES
 from tests.app.browser import chromium, serving
 
 APP, BARE = ([sys.executable, "-m", "streamlit", "run", script] for script in ("app.py", "benchmarks/bare_page.py"))
+READING_SECONDS = 10  # on the findings, before the first visit to another page
 # Milliseconds from an action in the page until the script has run, the text has changed and a frame is drawn.
 _WATCH = """event => { window.answered = new Promise(resolve => addEventListener(event, () => {
     const start = performance.now(), app = document.querySelector('[data-testid=stApp]');
@@ -86,7 +87,7 @@ def a_million_rows(browser: Browser) -> None:
         upload = seconds(
             lambda: (
                 page.locator("input[type=file]").first.set_input_files(path),
-                page.get_by_text("The strongest proxy: relationship").wait_for(),
+                page.locator(".fx", has_text="relationship").filter(has_text="prox").first.wait_for(),
             )
         )
         peak = int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
@@ -95,9 +96,10 @@ def a_million_rows(browser: Browser) -> None:
             f"\nA {size / 1e6:.0f} MB upload gives findings in {upload:.1f} s, "
             f"and adds at most {(peak - before) / size:.1f} times its size.\n"
         )
+        page.wait_for_timeout(READING_SECONDS * 1000)
         titles = [title for _, title in PAGES.values()]
         visits = [[click(page, "link", title) for title in (*titles[1:], titles[0])] for _ in range(2)]
-    print_row("Page, 1M rows", "First visit", "Again", header=True)
+    print_row(f"Page, 1M rows, after {READING_SECONDS} s of reading", "First visit", "Again", header=True)
     for title, first, again in zip((*titles[1:], titles[0]), *visits, strict=True):
         print_row(title, f"{first:.2f} s", f"{again:.2f} s")
 

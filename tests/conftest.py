@@ -1,3 +1,4 @@
+import os
 import sys
 
 import hypothesis
@@ -6,6 +7,7 @@ from tables import applicants
 
 import fairlib
 
+os.environ["FAIRLIB_WORK_AHEAD"] = "0"  # also for the servers that tests start
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")
 

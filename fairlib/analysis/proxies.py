@@ -116,4 +116,6 @@ def _promising_pairs(rows: FrameRows, sampling: Sampling | None, groups: Cut, cu
 
 
 def _n_log_n(counts: np.ndarray) -> np.ndarray:
+    if counts.dtype.kind == "i":  # wide tables have millions of cells, and few different counts
+        return _n_log_n(np.arange(counts.max(initial=0) + 1.0))[counts]
     return counts * np.log(np.where(counts > 0, counts, 1))

@@ -15,10 +15,12 @@ from fairlib.study.effective import Weighted
 from fairlib.study.results import result
 from fairlib.table.cuts import Cut, pooled
 from fairlib.table.labels import find_name
+from fairlib.table.rows import FrameRows
 
 COLUMNS = ["attribute", "removed", "last_removed", "auc", "low", "high", "total", "people", "chance_range"]
 _MOST_GROUPS, _MOST_REMOVED, _SMALLEST_GROUP = 5, 4, 10
 _HELD_OUT = 0.3
+MOST_FEATURES = 100
 _NOT_JUDGED = np.nan, np.nan, np.nan, 0, 0, np.nan
 _RARELY = 2.58  # standard errors: chance goes past this once in 200 tries
 
@@ -30,7 +32,8 @@ def proxy_recovery(
 
     0.5 is a coin toss. With several groups it is the mean, by size, of each against the rest. It uses a seeded
     sample of up to 20,000 `people`, 30% of them held out (`total`). Chance alone rarely gives an AUC above
-    `chance_range`. Only proxies that are beyond chance are removed. Clusters are held out whole.
+    `chance_range`. Only proxies that are beyond chance are removed. Clusters are held out whole. Of more than
+    100 features, the trees get the 100 that tell most about the group among the people who are not held out.
     """
     wanted = list(data.groups) if attribute is None else [find_name(attribute, list(data.groups), "protected column")]
     proxies, found = find_proxies(data), []
@@ -52,7 +55,7 @@ def proxy_recovery(
 
 def recovery_people(data: Dataset) -> int:
     """Wide tables get a smaller sample, which bounds the time."""
-    return int(np.clip(400_000 / max(len(data.features), 1), 2000, 20_000))
+    return 400_000 // int(np.clip(len(data.features), 20, MOST_FEATURES))
 
 
 def _columns_in(proxies: pd.DataFrame) -> list[str]:
@@ -75,6 +78,8 @@ def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[flo
     if len(usable) < 2:
         return _NOT_JUDGED
     train, test = (part[np.isin(group[part], usable)] for part in (train, test))
+    if len(features) > MOST_FEATURES:
+        features = _most_telling(data, rows, train, group, features)
     is_category = [data.kinds[cut.column] == "category" for cut in features]
     # Ranks keep numbers' order for the trees and put blanks last.
     table = np.column_stack(
@@ -100,6 +105,22 @@ def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[flo
     area, low, high = np.average(areas, axis=0, weights=sizes)
     error_by_chance = _error_by_chance(sizes, len(test) - sizes)
     return area, low, high, len(test), len(known), 0.5 + _RARELY * np.average(error_by_chance, weights=sizes)
+
+
+def _most_telling(
+    data: Dataset, rows: FrameRows, train: np.ndarray, group: np.ndarray, features: tuple[Cut, ...]
+) -> tuple[Cut, ...]:
+    """By chi-squared, in standard deviations above chance. It sees only `train`, so it cannot flatter the AUC."""
+    groups, strengths = np.unique(group[train], return_inverse=True)[1], []
+    for feature in features:
+        cut = feature if data.kinds[feature.column] == "category" else data.cut(feature.column)
+        cells = groups * cut.size + rows.codes(cut)[train]
+        table = np.bincount(cells, minlength=(groups.max() + 1) * cut.size).reshape(-1, cut.size)
+        table = table[:, table.any(axis=0)]
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(train)
+        freedom = max((table.shape[0] - 1) * (table.shape[1] - 1), 1)
+        strengths.append((((table - expected) ** 2 / expected).sum() - freedom) / np.sqrt(2 * freedom))
+    return tuple(features[at] for at in np.argsort(strengths, kind="stable")[::-1][:MOST_FEATURES])
 
 
 def _split(known: np.ndarray, group: np.ndarray, cluster: np.ndarray | None) -> Sequence[np.ndarray]:

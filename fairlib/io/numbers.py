@@ -14,6 +14,7 @@ _PARTS = (
     rf"(?P<digits>[\d.,' ]*\d\.?(?:[eE][+-]?\d+)?|(?i:inf|infinity))(?P<after> ?(?:%|{_CURRENCY})| \pL{{1,8}}|)"
     r"(?P<close>\)?)$"
 )
+_BARE = r"^-?[\d.,]*\d$"
 # A leading zero or more than 15 digits makes a code, not a number.
 _WITH_POINT = (
     r"^((0|[1-9]\d{0,14}|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+)([eE][+-]?\d+)?$|^(?i:inf)"
@@ -45,6 +46,9 @@ def other_mark(mark: str) -> str:
 
 
 def read_numbers(spellings: pa.Array) -> Readings:
+    if pc.all(pc.match_substring_regex(spellings, _BARE), skip_nulls=False).as_py():  # taking them apart is slow
+        signs = np.where(np.asarray(pc.starts_with(spellings, "-")), -1.0, 1.0)
+        return _readings(signs, pc.utf8_ltrim(spellings, "-").to_pandas(), np.full(len(spellings), "", object))
     text = pc.utf8_normalize(spellings, "NFKC")
     text = pc.replace_substring(pc.replace_substring(text, "−", "-"), "’", "'")
     parts = pc.extract_regex(text, _PARTS)
@@ -55,10 +59,13 @@ def read_numbers(spellings: pa.Array) -> Readings:
     bracketed = part("open") != ""
     negative = bracketed | (part("sign") == "-") | (part("late_sign") == "-")
     sign = np.where(bracketed == (part("close") != ""), np.where(negative, -1.0, 1.0), np.nan)
-    digits = part("digits")
+    return _readings(sign, part("digits"), (part("before") + part("after").str.strip()).to_numpy(object))
+
+
+def _readings(sign: np.ndarray, digits: pd.Series, units: np.ndarray) -> Readings:
     swapped = digits.str.replace(".", "#").str.replace(",", ".").str.replace("#", ",")
     numbers = {mark: sign * _with_point(spelled) for mark, spelled in zip(MARKS, (digits, swapped), strict=True)}
-    return Readings(numbers, (part("before") + part("after").str.strip()).to_numpy(object))
+    return Readings(numbers, units)
 
 
 def read_plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:

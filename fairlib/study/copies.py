@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairlib.stats.information import entropy
 from fairlib.stats.revealing import reveals
 from fairlib.study import vocabulary
 from fairlib.table.cuts import Cut, by_band, quantile_edges
@@ -37,7 +38,17 @@ def _gives_away(table: np.ndarray, enough: float) -> bool:
     questions = [table, table.T]
     if 2 < len(table) <= _MOST_GROUPS:
         questions += [np.array([group, everyone - group]) for group in table[sizes >= _FEWEST_PEOPLE]]
-    return any(found.score >= enough and found.is_clear for found in map(reveals, questions))
+    likely = (question for question in questions if _could_reveal(question, enough))
+    return any(found.score >= enough and found.is_clear for found in map(reveals, likely))
+
+
+def _could_reveal(table: np.ndarray, enough: float) -> bool:
+    """Allowing for chance is slow, and only lowers a score, so most columns are ruled out without it."""
+    if not table.any():
+        return False
+    uncertainty = entropy(table.sum(axis=1))
+    removed = uncertainty + entropy(table.sum(axis=0)) - entropy(table)
+    return removed >= enough * uncertainty
 
 
 def _is_title(cut: Cut) -> bool:

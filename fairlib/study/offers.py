@@ -86,7 +86,7 @@ def _repeated_id(source: Source, names: list[str]) -> str | None:
 def _repeats(rows: Rows, source: Source, name: str) -> bool:
     """Judged on a sample, since encoding millions of IDs takes longer than any analysis."""
     if source.frame is None:
-        profile = rows.at_hand().profile(name)
+        profile = rows.profile_at_hand(name)
     else:
         sample = source.frame[name].sample(min(rows.length, _SAMPLE), random_state=0)
         profile = Column.encode(name, sample).profile(None)

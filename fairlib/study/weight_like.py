@@ -35,7 +35,7 @@ def weight_like(source: Source) -> list[str]:
     """The likeliest first: a survey's replicate weights add a number to the main one's name."""
     names = [name for name in source.rows.names if _named_like_weight(name) and name not in source.unreadable]
     of_goods = any(_GOODS.intersection(name_words(name)) for name in source.rows.names)
-    found = [name for name in names if _holds_weights(source.rows.at_hand().profile(name), of_goods)]
+    found = [name for name in names if _holds_weights(source.rows.profile_at_hand(name), of_goods)]
     return sorted(found, key=lambda name: name[-1].isdecimal())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from weakref import WeakValueDictionary
 
 import pandas as pd
 from cachetools import LRUCache
@@ -24,16 +25,30 @@ class Cache:
     def __init__(self, cells: int) -> None:
         self._kept = LRUCache[Hashable, Any](_LEAST_BYTES + _BYTES_FOR_A_CELL * cells, getsizeof=size_of)
         self._lock = threading.Lock()
+        self._turns: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            found = self._kept.get(key, _MISSING)
+        found = self._look_up(key)
         if found is _MISSING:
-            found = compute()
-            if size_of(found) <= self._kept.maxsize:
-                with self._lock:
-                    self._kept[key] = found
+            found = self._compute_once(key, compute)
         return found.copy() if isinstance(found, pd.DataFrame) else found
+
+    def _look_up(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._kept.get(key, _MISSING)
+
+    def _compute_once(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        """A second thread waits for the first one's result, and takes over if that thread fails."""
+        with self._lock:
+            turn = self._turns.setdefault(key, threading.RLock())
+        with turn:
+            found = self._look_up(key)
+            if found is _MISSING:
+                found = compute()
+                if size_of(found) <= self._kept.maxsize:
+                    with self._lock:
+                        self._kept[key] = found
+        return found
 
 
 class Keyed(Protocol):

@@ -107,6 +107,13 @@ class EngineRows(Rows):
     def at_hand(self) -> FrameRows:
         return self.sample(SAMPLE_ROWS)
 
+    @cached
+    def profile_at_hand(self, name: str) -> Profile:
+        if self.count_column is not None:
+            return self.at_hand().profile(name)
+        drawn = _collect(self._drawn().select(self._columns[name])).iloc[:, 0]
+        return Column.encode(name, self._read(name, drawn)).profile(None)
+
     def count(self, *axes: Axis) -> np.ndarray:
         return FrameRows.of(self._grouped(sum(axes, ())), _PEOPLE).count(*axes)
 
@@ -253,13 +260,15 @@ class EngineRows(Rows):
                 raise InputError(f"The count column {quoted(name)} is stored as text. Store it as whole numbers.")
         return self._with(self._frame, name)
 
+    def _drawn(self) -> nw.LazyFrame[Any]:
+        if self.length <= SAMPLE_ROWS:
+            return self._frame
+        return nw.from_native(_thinned(self._frame, SAMPLE_ROWS / self.length))
+
     def _sample(self, most: int, seed: int) -> FrameRows:
         if most < SAMPLE_ROWS:  # one pass over the data serves every smaller sample
             return self.at_hand().sample(most, seed)
-        frame = self._frame
-        if self.length > SAMPLE_ROWS:
-            frame = nw.from_native(_thinned(frame, SAMPLE_ROWS / self.length))
-        drawn = _collect(frame).set_axis(self.names, axis=1)
+        drawn = _collect(self._drawn()).set_axis(self.names, axis=1)
         rows = FrameRows(self.names, len(drawn), lambda name: Column.encode(name, self._read(name, drawn[name])))
         rows.nbytes *= len(self.names)  # it holds every column
         return (rows if self.count_column is None else rows.counted_by(self.count_column)).sample(most, seed)

@@ -137,6 +137,10 @@ class Rows(ABC):
         view.cache = self.cache
         return view
 
+    def profile_at_hand(self, name: str) -> Profile:
+        """One column of `at_hand`, for which an engine need not hand over the others."""
+        return self.profile(name)
+
     def median(self, name: str) -> float:
         profile = self.profile(name)
         people = profile.counts.sum()

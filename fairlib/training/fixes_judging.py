@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+import scipy
 
 from fairlib.training.counting import Design, count_decisions
 from fairlib.training.scorecard import Scorecard
@@ -107,4 +107,6 @@ class Comparison:
             return self.scorecard(other, one).accuracy_direction(1, pairs) > 0
         decided = self.trials[one].decided
         right = (decided == self.positive)[decided != self.trials[other].decided]
-        return bool(2 * right.sum() > len(right) and binomtest(int(right.sum()), len(right)).pvalue < _LEVEL / pairs)
+        return bool(
+            2 * right.sum() > len(right) and scipy.stats.binomtest(int(right.sum()), len(right)).pvalue < _LEVEL / pairs
+        )
