@@ -87,7 +87,7 @@ def a_million_rows(browser: Browser) -> None:
         upload = seconds(
             lambda: (
                 page.locator("input[type=file]").first.set_input_files(path),
-                page.locator(".fx", has_text="relationship").filter(has_text="prox").first.wait_for(),
+                page.get_by_text("The strongest proxy: relationship").wait_for(),
             )
         )
         peak = int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024

@@ -6,7 +6,7 @@ from fairlib.render.cards import card_html, card_style
 from fairlib.render.notes import trail_line
 from fairlib.study.dataset import Dataset
 from fairlib.topics.findings import main_findings
-from fairlib.ui import design, groups, opening, roles, shaping
+from fairlib.ui import design, groups, opening, roles, shaping, warming
 from fairlib.ui.frame import PAGES, link, page_of
 from fairlib.ui.state import Workspace
 from fairlib.ui.text import explained, html, say
@@ -61,6 +61,7 @@ def show_table(space: Workspace) -> None:
         if space.data is not None:
             say("note", trail_line(space.data))
             _findings(space.data)
+            warming.work_ahead(space)
         elif space.problem is not None:
             say("error", space.problem.problem)
 

@@ -13,6 +13,7 @@ from fairlib.io.declared import DECISION, READING, TABLE
 from fairlib.io.options import ReadOptions
 from fairlib.study.settings import START_FILE, START_SETTINGS, Settings
 from fairlib.ui.text import say
+from fairlib.ui.warming import give_way
 
 if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
@@ -196,6 +197,7 @@ def _reading_of(settings: Settings) -> ReadOptions:
 
 
 def workspace() -> Workspace:
+    give_way()
     if "workspace" not in st.session_state:
         st.session_state.workspace = fresh = Workspace()
         if path := os.environ.get(START_FILE):  # named on the command line; the pages never take a path
