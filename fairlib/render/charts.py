@@ -4,11 +4,13 @@ A new kind is a class here, a member of `Chart` and a case in each renderer; myp
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from fairlib.render.shades import SHARES, Shades
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,12 +19,9 @@ if TYPE_CHECKING:
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
 NEUTRAL, MUTED, LINE = "#5b8db8", "#a8adb4", "#7d848c"
 TICK = "#1d2228"
-SEQUENTIAL = ("#f3f7fb", "#a9d0e8", "#74b3dc", "#1f63a5", "#08306b")
-DIVERGING = ("#b35806", "#f1a340", "#f7f7f7", "#6baed6", "#08519c")
 MOST_BARS = 30
-_MOST_NUMBERED_CELLS = 420
+_MOST_NUMBERED_ROWS, _MOST_NUMBERED_COLUMNS = 45, 21
 _SHARE_OF_A_ROW = 0.72  # that its bars fill
-_LEAST_TOP = 1e-9  # so that a heatmap of zeros has a scale
 
 
 @dataclass(frozen=True)
@@ -139,35 +138,59 @@ class Points:
 
 @dataclass(frozen=True)
 class Heatmap:
-    """`values` holds the rows from the top down. The colours end at `top`."""
+    """`values` holds the rows from the top down. A cell with a text but no value is grey."""
 
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     values: tuple[tuple[float, ...], ...]
     title: str
-    top: float = 1
-    signed: bool = False
-    percent: bool = False
-
-    @property
-    def bottom(self) -> float:
-        return -self.top if self.signed else 0
-
-    @property
-    def colours(self) -> tuple[str, ...]:
-        return DIVERGING if self.signed else SEQUENTIAL
-
-    @property
-    def number_format(self) -> str:
-        return ".0%" if self.percent else ".2f"
+    shades: Shades
+    write: Callable[[float], str]
+    texts: tuple[tuple[str, ...], ...] = ()  # in place of the values: a figure, and lines of detail under it
+    leading: int = 0  # so many first rows and columns are set apart
 
     @property
     def numbered(self) -> bool:
         """Whether each cell has room for its value."""
-        return len(self.rows) * len(self.columns) <= _MOST_NUMBERED_CELLS
+        return len(self.rows) <= _MOST_NUMBERED_ROWS and len(self.columns) <= _MOST_NUMBERED_COLUMNS
 
-    def written(self, value: float) -> str:
-        return "" if math.isnan(value) else format(value, f"z{self.number_format}")
+    @property
+    def steps(self) -> np.ndarray:
+        return np.array([[self.shades.step(value) for value in row] for row in self.values])
+
+    @property
+    def key(self) -> list[str]:
+        """The labels of the colours' edges; none if no cell is coloured."""
+        if np.isnan(self.values).all():
+            return []
+        labels = [self.write(edge) for edge in self.shades.edges]
+        labels = ["" if label in labels[:at] else label for at, label in enumerate(labels)]
+        if self.write(max(np.nanmax(self.values), self.shades.edges[-1])) != labels[-1]:
+            labels[-1] += "+"
+        return labels
+
+    def written(self, row: int, column: int) -> str:
+        if self.texts:
+            return self.texts[row][column]
+        value = self.values[row][column]
+        return "" if math.isnan(value) else self.write(value)
+
+    def cells(self) -> list["Cell"]:
+        """Those with something written in them."""
+        return [
+            Cell(row, column, text.split("\n"), self.shades.ink(value))
+            for row, values in enumerate(self.values if self.numbered else ())
+            for column, value in enumerate(values)
+            if (text := self.written(row, column))
+        ]
+
+
+@dataclass(frozen=True)
+class Cell:
+    row: int
+    column: int
+    lines: list[str]
+    ink: str
 
 
 Chart = Bars | Points | Heatmap
@@ -210,14 +233,19 @@ def scatter(
 
 
 def heatmap(
-    cells: "pd.DataFrame", title: str, signed: bool = False, percent: bool = False, top: float | None = 1
+    cells: "pd.DataFrame", title: str, shades: Shades = SHARES, percent: bool = False, leading: int = 0
 ) -> Heatmap:
-    """With no `top`, the colours end at the largest value."""
-    values = cells.to_numpy(float)
-    if top is None:
-        top = float(np.nanmax(values, initial=_LEAST_TOP))
-    rows = tuple(_numbers(row) for row in values)
-    return Heatmap(_texts(cells.index), _texts(cells.columns), rows, title, top, signed, percent)
+    rows = tuple(_numbers(row) for row in cells.to_numpy(float))
+    write = _whole_percent if percent else _two_decimals
+    return Heatmap(_texts(cells.index), _texts(cells.columns), rows, title, shades, write, leading=leading)
+
+
+def _whole_percent(share: float) -> str:
+    return f"{share:z.0%}"
+
+
+def _two_decimals(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
 
 
 def _numbers(values: Any) -> tuple[float, ...]:

@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 
 from fairlib.render import wrapping
 from fairlib.render.charts import LINE, TICK, Axis, Bars, Chart, Dots, Heatmap, LabelAxis, Points, Reference, Series
+from fairlib.render.shades import BLACK, UNSHADED, WHITE
 from fairlib.render.wrapping import Room, wrapped
 
 Spec = dict[str, Any]
@@ -19,6 +20,8 @@ Spec = dict[str, Any]
 _MOST_PICKABLE_CELLS = 2500
 _HOVER = Room(60, 4)
 _LINE_HEIGHT = 16  # pixels
+_KEY_HEIGHT, _FEW_ROWS = 320, 10  # beside fewer rows, a heatmap's key is as tall as they are
+_FIGURE = '<span style="font-size:17px"><b>{}</b></span>'
 _BARE = {"showgrid": False, "zeroline": False}
 _LAYOUT = {
     "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
@@ -121,40 +124,86 @@ def _dots(dots: Dots) -> Spec:
 
 def _heatmap(chart: Heatmap) -> tuple[list[Spec], Spec]:
     height, width = len(chart.rows), len(chart.columns)
-    title = {"text": _literal(chart.title, wrapping.NOTE), "side": "right"}
-    cells: Spec = {
-        "type": "heatmap",
-        "z": np.round(chart.values, 4),
-        "zmin": chart.bottom,
-        "zmax": chart.top,
-        "colorscale": [[i / (len(chart.colours) - 1), colour] for i, colour in enumerate(chart.colours)],
-        "colorbar": {"title": title, "thickness": 12, "tickformat": chart.number_format},
-        "hoverongaps": False,
-    }
-    if chart.numbered:
-        text = [[chart.written(value) for value in row] for row in chart.values]
-        cells |= {"text": text, "texttemplate": "%{text}", "xgap": 1, "ygap": 1}
+    cells = _shaded_cells(chart)
     if height * width <= _MOST_PICKABLE_CELLS:
-        traces = [cells | {"hoverinfo": "skip"}, _pickable(chart)]
+        traces = [cells | {"hoverinfo": "skip"}, *_grey_cells(chart), *_cell_texts(chart), _pickable(chart)]
     else:
-        traces = [cells | {"hovertemplate": f"%{{y}} and %{{x}}: %{{z:{chart.number_format}}}<extra></extra>"}]
+        hover = "%{y} and %{x}: %{customdata:.2f}<extra></extra>"
+        traces = [cells | {"customdata": np.round(chart.values, 4), "hovertemplate": hover}]
     crowded = wrapping.is_crowded(chart.rows)
     style = _BARE | ({"tickfont": {"size": 8}} if crowded else {})
     columns = wrapping.heatmap_columns(chart.columns)
     longest = max((wrapping.length(line) for lines in columns.values() for line in lines), default=0)
+    row_height = 10 if crowded else 72 if chart.texts else 34
+    across = {"range": [-0.5, width - 0.5], "side": "top"}
+    down = {"range": [height - 0.5, -0.5]}
     return traces, {
-        "height": min(120 + 4 * longest + height * (10 if crowded else 34), 1600),
-        "xaxis": _ticks(columns) | style | {"range": [-0.5, width - 0.5], "side": "top"},
-        "yaxis": _ticks(wrapping.heatmap_rows(chart.rows)) | style | {"range": [height - 0.5, -0.5]},
+        "height": min(120 + 4 * longest + height * row_height, 1600),
+        "xaxis": _ticks(columns, chart.leading) | style | across,
+        "yaxis": _ticks(wrapping.heatmap_rows(chart.rows), chart.leading) | style | down,
+        "shapes": _dividers(chart),
         "showlegend": False,
+        "hoverdistance": -1,  # a click anywhere in a cell finds its middle
     }
+
+
+def _shaded_cells(chart: Heatmap) -> Spec:
+    colours, key = chart.shades.colours, chart.key
+    title = {"text": _literal(chart.title, wrapping.AXIS_TITLE), "side": "right"}
+    size = {"thickness": 12, "lenmode": "pixels", "len": _KEY_HEIGHT, "y": 1, "yanchor": "top"}
+    if len(chart.rows) < _FEW_ROWS:
+        size = {"thickness": 12}
+    gap = 2 if chart.numbered else 0
+    return {
+        "type": "heatmap",
+        "z": chart.steps,
+        "zmin": 0,
+        "zmax": len(colours),
+        "colorscale": [[(at + end) / len(colours), colour] for at, colour in enumerate(colours) for end in (0, 1)],
+        "colorbar": {"title": title, "tickvals": list(range(len(key))), "ticktext": key, **size},
+        "showscale": bool(key),
+        "hoverongaps": False,
+        "xgap": gap,
+        "ygap": gap,
+    }
+
+
+def _grey_cells(chart: Heatmap) -> list[Spec]:
+    if not chart.texts:
+        return []
+    grey = {"z": np.where(np.isnan(chart.values), 1, np.nan), "colorscale": [[0, UNSHADED], [1, UNSHADED]]}
+    return [{"type": "heatmap", "showscale": False, "hoverinfo": "skip", "xgap": 2, "ygap": 2, **grey}]
+
+
+def _cell_texts(chart: Heatmap) -> list[Spec]:
+    """A trace for each ink, since plotly would fade any other text once a cell is clicked."""
+    traces, written = [], chart.cells()
+    for ink in (BLACK, WHITE):
+        cells = [cell for cell in written if cell.ink == ink]
+        texts = [_escaped(cell.lines) for cell in cells]
+        if chart.texts:
+            texts = [_FIGURE.format(_escaped(cell.lines[:1])) + _escaped(["", *cell.lines[1:]]) for cell in cells]
+        place = {"x": [cell.column for cell in cells], "y": [cell.row for cell in cells]}
+        font = {"textfont": {"color": ink, "size": 12}, "unselected": {"textfont": {"color": ink}}}
+        traces.append({"type": "scatter", "mode": "text", "text": texts, "hoverinfo": "skip", **place, **font})
+    return traces
+
+
+def _dividers(chart: Heatmap) -> list[Spec]:
+    at, line = chart.leading - 0.5, {"type": "line", "line": {"color": LINE, "width": 3}}
+    return [
+        line | {f"{axis}0": at, f"{axis}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+        for axis, other, labels in (("x", "y", chart.columns), ("y", "x", chart.rows))
+        if 0 < chart.leading < len(labels)
+    ]
 
 
 def _pickable(chart: Heatmap) -> Spec:
     """A heatmap's cells cannot be clicked, but unseen points on them can."""
     rows, columns = (index.ravel().tolist() for index in np.indices((len(chart.rows), len(chart.columns))))
     notes = (
-        f"{chart.rows[row]} and {chart.columns[column]}: {chart.written(chart.values[row][column]) or 'blank'}"
+        f"{chart.rows[row]} and {chart.columns[column]}: "
+        + (chart.written(row, column).replace("\n", " · ") or "blank")
         for row, column in zip(rows, columns, strict=True)
     )
     unseen = {"opacity": 0, "size": 22}
@@ -202,9 +251,10 @@ def _value_axis(axis: Axis) -> Spec:
     }
 
 
-def _ticks(labels: Mapping[Any, list[str]]) -> Spec:
+def _ticks(labels: Mapping[Any, list[str]], bold: int = 0) -> Spec:
     """Positions, not categories, so that labels that look like numbers or dates stay labels."""
-    return {"tickvals": list(labels), "ticktext": [_escaped(lines) for lines in labels.values()], "automargin": True}
+    texts = [f"<b>{_escaped(lines)}</b>" if bold and at < bold else _escaped(lines) for at, lines in labels.items()]
+    return {"tickvals": list(labels), "ticktext": texts, "automargin": True}
 
 
 def _reference(axis: str, reference: Reference | None) -> Spec:

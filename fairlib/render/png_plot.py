@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, assert_never
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Scale
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import ListedColormap
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory, offset_copy
 
 from fairlib.render import wrapping
 from fairlib.render.charts import LINE, TICK, Axis, Bars, Chart, Dots, Heatmap, LabelAxis, Points
+from fairlib.render.shades import UNSHADED
 from fairlib.render.wrapping import wrapped
 
 _LABEL_SIZE, _SMALL_SIZE, _GAP = 10, 6.5, 6  # points
 _LINE_HEIGHT = 0.17  # inches, of a label
 _LEAST_HEIGHT = 3.2  # inches, which an axis title needs
 _LETTERS_ACROSS = 95
-_DARK_CELL = 0.6  # of the scale, beyond which a number is written in white
+_DETAILED_ROW = 0.7  # inches, for a figure and two lines under it
 _WHISKER = "#30353b"
 _DASHED: dict[str, Any] = {"color": LINE, "linestyle": "--", "linewidth": 1.2}
 
@@ -120,22 +122,37 @@ def _dots(axes: Axes, dots: Dots) -> Any:
 
 
 def _heatmap(axes: Axes, chart: Heatmap) -> Plot:
-    colours = LinearSegmentedColormap.from_list("scale", chart.colours)
+    colours = ListedColormap(chart.shades.colours).with_extremes(bad=UNSHADED if chart.texts else "white")
     down, across = (np.arange(len(labels) + 1) - 0.5 for labels in (chart.rows, chart.columns))
-    cells = axes.pcolormesh(across, down, chart.values, cmap=colours, vmin=chart.bottom, vmax=chart.top)
+    gaps: dict[str, Any] = {"edgecolors": "white", "linewidth": 0.8} if chart.numbered else {}
+    cells = axes.pcolormesh(across, down, chart.steps, cmap=colours, vmin=0, vmax=colours.N, **gaps)
     axes.invert_yaxis()
     axes.set_axis_off()
-    if chart.numbered:
-        for (row, column), value in np.ndenumerate(np.array(chart.values)):
-            colour = "white" if abs(value) > _DARK_CELL * chart.top else "black"
-            axes.text(column, row, chart.written(value), ha="center", va="center", size=8.5, color=colour)
+    _cell_texts(axes, chart)
+    for divide, labels in ((axes.axhline, chart.rows), (axes.axvline, chart.columns)):
+        if 0 < chart.leading < len(labels):
+            divide(chart.leading - 0.5, color=_WHISKER, linewidth=1.8)
     crowded = wrapping.is_crowded(chart.rows)
-    size = _SMALL_SIZE if crowded else _LABEL_SIZE
-    rows = wrapping.heatmap_rows(chart.rows)
-    around: list[Artist] = [*_beside(axes, rows, size=size), *_above(axes, wrapping.heatmap_columns(chart.columns))]
-    around.append(_colour_key(axes, cells, chart))
-    row_height = 0.11 if crowded else (max(map(len, rows.values())) + 0.5) * _LINE_HEIGHT
-    return Plot(max(_LEAST_HEIGHT, len(rows) * row_height), around, wide=wrapping.is_crowded(chart.columns))
+    rows, columns = wrapping.heatmap_rows(chart.rows), wrapping.heatmap_columns(chart.columns)
+    names = [*_beside(axes, rows, size=_SMALL_SIZE if crowded else _LABEL_SIZE), *_above(axes, columns)]
+    for at, name in zip([*rows, *columns], names, strict=True):
+        name.set_fontweight("bold" if at < chart.leading else "normal")
+    around: list[Artist] = [*names, _colour_key(axes, cells, chart)] if chart.key else [*names]
+    row_height = 0.11 if crowded else (max(map(len, rows.values())) + 0.7) * _LINE_HEIGHT
+    height = len(rows) * (_DETAILED_ROW if chart.texts else row_height)
+    return Plot(max(_LEAST_HEIGHT, height), around, wide=wrapping.is_crowded(chart.columns))
+
+
+def _cell_texts(axes: Axes, chart: Heatmap) -> None:
+    raised = _shifted(axes, axes.transData, up=_GAP / 2)
+    for cell in chart.cells():
+        write = partial(axes.text, cell.column, cell.row, ha="center", color=cell.ink)
+        figure, *details = cell.lines
+        if details:
+            write(figure, va="bottom", size=13, weight="bold", transform=raised)
+            write("\n".join(details), va="top", size=9 if len(chart.columns) <= 4 else 7)
+        else:
+            write(figure, va="center", size=8.5 if len(chart.columns) > 8 else _LABEL_SIZE)
 
 
 def _colour_key(axes: Axes, cells: Any, chart: Heatmap) -> Axes:
@@ -144,7 +161,7 @@ def _colour_key(axes: Axes, cells: Any, chart: Heatmap) -> Axes:
     inches_beyond = page.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
     key = axes.inset_axes((0.15, 0, 0.15, 1), transform=blended_transform_factory(inches_beyond, axes.transAxes))
     label = _text(chart.title, wrapping.AXIS_TITLE)
-    page.colorbar(cells, key, label=label, format=f"{{x:{chart.number_format}}}", ticks=MaxNLocator(5))
+    page.colorbar(cells, key, label=label).set_ticks(range(len(chart.key)), labels=chart.key, size=9)
     return key
 
 

@@ -28,6 +28,7 @@ from fairlib.study.effective import at_effective_size
 from fairlib.study.people import People
 from fairlib.table.cuts import OTHER
 from fairlib.table.labels import distinct_names
+from fairlib.topics.dependence_shades import fitted
 from fairlib.topics.topic import Command, Topic
 
 METHOD = (
@@ -77,7 +78,12 @@ def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
         notes.append("A category with two values counts as 0 and 1 in alphabetical order, and a positive target as 1.")
     sentence = f"{_headline(data, matrix)} {measure.label}: {measure.meaning}."
     table = pd.concat([pd.Series(matrix.index, matrix.index, name="column"), matrix], axis=1)
-    chart = charts.heatmap(cells, measure.label, measure.signed, top=None if name == "mi" else 1)
+    apart = cells.mask(cells.index.to_numpy()[:, None] == cells.columns.to_numpy())
+    chart = charts.heatmap(apart, measure.label, fitted(data, apart), leading=len(data.roles))
+    notes.append(
+        "The outcome and protected columns come first, in bold. The colours are fitted to their cells, but never so "
+        "closely that chance looks strong: compare tables by their numbers."
+    )
     layout, columns = _as_table(rows)
     title = "Dependence between columns"
     return Section(title, sentence, table, columns, _people(data), chart, notes, layout=layout), cells

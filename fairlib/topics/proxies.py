@@ -26,7 +26,7 @@ METHOD = (
     "the mean of each against the rest."
 )
 _PROXIES_AT_A_GLANCE = 3
-_MOST_LABELLED = 8
+_FEWEST_BARS = 6
 _WORTH_NAMING = 0.02  # a proxy's score
 _WELL_RECOVERED = 0.6  # an AUC
 
@@ -97,10 +97,8 @@ def ranking(data: Dataset, attribute: str) -> Section:
         "Tells about the target": column("target_score", words.percent),
         "Beyond chance": worded(lambda row: "Yes" if row["score"] > row["chance_range"] else "No"),
     }
-    chart = _scatter(data, attribute, table.dropna(subset=["score", "target_score"]))
-    notes = [*_withheld_notes(data), *left_out_notes(data)]
-    if chart is not None and len(real):
-        notes.insert(0, "Points far to the right reveal the group. A model is most likely to use those also high up.")
+    chart, notes = _chart(data, attribute, table.dropna(subset="score"))
+    notes += [*_withheld_notes(data), *left_out_notes(data)]
     if (with_target := data.having(data.target).people) < data.rows.people:
         target = quoted(data.target.column)
         people = people.under(f"What a column tells about {target} is among the {words.people(with_target)} with one.")
@@ -127,30 +125,32 @@ def _withheld_notes(data: Dataset) -> list[str]:
     ]
 
 
-def _scatter(data: Dataset, attribute: str, points: pd.DataFrame) -> charts.Chart | None:
-    if points.empty:
-        return None
-    x, y = points["score"].clip(lower=0), points["target_score"].clip(lower=0)
-    notes = [
-        f"{row.feature}: {words.percent(row.score)} of {attribute}, {words.percent(row.target_score)} of the target"
-        for row in points.itertuples()
+def _chart(data: Dataset, attribute: str, table: pd.DataFrame) -> tuple[charts.Bars, list[str]]:
+    """Every proxy that matters, strongest first, and a few more columns if those are few."""
+    is_real = table["score"] > table["chance_range"]
+    matters = is_real & (table["score"] >= _WORTH_NAMING)
+    count = int(np.clip(matters.sum(), _FEWEST_BARS, charts.MOST_BARS))
+    drawn = pd.concat([table[matters], table[~matters]]).head(count).sort_values("score", ascending=False)
+    series = [
+        _series(f"Reveals {attribute}", drawn["score"], drawn["chance_range"], charts.PALETTE[0]),
+        _series(f"Tells about {data.target.column}", drawn["target_score"], drawn["target_chance_range"], charts.PALETTE[1]),
     ]
-    series = charts.Series("", y, charts.PALETTE[0], notes=notes)
-    trace = charts.dots("Features", x, series, size=10, labels=_uncrowded(points["feature"], x, y))
-    return charts.scatter([trace], f"How much it reveals {attribute}", f"How much it tells about {data.target.column}")
+    line = (_WORTH_NAMING, "Slight below this")
+    chart = charts.bars(drawn["feature"].tolist(), series, "Share of the uncertainty that a column removes", line=line)
+    notes = ["A model is most likely to use a proxy whose two bars are both long."] if matters.any() else []
+    if matters.sum() > count:
+        notes.append(f"The chart names the strongest {count} of {matters.sum():,} proxies that matter; the table has all.")
+    elif len(table) > count:
+        notes.append("Every column left out of the chart reveals only a little, or no more than chance could.")
+    return chart, notes
 
 
-def _uncrowded(names: pd.Series, x: pd.Series, y: pd.Series) -> list[str]:
-    """Label the strongest points that have room."""
-    places = np.column_stack([x / max(x.max(), 1e-9) / 0.22, y / max(y.max(), 1e-9) / 0.11])
-    labelled: list[int] = []
-    for i, place in enumerate(places):
-        across, up = (places - place).T
-        covers_a_point = i > 0 and ((abs(across) < 0.4) & (up > 0.08) & (up < 0.7)).any()
-        apart = (abs(places[labelled] - place).max(axis=1) > 1).all()
-        if len(labelled) < _MOST_LABELLED and apart and not covers_a_point:
-            labelled.append(i)
-    return [name if i in labelled else "" for i, name in enumerate(names)]
+def _series(name: str, scores: pd.Series, chance: pd.Series, colour: str) -> charts.Series:
+    notes = [
+        words.percent(score) + (", could be chance" if score <= most else "")
+        for score, most in zip(scores, chance, strict=True)
+    ]
+    return charts.Series(name, scores.clip(lower=0), colour, notes=notes)
 
 
 def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | None = None) -> Section:

@@ -22,6 +22,7 @@ from fairlib.stats.significance import ALPHA
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.topics.all_rates import all_rates
+from fairlib.topics.rates_grid import grid
 from fairlib.topics.topic import Command, Topic
 
 METHOD = (
@@ -54,18 +55,9 @@ def chapter(data: Dataset) -> list[Section]:
 
 def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     rates, gaps = (hide(data, part(table, attribute, rate)) for table in (group_rates(data), group_gaps(data)))
-    people, label, write = people_in(data, attribute, rate), words.rate_label(rate), words.value_format(rate)
-    overall = count_groups(data)[0].overall().estimate(rate)
-    everyone = (overall.value[0], f"Everyone: {write(overall.value[0])}")
-    charted, notes = fold_small(rates)
+    people, label = people_in(data, attribute, rate), words.rate_label(rate)
     weighted = data.settings.weight is not None
-    chart = charts.bars(
-        charted["group"].tolist(),
-        [rate_series(label, charted, group_colours(data, attribute, charted["group"].tolist()), write, weighted)],
-        words.capitalised(words.rate_phrase(data, rate).removeprefix("the ")),
-        percent=not STATISTICS[rate].is_amount,
-        line=everyone if shows_everyone(data, rate) else None,
-    )
+    chart, notes = _chart(data, attribute, rate, rates, has_clear_gap=bool((gaps["verdict"] == CLEAR).any()))
     if rate in RATES and len(RATES[rate].needs) > 1:
         notes.append(f"{label}: {RATES[rate].meaning}. Actual positive: {data.target.rule}.")
     if STATISTICS[rate].meaning:
@@ -93,6 +85,22 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
         notes = words.why_p_differs(data, "every gap to a reference, in every rate") + hidden_notes(data, gaps)
         sections.append(Section(title, meaning, gaps, columns, people, notes=notes))
     return sections
+
+
+def _chart(
+    data: Dataset, attribute: str, rate: str, rates: pd.DataFrame, has_clear_gap: bool
+) -> tuple[charts.Chart, list[str]]:
+    """A grid for two columns, else bars, with its notes."""
+    write, title = words.value_format(rate), words.capitalised(words.rate_phrase(data, rate).removeprefix("the "))
+    overall = count_groups(data)[0].overall().estimate(rate).value[0]
+    everyone = (overall, f"Everyone: {write(overall)}") if shows_everyone(data, rate) else None
+    if gridded := grid(data, rates, title, has_clear_gap):
+        chart, notes = gridded
+        return chart, [f"{everyone[1]}.", *notes] if everyone else notes
+    charted, notes = fold_small(rates)
+    groups, weighted = charted["group"].tolist(), data.settings.weight is not None
+    series = rate_series(words.rate_label(rate), charted, group_colours(data, attribute, groups), write, weighted)
+    return charts.bars(groups, [series], title, percent=not STATISTICS[rate].is_amount, line=everyone), notes
 
 
 def part(table: pd.DataFrame, attribute: str, rate: str) -> pd.DataFrame:

@@ -37,8 +37,8 @@ def test_plotly_lines_join_the_values_over_their_labels():
 
 
 def test_a_click_on_a_heatmap_gives_the_cells_column_and_row():
-    cells, points = figure(charts.heatmap(pd.DataFrame([[0.1, np.nan]], ["r"], ["a", "b"]), "", top=None)).data
-    assert (cells.zmax, list(cells.text[0])) == (0.1, ["0.10", ""])
+    _, black, white, points = figure(charts.heatmap(pd.DataFrame([[0.1, np.nan]], ["r"], ["a", "b"]), "")).data
+    assert (list(black.text), list(white.text)) == (["0.10"], [])
     assert list(zip(points.x, points.y, points.hovertext, strict=True)) == [
         (0, 0, "r and a: 0.10"),
         (1, 0, "r and b: blank"),

@@ -14,7 +14,7 @@ from scipy import ndimage
 from tables import from_counts
 
 import fairlib
-from fairlib.render import charts, png
+from fairlib.render import charts, png, shades
 from fairlib.render.charts import Series
 
 BLUE, ORANGE = charts.PALETTE[:2]
@@ -106,11 +106,11 @@ def test_points_stand_apart_at_their_values_with_intervals_and_names(look):
 
 def test_each_cell_has_its_colour_and_number_under_its_labels(look):
     cells = pd.DataFrame([[1, -1], [np.nan, 0.37]], index=["top", "low"], columns=["west", "east"])
-    picture = look(charts.heatmap(cells, "Strength", signed=True))
+    picture = look(charts.heatmap(cells, "Strength", shades.around_zero(1)))
     (west, _), (east, _), (_, top), (_, low) = map(picture.middle, ["west", "east", "top", "low"])
     assert west < east and top < low
-    assert picture.coloured(charts.DIVERGING[-1])[top + 40, west]
-    assert picture.coloured(charts.DIVERGING[0])[top + 40, east]
+    assert picture.coloured(shades.DIVERGING[-1])[top + 40, west]
+    assert picture.coloured(shades.DIVERGING[0])[top + 40, east]
     assert picture.coloured("white")[low + 40, west]
     assert picture.middle("0.37") == pytest.approx((east, low), abs=8)
     assert "Strength" in picture.words and "nan" not in picture.words
