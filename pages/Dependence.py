@@ -35,7 +35,13 @@ with explained():
     def pick(point: dict[str, Any]) -> None:
         look_at(cells.index[int(point["y"])], cells.columns[int(point["x"])])
 
-    show(section, on_pick=pick)
+    def choose(*pair: str) -> None:
+        """A chart reports no click on the cell that it still holds selected, so it starts afresh."""
+        look_at(*pair)
+        st.session_state["pairs chosen"] = chosen + 1
+
+    chosen = st.session_state.get("pairs chosen", 0)
+    show(section, on_pick=pick, version=chosen)
 
     row, column = st.session_state.get("pair", (None, None))
     if row not in data.columns or column not in data.columns:
@@ -45,10 +51,10 @@ with explained():
             st.selectbox,
             "Click a cell above, or choose a column",
             row,
-            lambda name: look_at(name, column),
+            lambda name: choose(name, column),
             options=data.columns,
         )
-        bound(st.selectbox, "Against", column, lambda name: look_at(row, name), options=data.columns)
+        bound(st.selectbox, "Against", column, lambda name: choose(row, name), options=data.columns)
     show(dependence.close_up(data, row, column))
     show(dependence.joint(data))
 

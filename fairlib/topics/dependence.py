@@ -81,8 +81,8 @@ def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
     apart = cells.mask(cells.index.to_numpy()[:, None] == cells.columns.to_numpy())
     chart = charts.heatmap(apart, measure.label, fitted(data, apart), leading=len(data.roles))
     notes.append(
-        "The outcome and protected columns come first, in bold. The colours are fitted to their cells, but never so "
-        "closely that chance looks strong: compare tables by their numbers."
+        "The outcome and protected columns come first, in bold. The colours are fitted to their cells, so compare "
+        "two charts by their numbers."
     )
     layout, columns = _as_table(rows)
     title = "Dependence between columns"

@@ -36,6 +36,9 @@ def _by_chance(data: Dataset, columns: list[str]) -> float:
         people = kish(data.sampling.weights(rows.at_hand()))
     if name == "rdc":
         people = min(people, RDC_PEOPLE)
+    if name.startswith("pearson"):  # a cell uses only those who have both columns
+        profiles = [rows.profile(column) for column in columns]
+        people *= min((1 - one.blanks / rows.people for one in profiles if len(one.values) > 1), default=1)
     chi_squared = float(_RARE_CHI_SQUARED)
     if name in ("nmi", "mi", "theils_u", "cramers_v", "rdc"):  # chance gives these more where there are many values
         levels = sorted(data.cut(column).size for column in columns)[-2:]

@@ -133,13 +133,17 @@ def _chart(data: Dataset, attribute: str, table: pd.DataFrame) -> tuple[charts.B
     drawn = pd.concat([table[matters], table[~matters]]).head(count).sort_values("score", ascending=False)
     series = [
         _series(f"Reveals {attribute}", drawn["score"], drawn["chance_range"], charts.PALETTE[0]),
-        _series(f"Tells about {data.target.column}", drawn["target_score"], drawn["target_chance_range"], charts.PALETTE[1]),
+        _series(
+            f"Tells about {data.target.column}", drawn["target_score"], drawn["target_chance_range"], charts.PALETTE[1]
+        ),
     ]
-    line = (_WORTH_NAMING, "Slight below this")
+    line = (_WORTH_NAMING, f"Slight under {_WORTH_NAMING:.0%}")
     chart = charts.bars(drawn["feature"].tolist(), series, "Share of the uncertainty that a column removes", line=line)
     notes = ["A model is most likely to use a proxy whose two bars are both long."] if matters.any() else []
     if matters.sum() > count:
-        notes.append(f"The chart names the strongest {count} of {matters.sum():,} proxies that matter; the table has all.")
+        notes.append(
+            f"The chart names the strongest {count} of {matters.sum():,} proxies that matter; the table has all."
+        )
     elif len(table) > count:
         notes.append("Every column left out of the chart reveals only a little, or no more than chance could.")
     return chart, notes

@@ -13,14 +13,16 @@ from fairlib.ui.text import heading, html, paragraphs
 _CHART_OPTIONS = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
 
 
-def show(section: Section, on_pick: Callable[[dict[str, Any]], None] | None = None, sentence: bool = True) -> None:
-    """`on_pick` receives the point that is clicked."""
+def show(
+    section: Section, on_pick: Callable[[dict[str, Any]], None] | None = None, sentence: bool = True, version: int = 0
+) -> None:
+    """`on_pick` receives the point that is clicked. A new `version` of the chart forgets which that was."""
     words = paragraphs("lead", [section.sentence]) + paragraphs("warning", [section.warning])
     table = f'<div class="scroll" tabindex="0">{table_html(section.shown)}</div>' if len(section.shown) else ""
     folded = section.chart is not None and not section.table_first
     html(heading(section.title) + (words if sentence else "") + ("" if folded else table))
     if section.chart is not None:
-        key = f"chart:{section.title}"
+        key = f"chart:{section.title}:{version}"
 
         def picked() -> None:
             for point in st.session_state[key].selection.points[:1]:

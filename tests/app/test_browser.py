@@ -87,6 +87,11 @@ def test_the_whole_path(visit, server_folder):
     cell = page.locator(".scatterlayer .point").nth(2).bounding_box()
     page.mouse.click(cell["x"] + cell["width"] / 2, cell["y"] + cell["height"] / 2, delay=100)
     expect(page.get_by_text("hired against job")).to_be_visible()
+    page.get_by_role("combobox", name="Against").click()
+    page.get_by_role("option", name="club").click()
+    expect(page.get_by_text("hired against club")).to_be_visible()
+    page.locator(".scatterlayer .point").nth(2).click(force=True, delay=100)
+    expect(page.get_by_text("hired against job")).to_be_visible()
 
     go(page, "Group rates", "Outcome rate by sex")
     assert Image.open(download(page, "Download PNG")).size == (1600, 900)
