@@ -22,6 +22,8 @@ _HOVER = Room(60, 4)
 _LINE_HEIGHT = 16  # pixels
 _KEY_HEIGHT, _FEW_ROWS = 320, 10  # beside fewer rows, a heatmap's key is as tall as they are
 _FIGURE = '<span style="font-size:17px"><b>{}</b></span>'
+# Clear of the label of a reference line.
+_LEGEND_ON_TOP = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
 _BARE = {"showgrid": False, "zeroline": False}
 _LAYOUT = {
     "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
@@ -82,6 +84,7 @@ def _bars(chart: Bars) -> tuple[list[Spec], Spec]:
         "yaxis": _ticks(labels) | rows,
         "yaxis2": _ticks(chart.notes()) | rows | {"overlaying": "y", "side": "right"},
         "barmode": "overlay",
+        **({"legend": _LEGEND_ON_TOP} if several and chart.reference else {}),
         **_reference("x", chart.reference),
     }
 

@@ -84,6 +84,7 @@ def test_the_whole_path(visit, server_folder):
     page.keyboard.press("Tab")
 
     go(page, "Dependence", "sex against club")
+    expect(page.locator(".textpoint text").first).to_have_css("fill", "rgb(0, 0, 0)")
     cell = page.locator(".scatterlayer .point").nth(2).bounding_box()
     page.mouse.click(cell["x"] + cell["width"] / 2, cell["y"] + cell["height"] / 2, delay=100)
     expect(page.get_by_text("hired against job")).to_be_visible()
