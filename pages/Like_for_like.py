@@ -14,6 +14,9 @@ data = page("strata")
 
 def explain(data: Dataset) -> None:
     roles.controls(data)
+    if not data.settings.controls:
+        st.info("Choose what may rightly make a difference, such as grade and tenure, or income and debt.")
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         attribute = pick_attribute(data)
         roles.reference(data, attribute)
@@ -22,9 +25,6 @@ def explain(data: Dataset) -> None:
         setting(
             st.toggle, "Numbers as straight lines", "linear", help="Otherwise each number enters as a smooth curve."
         )
-    if not data.settings.controls:
-        st.info("Choose what may rightly make a difference, such as grade and tenure, or income and debt.")
-        return
     rows = {row["group"]: row for row in adjusted.leading(adjusted.shown_gaps(data, attribute))}
     if rows:
         group = st.selectbox("Explain the gap of", list(rows)) if len(rows) > 1 else next(iter(rows))

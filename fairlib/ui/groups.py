@@ -17,22 +17,23 @@ _MOST_LISTED = 12
 
 def switches(data: Dataset) -> None:
     for name, cut in data.groups.items():
-        listing, switch = st.columns([4, 3], vertical_alignment="center")
+        listing, switch = st.columns([4, 1], vertical_alignment="center")
         with listing:
             say("", f"{name}: {_headcounts(data, cut)}")
         codes = [] if cut.edges is None else unknown_codes(data.source.rows.profile(name))
         apart = [*cut.uncompared, *map(to_label, cut.unknown_codes)]
-        bound(
-            switch.multiselect,
-            f"Groups of {in_label(name)} that are not compared",
-            apart,
-            partial(_switch, name, apart),
-            f"compare:{name}",
-            options=list(dict.fromkeys([*cut.labels, *map(to_label, codes), *apart])),
-            select_all=False,
-            placeholder="None",
-            help="These are shown, but set no gap or ratio. Answers such as “Prefer not to say” start here.",
-        )
+        with switch.popover("Whom to compare", type="tertiary", key=f"compared {name}"):
+            bound(
+                st.multiselect,
+                f"Groups of {in_label(name)} that are not compared",
+                apart,
+                partial(_switch, name, apart),
+                f"compare:{name}",
+                options=list(dict.fromkeys([*cut.labels, *map(to_label, codes), *apart])),
+                select_all=False,
+                placeholder="None",
+                help="These are shown, but set no gap or ratio. Answers such as “Prefer not to say” start here.",
+            )
 
 
 def _headcounts(data: Dataset, cut: Cut) -> str:
@@ -42,7 +43,8 @@ def _headcounts(data: Dataset, cut: Cut) -> str:
     listed = [f"{cut.level_names[level]} {words.count(people[level])}" for level in sorted(largest)]
     if len(people) > len(largest):
         listed.append(f"and {len(people) - len(largest):,} smaller groups")
-    return " · ".join(listed)
+    apart = [*cut.uncompared, *map(to_label, cut.unknown_codes)]
+    return " · ".join(listed) + (f". Not compared: {', '.join(apart)}" if apart else "")
 
 
 def _switch(name: str, before: list[str], after: list[str]) -> None:

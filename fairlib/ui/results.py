@@ -20,7 +20,7 @@ def show(
     words = paragraphs("lead", [section.sentence]) + paragraphs("warning", [section.warning])
     table = f'<div class="scroll" tabindex="0">{table_html(section.shown)}</div>' if len(section.shown) else ""
     folded = section.chart is not None and not section.table_first
-    html(heading(section.title) + (words if sentence else "") + ("" if folded else table))
+    html(heading(section.title) + (words if sentence else "") + (table if section.chart is None else ""))
     if section.chart is not None:
         key = f"chart:{section.title}:{version}"
 
@@ -32,14 +32,15 @@ def show(
         picking: dict[str, Any] = {"on_select": picked, "selection_mode": "points"} if on_pick else {}
         alternative = f"Chart: {section.title}. {section.sentence}"
         st.plotly_chart(section.figure, key=key, config=_CHART_OPTIONS, alt=alternative, **picking)
+    below = table if section.chart is not None and not folded else ""
     details = f"<details><summary>The figures as a table</summary>{table}</details>" if folded else ""
-    if closing := paragraphs("note", [str(section.people), *section.notes]) + details:
+    if closing := below + paragraphs("note", [str(section.people), *section.notes]) + details:
         html(closing)
     with st.container(horizontal=True):
         if section.chart is not None:
-            download("Download PNG", section.png, f"{section.stem}.png", section.title)
+            download("Download PNG", section.png, f"{section.stem}.png", section.title, quiet=True)
         if len(section.table):
-            download("Download CSV", section.csv, f"{section.stem}.csv", section.title)
+            download("Download CSV", section.csv, f"{section.stem}.csv", section.title, quiet=True)
 
 
 def show_all(sections: Iterable[Section]) -> None:
@@ -47,10 +48,10 @@ def show_all(sections: Iterable[Section]) -> None:
         show(section)
 
 
-def download(label: str, content: Callable[[], bytes] | bytes, name: str, key: str = "", primary: bool = False) -> None:
+def download(label: str, content: Callable[[], bytes] | bytes, name: str, key: str = "", quiet: bool = False) -> None:
     """A callable is run only when the button is clicked."""
     st.download_button(
-        label, content, name, key=f"{label}:{key}", on_click="ignore", type="primary" if primary else "secondary"
+        label, content, name, key=f"{label}:{key}", on_click="ignore", type="tertiary" if quiet else "secondary"
     )
 
 
