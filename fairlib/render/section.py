@@ -41,7 +41,7 @@ class Section:
     chart: Chart | None = None
     notes: list[str] = field(default_factory=list)
     warning: str = ""
-    table_first: bool = False  # the table is the result, and the chart only illustrates it
+    table_first: bool = False  # the table is the result, so a page never folds it away
     layout: pd.DataFrame | None = None  # the rows that `columns` read, where they are not those of `table`
 
     @cached_property

@@ -17,19 +17,21 @@ _CARDS_ACROSS = 2
 
 def show_table(space: Workspace) -> None:
     assert space.source is not None
-    opening.sheet(space)
-    opening.doubtful_columns(space)
-    with explained():
-        roles.main_roles()
-    notes = list(space.source.notes)
-    if space.data is not None:  # offers have buttons of their own
-        notes = list(dict.fromkeys(note.text for note in space.data.remarks if note.kind != "offer"))
-    with explained():
-        design.offered()
+    with st.container():  # what comes and goes must not move the panels below, which would fold them
+        opening.sheet(space)
+        opening.doubtful_columns(space)
+        with explained():
+            roles.main_roles()
+        notes = list(space.source.notes)
+        if space.data is not None:  # offers have buttons of their own
+            notes = list(dict.fromkeys(note.text for note in space.data.remarks if note.kind != "offer"))
+        with explained():
+            design.offered()
     answer = st.container()  # filled last, so that the choices can be changed while it is worked out
 
-    if space.data is not None:
-        groups.switches(space.data)
+    with st.container():
+        if space.data is not None:
+            groups.switches(space.data)
     with st.expander("A model's prediction or score"), explained():
         roles.prediction()
     with st.expander("Filter rows"), explained():

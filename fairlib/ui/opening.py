@@ -102,6 +102,12 @@ def reading_options(space: Workspace) -> None:
     chosen = space.unread.options if space.unread else space.settings
     detected = source.detected if source else ReadOptions()
 
+    def reread(name: str, value: Any) -> None:
+        space.reread(**{name: value})
+        if source is not None and space.unread is not None:  # the open table stays, and so does its control
+            error, space.unread = space.unread.error, None
+            raise InputError(f"{error.problem} The table is still read as before.")
+
     def option(widget: Any, label: str, name: str, **options: Any) -> None:
         value = getattr(chosen, name)
         value = list(value) if isinstance(value, tuple) else getattr(detected, name) if value is None else value
@@ -110,7 +116,7 @@ def reading_options(space: Workspace) -> None:
             options["options"] = list(dict.fromkeys([*options["options"], *given]))
         if widget is st.selectbox:
             options["index"] = None
-        bound(widget, label, value, lambda new: space.reread(**{name: new}), **({"placeholder": "Automatic"} | options))
+        bound(widget, label, value, lambda new: reread(name, new), **({"placeholder": "Automatic"} | options))
 
     first, second, third = st.columns(3)
     with first:

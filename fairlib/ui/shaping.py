@@ -13,7 +13,7 @@ from fairlib.study.grouping import MOST_NUMERIC_GROUPS, group_cut
 from fairlib.study.kinds import can_be
 from fairlib.study.sampling import design_columns
 from fairlib.study.settings import Filter, Kind
-from fairlib.study.typed import read_edges
+from fairlib.study.typed import read_edges, read_limit
 from fairlib.table.columns import Profile, write_number
 from fairlib.table.labels import UNKNOWN
 from fairlib.ui.roles import column_names, profile_of, value_options
@@ -45,15 +45,12 @@ def filters() -> None:
 
 def _filter(profile: Profile, wanted: Filter) -> None:
     def part(widget: Any, label: str, name: str, value: Any, **options: Any) -> None:
-        entry(
-            widget,
-            label,
-            "filters",
-            profile.name,
-            value,
-            lambda new: wanted.replace(**{name: None if new == "" else new}),
-            **options,
-        )
+        def changed(new: Any) -> Filter:
+            if name in ("min", "max"):  # a limit that cannot be read is refused, and the results stay
+                new = write_number(read_limit(profile, new), profile.holds) if new.strip() else None
+            return wanted.replace(**{name: new})
+
+        entry(widget, label, "filters", profile.name, value, changed, **options)
 
     if profile.holds != "text":
         for column, label, name in zip(st.columns(2), ("From", "To"), ("min", "max"), strict=True):

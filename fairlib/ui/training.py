@@ -145,7 +145,7 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
     least = least if least and sweep.best_with_ratio(least) == sweep.chosen else None
     limit = st.session_state.get("gap under")
     limit = limit if limit and sweep.best_under(limit / 100) == sweep.chosen else None
-    slider, under, over, typed = st.columns([5, 3, 3, 2], vertical_alignment="bottom")
+    slider, goal = st.columns([4, 1], vertical_alignment="bottom")
     bound(
         slider.select_slider,
         "λ: the weight on fairness",
@@ -156,12 +156,10 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
         help="At 0 the model only tries to be accurate. Each stop is already trained.",
     )
     number: dict[str, Any] = {"min_value": 0.0, "max_value": 1e6, "step": 1.0, "format": "%g"}
-    with under:
+    with goal.popover("Set a goal", width="stretch"):
         bound(optional_number, "Most accurate with a gap under", limit, choose_under, placeholder="Points", **number)
-    with over:
         ratios: dict[str, Any] = number | {"max_value": 1.0, "step": 0.05}
         bound(optional_number, "Or with a ratio of at least", least, choose_ratio, placeholder="Such as 0.8", **ratios)
-    with typed:
         bound(optional_number, "Any other λ", None, choose, placeholder="Type one", **number)
 
 

@@ -290,3 +290,20 @@ def test_the_next_steps_pass_every_page_that_applies(example, skipped):
     while path[-1] != "report":
         path.append(page_after(path[-1], data))
     assert set(PAGES) - set(path) == skipped
+
+
+def test_a_bad_limit_or_header_row_is_refused_at_its_control_and_the_results_stay(visitor):
+    frame = applicants(300)[["sex", "pay", "hired"]]
+    visitor.upload(frame).set("multiselect", "Filter rows by", ["pay"]).set("text_input", "From", "$50,000")
+    for kind, label, value in (("text_input", "From", "plenty"), ("number_input", "Header row", 9999)):
+        visitor.set(kind, label, value)
+        panel = next(panel for panel in visitor.app.expander if label in [box.label for box in getattr(panel, kind)])
+        assert any('class="error"' in element.proto.body for element in panel.get("html"))
+        assert visitor.space.data.people == (frame["pay"] >= 50_000).sum()
+
+
+def test_an_exact_threshold_steps_by_a_hundredth_of_a_probability_and_does_not_drift(visitor):
+    frame = applicants(300)[["sex", "hired"]].assign(score=[place / 300 for place in range(300)])
+    visitor.upload(frame).set("selectbox", "Prediction or score", "score").set("number_input", "Exactly", 0.56)
+    visitor.widget("number_input", "Exactly").increment().run()
+    assert visitor.space.settings.threshold == 0.57
