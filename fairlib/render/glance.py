@@ -48,5 +48,7 @@ def gap_left(gap: Any, overall: float, left: Any, write: words.Format, unit: str
     bars = (Bar("Overall", float(overall), write(overall)), bar("Like for like", left, write, marked=True))
     way = "lower" if left["value"] < 0 else "higher"
     measure = f"{gap['group']} minus {gap['reference']}{', in ' + unit.strip() if unit else ''}"
-    glance = Glance(f"{write(abs(left['value']))}{unit}", f"{way} for {gap['group']}, like for like", measure, bars)
+    glance = Glance(
+        f"{write(abs(left['value']))}{unit}", f"{way} for {words.group_name(gap)}, like for like", measure, bars
+    )
     return glance if gap["verdict"] == CLEAR else glance.doubted("whether a gap remains")

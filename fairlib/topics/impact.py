@@ -285,7 +285,8 @@ def _glance(ratios: pd.DataFrame) -> Glance:
         )
         for row in lowest
     )
-    caption = f"for {lowest[0]['group']}, against {lowest[0]['reference']}"
+    who, others = (words.people_of(lowest[0]["attribute"], lowest[0][side]) for side in ("group", "reference"))
+    caption = f"for {who}, against {others}"
     measure = "Impact ratio; the dashed line is four fifths"
     return Glance(bars[0].written, caption, measure, bars, line=FOUR_FIFTHS, full=1)
 

@@ -213,7 +213,8 @@ def gap_glance(data: Dataset, gap: pd.Series, higher_harms: bool | None = None) 
         for row in rates.sort_values("value", ascending=False, kind="stable").to_dict("records")
     )
     write, unit = words.gap_format(rate)
-    caption = f"{'higher' if higher_harms else 'lower'} for {worse} than for {better}"
+    who, others = (words.people_of(gap["attribute"], group) for group in (worse, better))
+    caption = f"{'higher' if higher_harms else 'lower'} for {who} than for {others}"
     measure = words.capitalised(words.rate_phrase(data, rate).removeprefix("the "))
     weighted = ", weighted" if data.settings.weight else ""
     return Glance(f"{write(abs(gap['difference']))}{unit}", caption, measure + weighted, bars)
