@@ -11,6 +11,7 @@ import streamlit as st
 from fairlib.offline import stop_address_lookups
 from fairlib.study.settings import MIN_CELL
 from fairlib.topics import QUESTIONS
+from fairlib.ui import keeping
 from fairlib.ui.state import Workspace, bound, workspace
 from fairlib.ui.text import html, in_label, say
 
@@ -47,7 +48,7 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
     st.set_page_config(title if title == "Fairness Explorer" else f"{title} · Fairness Explorer", "⚖️", "wide")
     st.html(_STYLE)
     stop_address_lookups()  # `fairlib` has done so already, but `streamlit run` has not
-    space = workspace()
+    space = keeping.resume()
     with st.sidebar:
         _menu()
         beside = st.empty()
@@ -55,7 +56,9 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
             _small_groups_switch(space)
         if space.left_file is not None:
             st.button(f"Back to {in_label(space.left_file.name)}", on_click=space.go_back)
+        keeping.close_button(space)
     st.title(title, anchor=False)
+    keeping.closed_notice(space)
     above = st.empty()
 
     def draw() -> None:

@@ -1,7 +1,8 @@
-"""One visitor's table and choices. They live in that session's memory alone, and no cache is shared."""
+"""One visitor's table and choices. They live in memory alone, and no cache is shared."""
 
 import gc
 import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -73,6 +74,8 @@ class Workspace:
     last_positive: tuple[str, ...] = ()  # a change of the one positive value passes through none or two
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
+    used: float = field(default_factory=time.monotonic)
+    closed: bool = False
 
     @property
     def data(self) -> "Dataset | None":
@@ -81,6 +84,10 @@ class Workspace:
     @property
     def problem(self) -> InputError | None:
         return self.audit if isinstance(self.audit, InputError) else None
+
+    def close(self) -> None:
+        """Forget everything in place, since callbacks and other tabs still refer to this object."""
+        vars(self).update(vars(Workspace(closed=True)))
 
     def upload(self, opener: Opener, content: bytes) -> None:
         """Settings that are given in place of a table are taken as settings."""
@@ -205,6 +212,7 @@ def workspace() -> Workspace:
 
             settings = Settings.from_toml(os.environ.get(START_SETTINGS, Settings().to_toml()).encode())
             fresh.open(lambda options: open_source(path, options), settings, settings)
+    st.session_state.workspace.used = time.monotonic()
     return st.session_state.workspace
 
 
