@@ -5,6 +5,7 @@ A cookie would not do: it goes to every port of the host, and would make all tab
 
 import json
 import os
+from datetime import timedelta
 
 import streamlit as st
 from streamlit.components.v2 import component
@@ -30,7 +31,7 @@ _sweeper = Sweeper(_keeper)
 def resume() -> Workspace:
     """This tab's work, from this session or an earlier one."""
     state = st.session_state
-    if not st.context.url:  # no browser
+    if not st.context.url and "secret" not in state:  # no browser; a redraw by the sweeper has no address either
         if workspace().closed:
             state.workspace = Workspace()
         return workspace()
@@ -67,10 +68,16 @@ def _take_back(secret: str) -> None:
             state.workspace = Workspace()
 
 
+@st.fragment(run_every=timedelta(days=1))
+def _run_on_reconnecting() -> None:
+    """A page with a timer runs again when it reconnects. Any other stays as it was, with dead sliders and downloads."""
+
+
 def _store(secret: str, then: str = "") -> None:
     script = f"try {{ sessionStorage.setItem({json.dumps(_ITEM)}, {json.dumps(secret)}) }} catch {{}} {then}"
     with st.container(key="unseen"):
         st.html(f"<span></span><script>{script}</script>", unsafe_allow_javascript=True)
+        _run_on_reconnecting()
 
 
 def close_button(space: Workspace) -> None:

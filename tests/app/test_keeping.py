@@ -44,6 +44,12 @@ watch(Source), watch(UploadedFile)
 Uploads.add_file, Uploads.remove_session_files = marking(Uploads.add_file), marking(Uploads.remove_session_files)
 main()
 """
+# Connects again with no session to resume, as after a long drop.
+DROPPABLE_SOCKET = """
+WebSocket = class extends WebSocket {
+    constructor(url, protocols) { super(url, protocols.slice(0, 2)); window.socket = this; }
+};
+"""
 
 
 def opened():
@@ -90,6 +96,7 @@ def test_a_reload_keeps_the_table_for_this_tab_alone_until_it_is_closed(tmp_path
     expect.set_options(timeout=60_000)
     with serving([sys.executable, "-c", WATCHED_APP], tmp_path) as address, chromium() as browser:
         page = browser.new_page()
+        page.add_init_script(DROPPABLE_SOCKET)
         page.goto(address)
         file = {"name": "people.csv", "mimeType": "text/csv", "buffer": CONTENT}
         page.locator("input[type=file]").first.set_input_files(file)
@@ -98,6 +105,10 @@ def test_a_reload_keeps_the_table_for_this_tab_alone_until_it_is_closed(tmp_path
         page.goto(f"{address}/Group_rates")
         expect(page.get_by_test_id("stSidebar")).to_contain_text("people.csv")
         assert page.url == f"{address}/Group_rates"
+
+        page.evaluate("document.querySelector('h1').id = 'stale'; socket.close()")
+        expect(page.locator("#stale")).to_have_count(0)
+        expect(page.get_by_test_id("stSidebar")).to_contain_text("people.csv")
 
         stranger = browser.new_page()
         stranger.goto(page.url)
