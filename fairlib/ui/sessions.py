@@ -25,6 +25,14 @@ class _Session:
     redrawn: bool = False
 
 
+def _end(runtime: Runtime, session_id: str) -> None:
+    found = runtime._session_mgr.get_session_info(session_id)
+    runtime.close_session(session_id)
+    if found is not None:  # the server still refers to the last session that it served
+        found.session.session_state.clear()
+        found.session._fragment_storage.clear()
+
+
 class Sweeper:
     """Runs on the server's event loop, since sessions may be touched from no other thread."""
 
@@ -54,7 +62,7 @@ class Sweeper:
         self._ended_any = self._keeper.close_idle()
         for session_id, session in list(self._sessions.items()):
             if self._is_over(runtime, session_id, session):
-                runtime.close_session(session_id)
+                _end(runtime, session_id)
                 del self._sessions[session_id]
                 self._ended_any = True
 
