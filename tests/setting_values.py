@@ -47,6 +47,8 @@ TYPED = {
     "kinds": ("--kinds club=id", {"club": "id"}),
     "filters": ("--drop job=Nurse --min age=25", {"job": {"drop": ["Nurse"]}, "age": {"min": "25"}}),
     "allow_absent": ("--allow-absent", True),
+    "outcome_name": ("--outcome-name 'passed the bar'", "passed the bar"),
+    "prediction_name": ("--prediction-name 'were hired'", "were hired"),
     "min_cell": ("--min-cell 60", 60),
     "reference": ("--reference sex=Female", {"sex": "Female"}),
     "usual_reference": ("--usual-reference sex=Female", {"sex": "Female"}),

@@ -267,7 +267,8 @@ def _glance(data: Dataset, overall: pd.DataFrame) -> Glance:
         Bar(row["group"], row["value"], words.amount(row["value"])),
     )
     measure = pay_words.figure_name(data, row["figure"])
-    glance = Glance(pay_words.size(row), f"for {row['group']} than for {row['reference']}", measure, bars, clear=False)
+    caption = f"for {words.group_name(row)} than for {words.reference_name(row)}"
+    glance = Glance(pay_words.size(row), caption, measure, bars, clear=False)
     return glance.doubted() if row["low"] <= 0 <= row["high"] else glance
 
 
