@@ -31,7 +31,7 @@ def offer(files: Mapping[str, File]) -> None:
         for position, label in enumerate(files):
             if st.button(label, type="secondary" if position else "primary"):
                 st.session_state[_WANTED] = label  # outlasts an edit that interrupts the making
-    if (label := st.session_state.get(_WANTED)) not in files:
+    if (label := st.session_state.get(_WANTED, "")) not in files:
         return
     file = files[label]
     try:
