@@ -47,7 +47,12 @@ main()
 # Connects again with no session to resume, as after a long drop.
 DROPPABLE_SOCKET = """
 WebSocket = class extends WebSocket {
-    constructor(url, protocols) { super(url, protocols.slice(0, 2)); window.socket = this; }
+    heard = "";
+    constructor(url, protocols) {
+        super(url, protocols.slice(0, 2));
+        window.socket = this;
+        this.addEventListener("message", (message) => this.heard += new TextDecoder().decode(message.data));
+    }
 };
 """
 
@@ -106,9 +111,9 @@ def test_a_reload_keeps_the_table_for_this_tab_alone_until_it_is_closed(tmp_path
         expect(page.get_by_test_id("stSidebar")).to_contain_text("people.csv")
         assert page.url == f"{address}/Group_rates"
 
-        page.evaluate("document.querySelector('h1').id = 'stale'; socket.close()")
-        expect(page.locator("#stale")).to_have_count(0)
-        expect(page.get_by_test_id("stSidebar")).to_contain_text("people.csv")
+        page.wait_for_selector("[data-test-script-state=notRunning]")
+        page.evaluate("socket.close(); socket = null")
+        page.wait_for_function("socket?.heard.includes('people.csv')")
 
         stranger = browser.new_page()
         stranger.goto(page.url)
