@@ -53,7 +53,7 @@ def matrix() -> None:
 
     *times, _, expected = race(ours, lambda: associations(theirs, nominal_columns=text, compute_only=True)["corr"], 3)
     np.testing.assert_allclose(ours("cramers_v").loc[text, text], expected.loc[text, text], atol=0.005)
-    report("Dependence matrix, 1M × 14", "dython", *times, 15, "same Cramér's V")
+    report("Dependence matrix, 1M × 14", "dython", *times, 25, "same Cramér's V")
 
 
 def subgroups() -> None:
@@ -72,7 +72,7 @@ def subgroups() -> None:
 
     *times, found, _ = race(ours, search)
     assert found.set_index("subgroup").loc["sex = Female", "total"] == (frame["sex"] == "Female").sum()
-    report("Subgroups to depth 3, Adult", "pysubgroup", *times, 2, "ranked by other criteria")
+    report("Subgroups to depth 3, Adult", "pysubgroup", *times, 4, "ranked by other criteria")
 
 
 def sweep() -> None:

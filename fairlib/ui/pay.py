@@ -11,7 +11,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.topics import pay_costs
 from fairlib.ui import roles
 from fairlib.ui.results import download, show
-from fairlib.ui.state import bound, entry, setting, workspace
+from fairlib.ui.state import bound, setting, workspace
 from fairlib.ui.text import heading, html, say
 
 _BUDGET_STEPS = 100
@@ -39,18 +39,9 @@ def _suits(data: Dataset, name: str, column: str) -> bool:
 
 
 def reference(data: Dataset, attribute: str) -> None:
-    groups, chosen = list(data.headcounts(attribute)), data.settings.reference.get(attribute)
-    entry(
-        st.selectbox,
-        "Compare with",
-        "reference",
-        attribute,
-        chosen if chosen in groups else None,
-        options=groups,
-        index=None,
-        placeholder=pay_reference(data.replace(reference={}), attribute),
-        help="Gaps are shares of this group's pay. It is men where a group is plainly that, else the largest.",
-    )
+    usual = pay_reference(data.replace(reference={}), attribute)
+    meaning = "Gaps are shares of this group's pay. It is men where a group is plainly that, else the largest."
+    roles.reference(data, attribute, usual, meaning)
 
 
 def raises(data: Dataset, attribute: str) -> None:

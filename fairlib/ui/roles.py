@@ -360,7 +360,12 @@ def rate(data: Dataset) -> None:
         )
 
 
-def reference(data: Dataset, attribute: str) -> None:
+def reference(
+    data: Dataset,
+    attribute: str,
+    usual: str | None = "The largest group",
+    meaning: str = "The reference group that gaps are measured from.",
+) -> None:
     rates = group_rates(data)
     groups = rates.loc[(rates["attribute"] == attribute) & rates["compared"], "group"].unique().tolist()
     chosen = data.settings.reference.get(attribute)
@@ -372,6 +377,6 @@ def reference(data: Dataset, attribute: str) -> None:
         chosen if chosen in groups else None,
         options=groups,
         index=None,
-        placeholder="The largest group",
-        help="The reference group that gaps are measured from.",
+        placeholder=usual,
+        help=meaning,
     )
