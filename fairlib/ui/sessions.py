@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from streamlit.runtime import Runtime, get_instance
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 
 from fairlib.ui.keeper import Keeper
 from fairlib.ui.state import Workspace
@@ -29,7 +30,7 @@ def _end(runtime: Runtime, session_id: str) -> None:
     found = runtime._session_mgr.get_session_info(session_id)
     runtime.close_session(session_id)
     if found is not None:  # the server still refers to the last session that it served
-        found.session.session_state.clear()
+        found.session._session_state = SessionState()  # clearing it would leave the callbacks
         found.session._fragment_storage.clear()
 
 
