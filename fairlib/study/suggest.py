@@ -157,6 +157,8 @@ def _target_merit(profile: Profile, last: bool, only: bool) -> float:
     words, few = set(name_words(profile.name)), len(profile.values) <= MOST_NUMERIC_GROUPS
     if profile.holds == "text" and not few:
         return 0
+    if len(words) > 1 and len(profile.values) > 2:  # a job class or a travel class is no outcome
+        words -= {"class"}
     can_decide = few and not words & _NOT_DECISIONS
     said = {reads_as_harm(label) for label in profile.labels} if can_decide and profile.holds == "text" else set()
     is_own_amount = profile.holds == "number" and not words & (_OTHER_PAY | _OF_OTHERS)
