@@ -104,8 +104,16 @@ def _points(chart: Points) -> tuple[list[Spec], Spec]:
         "height": 375 + above,
         "margin": {"l": 69 + beside, "r": 40, "t": above, "b": 49 + below, "autoexpand": False},
         "xaxis": _value_axis(chart.x) | {"automargin": False},
-        "yaxis": _value_axis(chart.y) | {"automargin": False},
+        "yaxis": _value_axis(chart.y) | {"automargin": False} | _range_of_level_shares(chart),
     }
+
+
+def _range_of_level_shares(chart: Points) -> Spec:
+    """Around a single value plotly spans 1 either way, which takes a share past 100%."""
+    heights = {value for dots in chart.dots for value in dots.y.values if not math.isnan(value)}
+    if chart.y.percent and len(heights) == 1 and 0 <= min(heights) <= 1:
+        return {"autorangeoptions": {"clipmin": 0, "clipmax": 1}}
+    return {}
 
 
 def _dots(dots: Dots) -> Spec:

@@ -58,3 +58,14 @@ def test_no_word_is_cut(words, width, most):
 @pytest.mark.parametrize("text", ["x" * 100_000, "女性" * 100, "tract_to_msa_income_percentage" * 3], ids=len)
 def test_text_without_spaces_still_fits(text):
     assert max(map(length, wrapped(text, Room(30, 3)))) <= 30
+
+
+def test_equal_shares_keep_their_axis_between_nothing_and_everyone():
+    def limits(shares):
+        dots = charts.Dots("Models", (1, 7), Series("", shares))
+        chart = charts.Points((dots,), charts.Axis("Gap", percent=False), charts.Axis("Accuracy", from_zero=False))
+        options = figure(chart).to_dict()["layout"]["yaxis"].get("autorangeoptions", {})
+        return options.get("clipmin"), options.get("clipmax")
+
+    assert limits([0.8, 0.8]) == (0, 1)
+    assert limits([0.8, 0.9]) == (None, None)
