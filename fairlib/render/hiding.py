@@ -83,8 +83,8 @@ def hidden_notes(data: Dataset, table: pd.DataFrame) -> list[str]:
         return []
     rows = f" People have several rows here, so it takes {data.min_cell:,} rows to be sure of that many."
     return [
-        f"Figures for fewer than {data.settings.min_cell} people are hidden, and so are any that would give them away "
-        f"by subtraction from a total.{rows if data.min_cell > data.settings.min_cell else ''}"
+        f"Figures for fewer than {data.settings.min_cell} people are hidden, and so are some that would give them "
+        f"away by subtraction from a total.{rows if data.min_cell > data.settings.min_cell else ''}"
     ]
 
 

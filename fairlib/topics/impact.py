@@ -323,7 +323,8 @@ def _headline(data: Dataset, table: pd.DataFrame) -> str:
         lowest = _lowest(data, below, "The lowest")
         return f"No impact ratio{among} is both below 0.8 and beyond chance. {lowest}{concealed}"
     count = "1 impact ratio is" if len(clear) == 1 else f"{len(clear):,} impact ratios are"
-    others = f" Chance could explain {len(below) - len(clear):,} more." if len(below) > len(clear) else ""
+    doubtful = len(below) - len(clear)
+    others = f" Chance could explain {doubtful:,} more below 0.8." if doubtful else ""
     subject = "The lowest of them" if len(clear) > 1 else "It"
     return f"{count} below 0.8 with a clear difference. {_lowest(data, clear, subject)}{others}{concealed}"
 

@@ -90,7 +90,8 @@ def _small_groups_switch(space: Workspace) -> None:
         f"Hide figures for under {space.settings.min_cell if hiding else MIN_CELL} people",
         hiding,
         lambda hide: space.choose(min_cell=MIN_CELL if hide else 1),
-        help="On every page and in every download, with any figure that would give them away by subtraction.",
+        help="On every page and in every download, with figures that would give them away by subtraction. "
+        "With several protected columns, their totals can still reveal a small group's yes-or-no outcomes.",
     )
 
 

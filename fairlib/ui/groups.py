@@ -40,7 +40,7 @@ def _headcounts(data: Dataset, cut: Cut) -> str:
     tally = data.rows.tally((cut,))
     people = dict(zip(tally.levels[:, 0], tally.people, strict=True))
     largest = sorted(people, key=lambda level: -people[level])[:_MOST_LISTED]
-    listed = [f"{cut.level_names[level]} {words.count(people[level])}" for level in sorted(largest)]
+    listed = [f"{cut.level_names[level]} ({words.count(people[level])})" for level in sorted(largest)]
     if len(people) > len(largest):
         listed.append(f"and {len(people) - len(largest):,} smaller groups")
     apart = [*cut.uncompared, *map(to_label, cut.unknown_codes)]
