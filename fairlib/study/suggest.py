@@ -23,6 +23,11 @@ _OF_OTHERS = {
     "co", "coapplicant", "manager", "interviewer", "recruiter", "spouse", "partner", "observed", "tract", "msa", "area",
     "county", "pct", "percent", "percentage", "median", "average", "avg", "account", "loan",
 }  # fmt: skip
+_ILLNESSES = {
+    "diabetes", "diabetic", "cancer", "asthma", "stroke", "hypertension", "obese", "obesity", "depression", "disease",
+    "illness", "died", "dead", "death", "deceased", "mortality",
+}  # fmt: skip
+_ILLNESS_QUALIFIERS = {"has", "had", "is", "ever", "diagnosed", "heart", "chronic"}
 _DECISIONS = {"target", "label", "outcome", "decision", "result", "class", "y", "disposition"}
 _PAY = {"salary", "pay", "wage", "wages", "earnings", "compensation", "gehalt", "salaire", "salario"}
 _MAIN_PAY = {"base", "basic", "annual", "regular", "hourly", "gross", "current"}
@@ -85,9 +90,15 @@ def suggest_adverse(name: str, positive: Sequence[str]) -> bool | None:
     said = {reads_as_harm(value) for value in positive} - {None}
     if said:
         return said == {True}
-    by_name = reads_as_harm(name)
+    by_name = True if _names_an_illness(name) else reads_as_harm(name)
     negative = bool(positive) and {fold(value) for value in positive} <= {"n", *(no for no, _ in PAIRS)}
     return None if by_name is None else by_name != negative
+
+
+def _names_an_illness(name: str) -> bool:
+    """The whole name must say so: "cancer_screening" and "no_diabetes" are no harms."""
+    words = set(name_words(name)) - _ILLNESS_QUALIFIERS
+    return bool(words) and words <= _ILLNESSES
 
 
 def suggest_positive(profile: Profile) -> list[str]:

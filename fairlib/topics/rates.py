@@ -163,6 +163,8 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     else:
         widest = write(np.maximum(-judged["low"], judged["high"]).max())
         missed = f"among groups of {SMALL_GROUP} or more, a gap of up to {widest}{unit} could have been missed"
+        if gaps["attribute"].nunique() > 1:  # their combinations are smaller groups, and could hide more
+            missed = f"taking each column alone, {missed}"
     return (
         f"No group differs clearly from its reference in {words.rate_phrase(data, rate)}. That does not show equal "
         f"treatment: {missed}."

@@ -54,6 +54,11 @@ def test_a_group_of_18_sets_no_headline():
     assert row(full.table, group="b")["impact_ratio"] == pytest.approx(0.48 / (17 / 18))
 
 
+def test_unclear_ratios_are_counted_apart_from_clear_ones():
+    section = fairlib.sections(load(a=(500, 1000), b=(300, 1000), c=(15, 40)), "impact")[0]
+    assert section.sentence.endswith("Chance could explain 1 more below 0.8.")
+
+
 def test_a_small_highest_group_hides_no_clear_gap():
     section = fairlib.sections(load(small=(18, 40), a=(1200, 3000), b=(300, 1000)), "impact")[0]
     assert "30.0% of people whose g is b" in section.warning

@@ -109,6 +109,12 @@ def test_harm_follows_the_positive_value():
     assert [suggest_adverse(name, ["no"]) for name in ("hired", "denied", "y")] == [True, False, None]
 
 
+def test_an_illness_is_suggested_as_a_harm():
+    names = ("diabetes", "has_heart_disease", "cancer_screening", "no_diabetes")
+    assert [suggest_adverse(name, ["1"]) for name in names] == [True, True, None, None]
+    assert suggest_adverse("died", ["no"]) is False
+
+
 def test_a_score_that_runs_the_other_way_is_named_and_can_be_turned(frame):
     data = fairlib.load(frame, target="hired", positive="no", protected="sex", prediction="score", threshold=0.5)
     assert fairlib.main_findings(data)[0].heading == "The prediction runs the other way"

@@ -36,6 +36,12 @@ def test_the_hiring_findings_are_the_planted_ones():
     assert "race = Black and job_family = Sales" in findings[3].heading
 
 
+def test_what_could_have_been_missed_is_not_claimed_of_combined_groups():
+    frame = from_counts(a=(40, 80), b=(40, 80)).assign(h=["c", "d"] * 80)
+    finding = fairlib.main_findings(fairlib.load(frame, target="y", protected=["g", "h"]))[0]
+    assert "taking each column alone, among groups of 30 or more" in finding.sentence
+
+
 def test_no_evidence_says_what_could_have_been_missed():
     finding = fairlib.main_findings(fairlib.load(from_counts(a=(20, 40), b=(20, 40)), target="y", protected="g"))[0]
     assert finding.heading == "No clear gap"
