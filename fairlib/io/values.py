@@ -103,8 +103,11 @@ def plain_types(table: pa.Table) -> pa.Table:
 
 def may_be_values(sample: pd.Series) -> bool:
     """Whether text may spell numbers or dates. Plain labels need no reading, and a large frame has many."""
-    words = pd.Series(sample.dropna().unique(), dtype="str")
-    return all(map(is_blank_word, words[words != ""])) or looks_like(words, share=0) != "text"
+    words = [word for word in set(sample.tolist()) if isinstance(word, str) and word]
+    if all(map(is_blank_word, words)):
+        return True
+    has_digits = any(map(str.isdecimal, "".join(words)))
+    return has_digits and looks_like(pd.Series(words, dtype="str"), share=0) != "text"
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:

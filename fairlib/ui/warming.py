@@ -8,13 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import streamlit as st
 
 if TYPE_CHECKING:
     from fairlib.study.dataset import Dataset
-    from fairlib.ui.state import Workspace
 
 SWITCH = "FAIRLIB_WORK_AHEAD"  # 0 turns it off
 _QUIET_SECONDS = 1.0
@@ -25,6 +24,11 @@ Step = Callable[["Dataset", Progress], object]
 _one_step_at_a_time, _importing = threading.Lock(), threading.Lock()
 _started: "weakref.WeakSet[Dataset]" = weakref.WeakSet()
 _last_action = 0.0
+
+
+class Visitor(Protocol):
+    @property
+    def data(self) -> "Dataset | None": ...
 
 
 class _Unwanted(Exception):
@@ -41,7 +45,7 @@ def give_way() -> None:
         _last_action = time.monotonic()
 
 
-def work_ahead(space: "Workspace") -> None:
+def work_ahead(space: Visitor) -> None:
     """Start once for these choices. A table in an engine is left alone, since its connection serves one thread."""
     switched_off = os.environ.get(SWITCH) == "0" or st.get_option("global.appTest")
     data = space.data
@@ -52,7 +56,7 @@ def work_ahead(space: "Workspace") -> None:
     threading.Thread(target=run_steps, args=(weakref.ref(space), weakref.ref(data), STEPS), daemon=False).start()
 
 
-def run_steps(visitor: "weakref.ref[Workspace]", chosen: "weakref.ref[Dataset]", steps: list[Step]) -> None:
+def run_steps(visitor: "weakref.ref[Visitor]", chosen: "weakref.ref[Dataset]", steps: list[Step]) -> None:
     """Between steps the table is held only weakly, so closing it frees it."""
 
     def wanted() -> "Dataset":
