@@ -3,7 +3,7 @@ VENV ?= .venv
 PIP_OPTIONS ?=
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: run test test-app test-core lint test-spark test-wheel bench bench-scaling bench-large bench-reading
+.PHONY: run test test-app test-files test-core lint test-spark test-wheel bench bench-scaling bench-large bench-reading
 
 run: $(VENV)/.app
 	$(BIN)/fairlib
@@ -11,12 +11,15 @@ run: $(VENV)/.app
 test: $(VENV)/.dev
 	$(BIN)/pytest
 
-# The two halves of `test`, to run at once.
+# The parts of `test`, to run at once.
 test-app: $(VENV)/.dev
 	$(BIN)/pytest tests/app
 
+test-files: $(VENV)/.dev
+	$(BIN)/pytest tests/io
+
 test-core: $(VENV)/.dev
-	$(BIN)/pytest --ignore tests/app
+	$(BIN)/pytest --ignore tests/app --ignore tests/io
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ import pandas as pd
 import fairlib
 from benchmarks.common import HIRING, ROLE_OPTIONS, hiring, print_row, seconds
 
-SIZES = ((500, 10), (50_000, 10), (500_000, 10), (5_000_000, 10), (10_000, 500))
+SIZES = ((500, 10), (20_000, 10), (500_000, 10), (5_000_000, 10), (10_000, 500))
 ON_DATASETS = {
     "group_rates": fairlib.group_rates,
     "group_gaps, within": lambda data: fairlib.group_gaps(data, within="job_family"),
