@@ -9,6 +9,7 @@ import scipy
 
 from fairlib.stats.design import Design
 from fairlib.stats.regression import Fit
+from fairlib.stats.student import t95, two_tails
 from fairlib.stats.survey_fit import SurveyFit
 from fairlib.stats.welch import SLIGHT_SKEW, widening
 
@@ -34,8 +35,8 @@ def group_contrast(design: Design, group: int, reference: int) -> np.ndarray:
 def student(value: float, error: float, freedom: float) -> Tested:
     if not error > 0:
         return Tested(value)
-    reach = scipy.special.stdtrit(freedom, 0.975) * error
-    return Tested(value, value - reach, value + reach, 2 * scipy.special.stdtr(freedom, -abs(value) / error))
+    reach = t95(freedom) * error
+    return Tested(value, value - reach, value + reach, two_tails(value / error, freedom))
 
 
 def amount_gap(fit: Fit, contrast: np.ndarray) -> Tested:

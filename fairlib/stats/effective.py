@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import scipy
 
+from fairlib.stats.student import t95
 from fairlib.stats.survey import Units, kish
 
 _EVERY_ROW = slice(None)
@@ -56,7 +56,7 @@ class Sampled:
         if not variance > _ROUNDING * mean**2:  # the values show nothing of how alike a cluster's rows are
             return self._effective_clusters(rows)
         size = float(np.clip(spread / variance, 2, len(weights)))
-        own, of_design = scipy.special.stdtrit([size - 1, freedom], 0.975)
+        own, of_design = t95([size - 1, freedom])
         return float(max(size * min(own / of_design, 1) ** 2, min(size, freedom + 1)))
 
     def _effective_clusters(self, rows: Places) -> float:

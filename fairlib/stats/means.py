@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import scipy
 
 from fairlib.stats.comparison import Columns, Comparison
 from fairlib.stats.intervals import divide
 from fairlib.stats.moments import Moments, evident_skewness
+from fairlib.stats.student import t95
 from fairlib.stats.trend import Trend
 from fairlib.stats.welch import Gap, widening
 
@@ -61,7 +61,7 @@ class Means:
         cells = self.moments
         own = evident_skewness(cells.total, cells.scatter, cells.cubes)
         skewness = divide(np.where(abs(own) > abs(self.skewness), own, self.skewness), np.sqrt(cells.total))
-        half = scipy.special.stdtrit(cells.freedom, 0.975) * np.sqrt(cells.variance_of_mean)
+        half = t95(cells.freedom) * np.sqrt(cells.variance_of_mean)
         withheld = (abs(skewness) > _MOST_SKEW) | (cells.scatter == 0) | self.averaged
         half = np.where(withheld, np.nan, half)
         return {

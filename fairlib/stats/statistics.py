@@ -65,10 +65,6 @@ class Mean(Statistic):
     is_amount = True
 
     def estimate(self, cells: Cells) -> Means:
-        return self.of(cells)
-
-    @staticmethod
-    def of(cells: Cells) -> Means:
         means = _means(cells.sums, cells)
         return means if cells.capped is None else means.with_capped(_means(cells.capped, cells))
 

@@ -12,6 +12,7 @@ from fairlib.stats.intervals import Z95, divide
 from fairlib.stats.linearised import Errors, Pieces
 from fairlib.stats.means import Means
 from fairlib.stats.shares import FEW_EVENTS, Shares
+from fairlib.stats.student import t95, two_tails
 from fairlib.stats.welch import SLIGHT_SKEW
 
 _FEW_AMOUNTS = 30
@@ -69,7 +70,7 @@ class Surveyed:
         error = np.sqrt(variance + unseen)
         error = np.where(error > _NO_ERROR * abs(self.value), error, np.nan)
         freedom = np.minimum(self.errors.freedom, other.errors.freedom)
-        half, p_value = _t95(freedom) * error, _two_tails(difference / error, freedom)
+        half, p_value = t95(freedom) * error, two_tails(difference / error, freedom)
         doubtful = self._doubtful | other._doubtful | np.isnan(error)
 
         def surer(linearised: np.ndarray, at_size: np.ndarray, worse: np.ufunc) -> np.ndarray:
@@ -103,14 +104,14 @@ class Surveyed:
         widening = np.sqrt(np.fmax(divide(variance, if_independent), 1))
         below, above = widening * (simple.difference - simple.low), widening * (simple.high - simple.difference)
         error = np.where(pooled.difference > 0, below, above) / Z95
-        at_size = _two_tails(scipy.special.ndtri(simple.p_value / 2) / widening, freedom)
-        stretch = _t95(freedom) / Z95
+        at_size = two_tails(scipy.special.ndtri(simple.p_value / 2) / widening, freedom)
+        stretch = t95(freedom) / Z95
         return replace(
             pooled,
             low=pooled.difference - stretch * below,
             high=pooled.difference + stretch * above,
             p_value=np.where(
-                np.isnan(at_size), np.nan, np.fmax(at_size, _two_tails(divide(pooled.difference, error), freedom))
+                np.isnan(at_size), np.nan, np.fmax(at_size, two_tails(divide(pooled.difference, error), freedom))
             ),
             p_strata_agree=simple.p_strata_agree,
             standard_error=error,
@@ -134,18 +135,10 @@ def _effective_size(weighted: Shares | Means, errors: Errors, kish: np.ndarray) 
         spread, rare = divide(weighted.moments.scatter, weighted.total), kish < _FEW_AMOUNTS
     size = divide(spread, errors.variance)
     size = np.where(rare, np.minimum(size, kish), size)  # a few light people would seem very precise
-    size = size * np.minimum(1, _t95((size - 1).clip(min=1)) / _t95(errors.freedom)) ** 2
+    size = size * np.minimum(1, t95((size - 1).clip(min=1)) / t95(errors.freedom)) ** 2
     return np.where((spread > 0) & np.isfinite(size), size, errors.clusters[errors.index])
 
 
 def _shares(first: Shares | Means, second: Shares | Means, shared: np.ndarray) -> np.ndarray:
     strength = np.where(shared, stratum_weights(first.total, second.total), 0)
     return divide(strength, strength.sum(-1, keepdims=True))
-
-
-def _t95(freedom: np.ndarray) -> np.ndarray:
-    return scipy.special.stdtrit(freedom, 0.975)
-
-
-def _two_tails(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    return 2 * scipy.special.stdtr(freedom, -abs(t))

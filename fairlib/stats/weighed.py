@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import scipy
 
 from fairlib.stats.comparison import Columns
 from fairlib.stats.intervals import Z95, divide
 from fairlib.stats.rates import Rate
 from fairlib.stats.shares import Shares
+from fairlib.stats.student import t95
 
 _WEIGHTS, _SQUARES, _POOLED_SQUARES = range(3)
 _FEWEST_CLUSTERS = 5  # fewer cannot show how alike a cluster's rows are, so each counts as one person
-_UPPER_TAIL = 0.975
 
 
 @dataclass(frozen=True)
@@ -123,6 +122,6 @@ def _largest_effects(
         largest = np.fmax(largest, divide(by_cluster(scores), by_row(scores)))
     clusters = divide(total**2, by_cluster(weights))
     freedom = np.where(clusters >= _FEWEST_CLUSTERS, clusters - 1, np.nan)
-    for_few_clusters = clusters / freedom * (scipy.special.stdtrit(freedom, _UPPER_TAIL) / Z95) ** 2
+    for_few_clusters = clusters / freedom * (t95(freedom) / Z95) ** 2
     most = divide(by_cluster(weights), by_row(weights))
     return np.fmax(1, np.fmin(largest * for_few_clusters, most))

@@ -8,6 +8,7 @@ import scipy
 from fairlib.stats.comparison import p_of_agreement, stratum_weights
 from fairlib.stats.intervals import Z95, divide
 from fairlib.stats.moments import Moments, evident_skewness
+from fairlib.stats.student import t95
 
 SLIGHT_SKEW = 0.1  # an estimate with less skewness than this moves a 5% test by under a quarter of a point
 _FEWEST_FOR_WELCH = 5  # with fewer people on a side, Welch's test is too eager even on normal amounts
@@ -98,7 +99,7 @@ class Gap:
 
     def _student(self, error: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         error = np.where(error > self._rounding, error, np.nan)  # identical pay in every cell allows no t test
-        limit = self.difference + scipy.special.stdtrit(freedom, 0.975) * error
+        limit = self.difference + t95(freedom) * error
         return limit, scipy.special.stdtr(freedom, self.difference / error)
 
     @property
