@@ -16,7 +16,7 @@ data = page("training")
 
 @st.fragment
 def slider_and_figures() -> None:
-    data = workspace().data
+    data = workspace().shown
     assert data is not None
     sweep = trained(data)
     widgets.lambda_controls(data, sweep)

@@ -15,6 +15,7 @@ from fairlib.io.files import AsWritten, parse_table, read_bytes
 from fairlib.render.section import Section
 from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
+from fairlib.study.few import as_shown
 from fairlib.study.loading import open_source, stored_settings
 from fairlib.study.settings import Settings
 from fairlib.topics import QUESTIONS, training, training_words
@@ -65,7 +66,7 @@ def _gate(reasons: list[str]) -> int:
 
 
 def train(arguments: Namespace) -> None:
-    data, chapter = _load(arguments), training
+    data, chapter = as_shown(_load(arguments)), training
     with progress_bar("Training") as progress:
         sweep = fairlib.train(data, lambdas=arguments.lambdas, progress=progress)
     if arguments.out:
@@ -122,8 +123,9 @@ def _load(arguments: Namespace) -> Dataset:
 def _print(arguments: Namespace, data: Dataset, command: Command) -> None:
     """A CSV has no place to say whom it covers, so that is told beside it."""
     if not (arguments.csv or arguments.json):
-        print_sections(command.sections(data))
+        print_sections(command.sections(as_shown(data)))
         return
     (print_json if arguments.json else print_csv)(command.table(data))
-    for line in command.covers(data) if command.covers else people_of(command.sections(data)):
+    unhidden = data.replace(min_cell=1)  # the table is exact, so nobody is set aside
+    for line in command.covers(data) if command.covers else people_of(command.sections(unhidden)):
         tell(line)

@@ -4,7 +4,7 @@ Sentences, charts and CSVs are all made from what `hide` returns, so none of the
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -71,6 +71,20 @@ def hide(
     for name in {"total", "reference_total", "fewest_people"} & set(table) if among_some.any() else ():
         table[name] = table[name].mask(among_some)
     return table
+
+
+def with_the_few(data: Dataset, table: pd.DataFrame, of: Callable[[Dataset], pd.DataFrame]) -> pd.DataFrame:
+    """Headcounts stay, so a group that is set aside keeps a hidden row. `of` gives the table for other people."""
+    if not data.set_aside:
+        return table
+    few = [(aside.column, group) for aside in data.set_aside for group in aside.groups]
+    rows = of(data.with_everyone())
+    rows = rows[pd.MultiIndex.from_frame(rows[["attribute", "group"]]).isin(few)]
+    among_everyone = all(STATISTICS[rate].among_everyone for rate in rows.get("rate", ()))
+    rows = blanked(rows, [True] * len(rows), ["total"] if among_everyone else [])
+    if "verdict" in rows:
+        rows = rows.assign(verdict=HIDDEN_VERDICT)
+    return pd.concat([table, rows], ignore_index=True) if len(rows) else table
 
 
 def shows_everyone(data: Dataset, rate: str) -> bool:
@@ -169,13 +183,13 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
     exposed = [parts for parts in totals if cells.gives_away(_EVERYONE, parts, hidden)]
     if exposed and not total_known:
         hidden.add(_EVERYONE)
-    # Adding up another column's groups gives the total too. A named person's amount is worth a main group.
-    named = any(cells.compared & hidden & set(parts) for parts in exposed)
-    spared = set() if named and (cells.is_amount or total_known) else main
+    # Adding up another column's groups gives the total too. `as_shown` settles that for a small group; what is left,
+    # such as a large group in which two people have an outcome, is worth a main group.
+    of_a_few = any(cells.people[part] < cells.min_cell or part in cells.telling for parts in exposed for part in parts)
+    spared = set() if of_a_few else main
     hidden = cells.covered(hidden, spared)
     found = {cells.keys[cell]: cells.people[cell] for cell in hidden}
-    stay = [cells.keys[cell] for cell in spared] + ([()] if total_known else [])
-    found |= further_cells(data, rate, None, found, stay)
+    found |= further_cells(data, rate, None, found, [()] if total_known else [])
     if strata is None:
         return found
 

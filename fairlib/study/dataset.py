@@ -37,6 +37,17 @@ class Step:
     people: int
 
 
+@dataclass(frozen=True)
+class SetAside:
+    """Groups of a protected column whose few people are left out, so that no total gives their outcomes away."""
+
+    column: str
+    groups: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{quoted(self.column)} is {' or '.join(map(quoted, self.groups))} (too few to keep private in a total)"
+
+
 class Dataset:
     """What `fairlib.load` returns, and every analysis takes.
 
@@ -45,7 +56,7 @@ class Dataset:
     Where no target is chosen, `target` is the prediction itself.
     """
 
-    def __init__(self, source: Source, settings: Settings) -> None:
+    def __init__(self, source: Source, settings: Settings, set_aside: tuple[SetAside, ...] = ()) -> None:
         self.source = source
         self.settings = settings = _with_real_names(settings, source.rows.names)
         _check_roles(settings)
@@ -69,6 +80,10 @@ class Dataset:
         for name, wanted in settings.filters.items():
             for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
                 self._keep(reason, cut, levels)
+        self.set_aside = tuple(few for few in set_aside if few.column in self.groups)
+        for few in self.set_aside:
+            cut = self.groups[few.column]
+            self._keep(str(few), cut, tuple(at for at, name in enumerate(cut.level_names) if name not in few.groups))
         if not self.people:
             raise InputError(f"No rows are left once those with no {quoted(self.decision.column)} are left out.")
 
@@ -78,7 +93,10 @@ class Dataset:
 
     def replace(self, **changes: object) -> "Dataset":
         """The same table under other choices. Nothing already counted is counted again."""
-        return Dataset(self.source, self.settings.replace(**changes))
+        return Dataset(self.source, self.settings.replace(**changes), self.set_aside)
+
+    def with_everyone(self) -> "Dataset":
+        return Dataset(self.source, self.settings) if self.set_aside else self
 
     def settings_toml(self) -> str:
         return self.lasting_settings().to_toml()

@@ -29,7 +29,7 @@ def result(*topics: str, ignoring: Collection[str] = ()) -> Callable[[Result[P, 
         @wraps(function)
         def remembered(data: Dataset, /, *args: P.args, **kwargs: P.kwargs) -> T:
             keywords = tuple(item for item in kwargs.items() if item[0] != "progress")
-            key = (function, data.settings.model_dump_json(include=in_key), args, keywords)
+            key = (function, data.settings.model_dump_json(include=in_key), data.set_aside, args, keywords)
             seen = [*options, *of_the_table]
             return data.source.rows.cache.get(key, lambda: function(_with_only(data, seen), *args, **kwargs))
 

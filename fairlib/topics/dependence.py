@@ -25,6 +25,7 @@ from fairlib.stats.information import COUNT_MEASURES
 from fairlib.stats.revealing import reveals
 from fairlib.study.dataset import Dataset
 from fairlib.study.effective import at_effective_size
+from fairlib.study.few import without_the_few
 from fairlib.study.people import People
 from fairlib.table.cuts import OTHER
 from fairlib.table.labels import distinct_names
@@ -124,6 +125,7 @@ def _people(data: Dataset) -> People:
 
 
 def close_up(data: Dataset, row: str, other: str) -> Section:
+    data = without_the_few(data) if outcomes_among(data, row, other) else data
     title, everyone = f"{row} against {other}", cross_counts(data, row, other)
     counts, weights = _without_small_cells(data, everyone, cross_weights(data, row, other), row, other)
     people = at_effective_size(

@@ -10,6 +10,7 @@ from fairlib.render import words
 from fairlib.render.hiding import HIDDEN_VERDICT, hide
 from fairlib.render.section import Finding
 from fairlib.study.dataset import Dataset
+from fairlib.study.few import as_shown
 from fairlib.topics import QUESTIONS
 from fairlib.topics.topic import topic
 
@@ -25,7 +26,7 @@ _DETAILS = (
 
 def main_findings(data: Dataset) -> list[Finding]:
     """About five: the largest supported gap first, and what could not be judged last."""
-    data = data.replace(rate=None, all_columns=False)
+    data = as_shown(data).replace(rate=None, all_columns=False)
     main, *others = [finding for key in QUESTIONS if topic(key).applies(data) for finding in topic(key).findings(data)]
     if not (group_gaps(data)["verdict"] == CLEAR).any():
         others = list(map(_on_its_own, others))
@@ -60,7 +61,14 @@ def _not_judged(data: Dataset) -> list[Finding]:
         parts.insert(
             0, f"With under {SMALL_GROUP} people on a side, there are too few to tell for {listed(too_few, 4)}."
         )
-    if left_out := data.trail[0].people - data.people:
+    everyone = data.with_everyone()
+    if set_aside := everyone.people - data.people:
+        groups = " or ".join(words.people_of(few.column, group) for few in data.set_aside for group in few.groups)
+        parts.append(
+            f"There are too few {groups} to keep their outcomes private, so no figure counts them "
+            f"({words.people(set_aside)})."
+        )
+    if left_out := data.trail[0].people - everyone.people:
         causes = "Filters, blanks and zero weights" if data.settings.weight else "Filters and blanks"
         parts.append(f"{causes} leave out {words.people(left_out)} of {words.count(data.trail[0].people)}.")
     return [Finding("What could not be judged", " ".join(parts), "rates")] if parts else []

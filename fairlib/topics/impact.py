@@ -1,6 +1,7 @@
 """Adverse impact tables, in the form that New York City's Local Law 144 asks for."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -22,12 +23,13 @@ from fairlib.errors import InputError, listed, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Bar, Glance
-from fairlib.render.hiding import hidden_cells, hidden_notes, hide
+from fairlib.render.hiding import hidden_cells, hidden_notes, hide, with_the_few
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, worded
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
+from fairlib.study.few import as_shown, without_the_few
 from fairlib.study.people import People
 from fairlib.topics import splits
 from fairlib.topics.rates import fold_small, part, rate_series
@@ -51,11 +53,16 @@ _RATIOS_AT_A_GLANCE = 3
 _MUCH_SMALLER = 4  # times, than the largest group
 
 
+def _counted(data: Dataset) -> Dataset:
+    """Half of everyone is above the median, so a scoring rate has a total even where none is shown."""
+    return without_the_few(data) if selection(data).is_scoring_rate else as_shown(data)
+
+
 def chapter(data: Dataset) -> list[Section]:
-    sections = []
+    data, sections = _counted(data), []
     for attribute, (full, among_large) in _tables(data).items():
         title = f"Impact ratios by {attribute}"
-        every_group = _ratios(data, title, full)
+        every_group = _ratios(data, title, with_the_few(data, full, partial(_of_one, attribute)))
         if among_large is None:
             sections.append(every_group)
             continue
@@ -75,6 +82,11 @@ def chapter(data: Dataset) -> list[Section]:
     if settings.data_source or settings.audit_date or settings.first_used or settings.exclusion_reason:
         sections.append(audit_summary(data))
     return sections
+
+
+def _of_one(attribute: str, data: Dataset) -> pd.DataFrame:
+    table = ratio_table(data)
+    return table[table["attribute"] == attribute]
 
 
 def _rate(data: Dataset) -> str:
@@ -149,14 +161,16 @@ def below_the_line(data: Dataset, line: float) -> list[str]:
     exact = _exact(data)
     if compared(exact).empty:
         raise InputError(undefined(data))
-    below = _hidden(data, exact)[ratios_below(exact, line)]
+    failing = ratios_below(exact, line)
+    shown = _exact(_counted(data))
+    below = _hidden(_counted(data), shown)[ratios_below(shown, line)]
+    below = below[~below[HIDDEN] & splits.among(below, exact[failing])]
     places = " in " + below["by"] if "by" in below else [""] * len(below)
     reasons = [
         f"Below {line:g}: {row.attribute} = {row.group}{place}, at {row.impact_ratio:.4f}"
         for row, place in zip(below.itertuples(), places, strict=True)
-        if not row.hidden
     ]
-    if below[HIDDEN].any():
+    if len(below) < failing.sum():
         reasons.append(
             f"Below {line:g}: one or more ratios of, or to, a group whose figures are hidden. The gate judges every "
             "group: --min-cell 1 shows them, and --exclude-under leaves small groups out."
@@ -223,6 +237,7 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
 
 def audit_summary(data: Dataset) -> Section:
     """What Local Law 144 wants published beside the tables."""
+    data = data.with_everyone()  # these are headcounts
     settings, people, table = data.settings, _people(data, None), ratio_table(data)
     unknown = table[~table["compared"]].groupby("attribute")["total"].sum()
     excluded = table.loc[table["verdict"] == EXCLUDED, "group"]
@@ -259,6 +274,7 @@ def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
 
 
 def findings(data: Dataset) -> list[Finding]:
+    data = _counted(data)
     table = pd.concat([full if among_large is None else among_large for full, among_large in _tables(data).values()])
     judged = _judged(table)
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]

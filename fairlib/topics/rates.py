@@ -13,7 +13,7 @@ from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Glance, bar
 from fairlib.render.group_words import people_of
-from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone
+from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone, with_the_few
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, gap_columns, rate_columns
@@ -55,6 +55,7 @@ def chapter(data: Dataset) -> list[Section]:
 
 def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     rates, gaps = (hide(data, part(table, attribute, rate)) for table in (group_rates(data), group_gaps(data)))
+    rates = with_the_few(data, rates, lambda everyone: part(group_rates(everyone), attribute, rate))
     people, label = people_in(data, attribute, rate), words.rate_label(rate)
     weighted = data.settings.weight is not None
     chart, notes = _chart(data, attribute, rate, rates, has_clear_gap=bool((gaps["verdict"] == CLEAR).any()))
@@ -133,7 +134,7 @@ def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     """The largest gap that the evidence supports, else how large a gap the data could have missed."""
     if gaps.empty:
-        return NOTHING_TO_COMPARE
+        return "There are no two groups large enough to compare." if data.set_aside else NOTHING_TO_COMPARE
     if (gap := best_supported(gaps[~gaps[HIDDEN]])) is not None:
         return words.gap_sentence(data, gap) + _context(data, gaps[~gaps[HIDDEN]], gap) + words.hidden_but_clear(gaps)
     if concealed := words.hidden_but_clear(gaps):

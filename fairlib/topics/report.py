@@ -18,6 +18,7 @@ from fairlib.render.charts import Bars, Chart
 from fairlib.render.notes import choice_lines, reading_notes, trail_table
 from fairlib.render.section import Section, table_html
 from fairlib.study.dataset import Dataset
+from fairlib.study.few import as_shown
 from fairlib.topics import QUESTIONS
 from fairlib.topics.findings import main_findings
 from fairlib.topics.topic import Topic, topic
@@ -64,6 +65,7 @@ def chosen_chapters(data: Dataset) -> dict[str, Topic]:
 
 
 def report_files(data: Dataset, progress: Callable[[float], None] | None = None) -> dict[str, bytes]:
+    data = as_shown(data)
     chapters, files, body = chosen_chapters(data), {}, []
     if not chapters:
         raise InputError("None of the chosen chapters applies to these choices. Choose another, or set one up first.")

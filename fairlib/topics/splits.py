@@ -47,6 +47,12 @@ def _split(data: Dataset) -> Cut:
     return split
 
 
+def among(table: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """Which rows are about a group, and any value `by`, that one of the others is about."""
+    keys = [name for name in ("attribute", "group", "by") if name in table]
+    return pd.MultiIndex.from_frame(table[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
+
+
 def hidden(data: Dataset, table: pd.DataFrame, rate: str | None = None, total_known: bool = False) -> pd.DataFrame:
     """Any table of groups with its small cells hidden, whether or not it is split."""
     if "by" not in table:

@@ -23,6 +23,7 @@ from fairlib.render.tables import HIDDEN, Columns, Field, column, gap_columns, i
 from fairlib.stats.significance import ALPHA
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
+from fairlib.study.few import as_shown
 from fairlib.study.people import People
 from fairlib.topics import splits
 from fairlib.topics.rates import chosen_rate, part, rate_and_gaps, rate_series
@@ -328,7 +329,7 @@ def _gaps(data: Dataset) -> pd.DataFrame:
 
 def over_the_line(data: Dataset, limits: Mapping[str, float]) -> list[str]:
     """A gate's reasons to fail. It judges every gap, but quotes no figure that the tables hide."""
-    table, reasons = _gaps(data), []
+    table, shown, reasons = _gaps(data), _gaps(as_shown(data)), []
     for rate, limit in limits.items():
         choose("rate here", rate, dict.fromkeys(data.statistics))
         gaps = table[table["rate"] == rate].dropna(subset="difference")
@@ -336,16 +337,22 @@ def over_the_line(data: Dataset, limits: Mapping[str, float]) -> list[str]:
             raise InputError(
                 f"No gap in {rate} is defined, so the gate can judge nothing. It takes two compared groups."
             )
-        wider = splits.hidden(data, gaps)[gaps["difference"].abs().round(_GATE_DIGITS) > limit]
-        for row in wider[~wider[HIDDEN]].to_dict("records"):
+        failing = _wider(gaps, limit)
+        wider = _wider(splits.hidden(as_shown(data), shown[shown["rate"] == rate]), limit)
+        wider = wider[splits.among(wider, failing)]
+        for row in wider.to_dict("records"):
             place = f" in {row['by']}" if "by" in row else ""
             sides = f"{row['attribute']} = {row['group']} against {row['reference']}{place}"
             reasons.append(f"Over {limit:g} in {rate}: {sides}, at {row['difference']:.4f}")
-        if wider[HIDDEN].any():
+        if len(wider) < len(failing):
             reasons.append(
                 f"Over {limit:g} in {rate}: one or more gaps whose figures are hidden; --min-cell 1 shows them."
             )
     return reasons
+
+
+def _wider(gaps: pd.DataFrame, limit: float) -> pd.DataFrame:
+    return gaps[gaps["difference"].abs().round(_GATE_DIGITS) > limit]
 
 
 def _printed(data: Dataset) -> Iterator[Section]:

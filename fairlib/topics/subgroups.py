@@ -22,6 +22,7 @@ from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, wor
 from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
 from fairlib.study.effective import at_effective_size
+from fairlib.study.few import without_the_few
 from fairlib.study.people import People
 from fairlib.topics.rates import chosen_rate, rate_series
 from fairlib.topics.topic import Command, Topic
@@ -46,6 +47,8 @@ def search(data: Dataset) -> pd.DataFrame:
 
 
 def chapter(data: Dataset) -> list[Section]:
+    if data.settings.all_columns:  # a subgroup and everyone else make a total
+        data = without_the_few(data)
     found, people = _to_show(data), _people(data)
     if found.empty:
         return [Section(TITLE, _nothing_found(data), found, {}, people)]

@@ -9,6 +9,7 @@ import pandas as pd
 from fairlib.errors import choose
 from fairlib.render.section import Finding, Section
 from fairlib.study.dataset import Dataset
+from fairlib.study.few import as_shown
 from fairlib.topics import QUESTIONS
 
 
@@ -35,7 +36,7 @@ def topic(key: str) -> Topic:
 
 def sections(data: Dataset, chapter: str) -> list[Section]:
     """A chapter's results, each with a `sentence`, a `table` and perhaps a plotly `figure`."""
-    return topic(chapter).sections(data)
+    return topic(chapter).sections(as_shown(data))
 
 
 def people_of(sections: Iterable[Section]) -> list[str]:

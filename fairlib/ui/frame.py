@@ -62,7 +62,7 @@ def start(title: str, question: str, body: Callable[[], None] | None = None) -> 
     above = st.empty()
 
     def draw() -> None:
-        choices = "" if space.data is None else _choices(space.data)
+        choices = "" if (shown := space.shown) is None else _choices(shown)
         with beside:
             html(f"<hr><dl>{choices}</dl>" if choices else "")
         with above:  # narrow screens fold the sidebar away
@@ -91,7 +91,7 @@ def _small_groups_switch(space: Workspace) -> None:
         hiding,
         lambda hide: space.choose(min_cell=MIN_CELL if hide else 1),
         help="On every page and in every download, with figures that would give them away by subtraction. "
-        "With several protected columns, their totals can still reveal a small group's yes-or-no outcomes.",
+        "With several protected columns, so small a group is left out of every figure.",
     )
 
 
@@ -115,7 +115,7 @@ def table_or_advice() -> "Dataset | None":
         else:
             say("error", space.problem.problem)
         link("home", "Go to the first page →")
-    return space.data
+    return space.shown
 
 
 @contextmanager

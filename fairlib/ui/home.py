@@ -60,9 +60,9 @@ def show_table(space: Workspace) -> None:
         more = "More notes are under “How the file was read”." if len(notes) > _MOST_NOTES else ""
         say("warning", space.origin.notice)
         say("note", guessed if space.origin.guessed else "", *notes[:_MOST_NOTES], more)
-        if space.data is not None:
-            say("note", trail_line(space.data))
-            _findings(space.data)
+        if (shown := space.shown) is not None:
+            say("note", trail_line(shown))
+            _findings(shown)
             warming.work_ahead(space)
         elif space.problem is not None:
             say("error", space.problem.problem)

@@ -39,8 +39,8 @@ def filters() -> None:
         with st.container(border=True):
             say("lead", name)
             _filter(profile_of(name), wanted)
-    if space.data is not None:
-        html(table_html(trail_table(space.data)))
+    if (shown := space.shown) is not None:
+        html(table_html(trail_table(shown)))
 
 
 def _filter(profile: Profile, wanted: Filter) -> None:

@@ -82,6 +82,15 @@ class Workspace:
         return None if isinstance(self.audit, InputError) else self.audit
 
     @property
+    def shown(self) -> "Dataset | None":
+        """The people behind the pages."""
+        if self.data is None:
+            return None
+        from fairlib.study.few import as_shown  # pandas loads with the first table
+
+        return as_shown(self.data)
+
+    @property
     def problem(self) -> InputError | None:
         return self.audit if isinstance(self.audit, InputError) else None
 

@@ -59,6 +59,8 @@ def work_ahead(space: Visitor) -> None:
 def run_steps(visitor: "weakref.ref[Visitor]", chosen: "weakref.ref[Dataset]", steps: list[Step]) -> None:
     """Between steps the table is held only weakly, so closing it frees it."""
 
+    from fairlib.study.few import as_shown  # pandas loads with the first table
+
     def wanted() -> "Dataset":
         space, data = visitor(), chosen()
         if space is None or data is None or space.data is not data or not threading.main_thread().is_alive():
@@ -75,7 +77,7 @@ def run_steps(visitor: "weakref.ref[Visitor]", chosen: "weakref.ref[Dataset]", s
                 time.sleep(wait)
             check()
             with _one_step_at_a_time, suppress(Exception):  # the page meets the same error, and explains it
-                step(wanted(), check)
+                step(as_shown(wanted()), check)
 
 
 def _load(module: str, _data: "Dataset", _progress: Progress) -> None:

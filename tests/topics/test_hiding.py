@@ -5,12 +5,14 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from tables import from_counts, row
 
 import fairlib
 from fairlib.cli import main
+from fairlib.study.few import as_shown
+from fairlib.topics.dependence import close_up
 from fairlib.topics.report import report_files
 
 
@@ -44,6 +46,7 @@ def test_the_functions_stay_exact():
 
 
 @settings(max_examples=25)
+@example([0, 0, 0, 1, 0, 40, 0, 0, 0])  # two large groups that differ by one person
 @given(st.lists(st.sampled_from([0, 1, 2, 3, 8, 40]), min_size=9, max_size=9))
 def test_no_row_or_column_of_an_intersection_can_be_solved(sizes):
     cells = [(sex, race) for sex in "FMX" for race in "abc"]
@@ -51,10 +54,14 @@ def test_no_row_or_column_of_an_intersection_can_be_solved(sizes):
     data = fairlib.load(frame.assign(pay=frame.index * 7.5), target="pay", protected=["sex", "race"])
     tables = pd.concat(s.table for s in fairlib.sections(data, "rates") if "reference" not in s.table)
     assert tables.loc[tables["total"] < 5, "value"].isna().all()
-    both = tables[tables["attribute"] == "sex × race"]
-    for whole in tables[(tables["attribute"] != "sex × race") & ~tables["hidden"]].itertuples():
-        hidden = both[both["hidden"] & both["group"].str.contains(whole.group)]
-        assert len(hidden) == 0 or (len(hidden) > 1 and hidden["total"].sum() >= 5)
+    people = as_shown(data).rows.at_hand().positions
+    finest = frame.iloc[people].value_counts()
+    shown = [
+        [set(group.split(" × ")) <= set(cell) for cell in finest.index]
+        for group in tables.loc[~tables["hidden"], "group"]
+    ]
+    for small in np.eye(len(finest))[finest < 5]:
+        assert not shown or np.linalg.matrix_rank(np.vstack([shown, small])) > np.linalg.matrix_rank(shown)
 
 
 def test_no_ratio_is_to_a_hidden_group_and_the_rule_is_named():
@@ -108,9 +115,10 @@ def test_a_pooled_gap_and_the_means_do_not_solve_for_one_salary(jobs, job):
     assert np.linalg.matrix_rank(np.vstack([sums, executive]), 1e-6) > np.linalg.matrix_rank(sums, 1e-6)
 
 
-def test_a_scoring_rates_total_is_known_so_a_second_group_is_hidden():
+def test_a_scoring_rates_total_is_known_so_it_leaves_the_few_out():
     (section,) = fairlib.sections(fairlib.load(payroll(), target="pay", protected="sex"), "impact")
-    assert section.table["hidden"].sum() == 2
+    assert section.table.set_index("group")["hidden"].to_dict() == {"F": False, "M": False, "X": True}
+    assert section.table["selected"].sum() == 181 // 2
 
 
 def test_the_gate_quotes_no_hidden_figure(write, capsys):
@@ -142,3 +150,70 @@ def test_a_rate_among_three_is_not_given_by_the_groups_other_rates():
     frame = from_counts(a=(50, 100), b=(3, 33)).assign(p=lambda table: table.index % 3 == 0)
     rates = fairlib.sections(fairlib.load(frame, target="y", protected="g", prediction="p"), "model")[1].table
     assert rates.query("group == 'b' and not hidden")["rate"].tolist() == ["selection_rate", "base_rate"]
+
+
+def applicants(few="X"):
+    """Every group is large, but for one person's."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"sex": ["F", "M"] * 200, "age": np.repeat(["old", "young"], 200)})
+    frame["desk"] = rng.choice(["east", "west"], 400)
+    frame["hired"] = (rng.random(400) < np.where((frame["sex"] == "F") & (frame["desk"] == "east"), 0.1, 0.6)) * 1
+    frame["score"] = rng.random(400).round(1)
+    frame.loc[0, "sex"] = few
+    return frame
+
+
+def with_first(frame, **values):
+    frame = frame.copy()
+    frame.loc[0, list(values)] = list(values.values())
+    return frame
+
+
+@pytest.mark.parametrize("few", ["X", None])
+def test_nothing_in_a_report_changes_with_the_outcome_of_a_group_of_one(few):
+    def everything(hired, score):
+        frame = with_first(applicants(few), hired=hired, score=score)
+        roles = {"target": "hired", "protected": ["sex", "age"], "prediction": "score", "threshold": 0.5}
+        data = fairlib.load(frame, within="desk", controls=["desk"], **roles)
+        chapters = ("rates", "model", "strata", "adjusted", "impact", "dependence", "subgroups")
+        found = [section for chapter in chapters for section in fairlib.sections(data, chapter)]
+        return [(s.sentence, s.csv()) for s in found], [finding.sentence for finding in fairlib.main_findings(data)]
+
+    assert everything(0, 0.1) == everything(1, 0.9)
+
+
+def test_setting_one_person_aside_keeps_the_main_groups_and_the_headcount():
+    frame = applicants()
+    data = fairlib.load(frame, target="hired", protected=["sex", "age"])
+    by_sex, _, by_age, *_ = fairlib.sections(data, "rates")
+    assert by_sex.shown["People"].tolist()[-1] == "hidden of 1"
+    assert by_age.table["events"].tolist() == frame[1:].groupby("age")["hired"].sum().tolist()
+    assert "Counted: 399 of the 400 people read. Left out: 1 where “sex” is “X”" in str(by_age.people)
+    assert "hidden of 1" in fairlib.sections(data, "impact")[0].shown["Favourable"].tolist()
+    assert row(fairlib.group_rates(data), group="old")["total"] == 200
+    assert fairlib.sections(data.replace(min_cell=1), "rates")[2].table["total"].tolist() == [200, 200]
+
+
+def test_with_one_protected_column_no_other_view_gives_a_total():
+    def views(hired):
+        data = fairlib.load(with_first(applicants(), hired=hired), target="hired", protected="sex", all_columns=True)
+        return [close_up(data, "desk", "hired").csv(), fairlib.sections(data, "subgroups")[0].csv()]
+
+    assert views(0) == views(1)
+
+
+def test_a_large_group_with_two_outcomes_is_worth_a_main_group():
+    frame = applicants().astype({"hired": float})
+    frame.loc[:19, "sex"], frame.loc[2:19, "hired"] = "X", np.nan
+    tables = [s.table for s in fairlib.sections(fairlib.load(frame, target="hired", protected=["sex", "age"]), "rates")]
+    assert tables[0]["hidden"].sum() + tables[2]["hidden"].sum() == 2
+
+
+@pytest.mark.parametrize("gate", [["impact", "--fail-under", "1"], ["gaps", "--fail-over", "base_rate=0"]])
+def test_a_gate_quotes_the_figures_that_are_shown(write, capsys, gate):
+    def printed(hired):
+        path = write(with_first(applicants(), hired=hired).to_csv(index=False))
+        assert main([*gate, str(path), "--target", "hired", "--protected", "sex", "--protected", "age"]) == 1
+        return [line for line in capsys.readouterr().err.splitlines() if ", at " in line]
+
+    assert printed(0) == printed(1) != []
