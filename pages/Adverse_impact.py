@@ -2,6 +2,7 @@ import streamlit as st
 
 from fairlib.topics import impact
 from fairlib.ui import impact as widgets
+from fairlib.ui import roles
 from fairlib.ui.frame import page
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show_all
@@ -10,6 +11,7 @@ from fairlib.ui.text import explained, say
 data = page("impact")
 
 with explained():
+    roles.ask_direction(data)
     widgets.what_is_counted(data)
     widgets.local_law_144(data)
     show_all(impact.chapter(data))

@@ -49,7 +49,7 @@ def reading_notes(data: Dataset) -> list[str]:
 
 def choice_lines(data: Dataset) -> dict[str, str]:
     """The choices that every result rests on."""
-    effect = "harms" if data.adverse else "helps"
+    effect = "may help or harm" if data.direction_assumed else "harms" if data.adverse else "helps"
     lines = {
         "Table": f"{data.source.name}: {words.people(data.people)}",
         "Outcome": f"the mean of {words.defined(data, 'target')}; more {effect}"

@@ -152,6 +152,18 @@ def defined(data: Dataset, role: str) -> str:
     return f"{name} ({rule})" if name else rule
 
 
+def happens(data: Dataset) -> str:
+    """The outcome as a clause: highbp is 1, or sentence is higher."""
+    return f"{data.target.rule} is higher" if data.target.is_amount else data.target.rule
+
+
+def supposing(data: Dataset, sentence: str) -> str:
+    """A sentence that turns on whether the outcome helps, with that condition where it is only assumed."""
+    if not data.direction_assumed:
+        return sentence
+    return f"Suppose that it is good for a person when {happens(data)}. {sentence}"
+
+
 def why_p_differs(data: Dataset, allowed_for: str) -> list[str]:
     """A note for a table of corrected p-values, unless the audit has one comparison and so nothing to correct."""
     first, *others = data.attributes

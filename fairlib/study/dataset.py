@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from fairlib.errors import InputError, listed, quoted
+from fairlib.study.direction import reads_as_harm, suggest_adverse
 from fairlib.study.features import withheld
 from fairlib.study.filters import filter_steps
 from fairlib.study.grouping import group_cut, with_hispanic
@@ -16,7 +17,7 @@ from fairlib.study.notes import Note
 from fairlib.study.offers import offer_notes, unused_weights
 from fairlib.study.people import People
 from fairlib.study.role_notes import absent_notes, backwards, role_notes
-from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, reads_as_harm, target_outcome
+from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, target_outcome
 from fairlib.study.sampling import Sampling, design_columns, design_steps
 from fairlib.study.settings import NO_PREDICTION, Kind, Settings
 from fairlib.study.source import Source
@@ -225,6 +226,14 @@ class Dataset:
         if self.settings.adverse is not None:
             return self.settings.adverse
         return bool(self.target.positive) and all(map(reads_as_harm, self.target.positive))
+
+    @property
+    def direction_assumed(self) -> bool:
+        """Whether `adverse` is a mere default. Nobody is then called better or worse off."""
+        if self.settings.adverse is not None:
+            return False
+        turned = self.settings.low_is_positive and not self.has_target
+        return turned or suggest_adverse(self.target.column, self.target.positive) != self.adverse
 
     @cached_property
     def backwards(self) -> str:

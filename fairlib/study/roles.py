@@ -14,15 +14,6 @@ from fairlib.table.limits import MAX_GROUPS, check_limit
 PAIRS = (("0", "1"), ("no", "yes"), ("false", "true"))
 _LOGARITHM_WORDS = {"ln", "log", "lwage", "lnwage", "logwage", "lnpay", "logpay", "lsalary", "logsalary", "lnsalary"}
 _LARGEST_LOGARITHM = 25
-HARMS = {
-    "default", "defaulted", "recid", "deny", "denied", "denial", "reject", "rejected", "declined", "refused", "failed",
-    "fail", "flagged", "fraud", "arrested", "terminated", "dismissed", "fired", "attrition", "bad", "unsuccessful",
-}  # fmt: skip
-BENEFITS = {
-    "hired", "hire", "selected", "approved", "accepted", "admit", "admitted", "promoted", "offer", "offered", "granted",
-    "passed", "pass", "shortlisted", "originated", "good", "successful",
-}  # fmt: skip
-_NEGATIONS = {"no", "not", "non", "never"}
 _SAME_IN_PYTHON = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _NO_OUTCOME = BLANK_WORDS - {"none", "-", "–", "—"}  # these four can be real outcomes, such as no sanction
 
@@ -71,17 +62,6 @@ def known_pair(profile: Profile) -> tuple[str, str] | None:
 
 def holds_amounts(profile: Profile) -> bool:
     return profile.holds == "number" and not known_pair(profile)
-
-
-def reads_as_harm(text: str) -> bool | None:
-    """Whether a value or a name says that the person is harmed; None if it does not say.
-
-    >>> reads_as_harm("Rejected"), reads_as_harm("Not hired"), reads_as_harm("no default"), reads_as_harm("yes")
-    (True, True, False, None)
-    """
-    words = set(name_words(text))
-    harms, benefits = bool(words & HARMS), bool(words & BENEFITS)
-    return None if harms == benefits else harms != bool(words & _NEGATIONS)
 
 
 def target_outcome(profile: Profile, settings: Settings) -> Outcome:

@@ -1,11 +1,11 @@
 """A first guess at a table's roles, from its columns' names and values. The user sees it and can change it."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from fairlib.study.direction import BENEFITS, HARMS, PAY, YES, reads_as_harm, suggest_adverse
 from fairlib.study.grouping import AGE_WORDS, MOST_NUMERIC_GROUPS, RACE_WORDS
 from fairlib.study.kinds import UNANALYSED
-from fairlib.study.roles import BENEFITS, HARMS, PAIRS, known_pair, reads_as_harm
+from fairlib.study.roles import known_pair
 from fairlib.study.source import Source
 from fairlib.study.weight_like import weight_like
 from fairlib.table.columns import Profile
@@ -23,13 +23,7 @@ _OF_OTHERS = {
     "co", "coapplicant", "manager", "interviewer", "recruiter", "spouse", "partner", "observed", "tract", "msa", "area",
     "county", "pct", "percent", "percentage", "median", "average", "avg", "account", "loan",
 }  # fmt: skip
-_ILLNESSES = {
-    "diabetes", "diabetic", "cancer", "asthma", "stroke", "hypertension", "obese", "obesity", "depression", "disease",
-    "illness", "died", "dead", "death", "deceased", "mortality",
-}  # fmt: skip
-_ILLNESS_QUALIFIERS = {"has", "had", "is", "ever", "diagnosed", "heart", "chronic"}
 _DECISIONS = {"target", "label", "outcome", "decision", "result", "class", "y", "disposition"}
-_PAY = {"salary", "pay", "wage", "wages", "earnings", "compensation", "gehalt", "salaire", "salario"}
 _MAIN_PAY = {"base", "basic", "annual", "regular", "hourly", "gross", "current"}
 _OTHER_PAY = {"overtime", "longevity", "bonus", "expected", "desired", "requested", "previous", "prior", "other", "min",
               "max", "minimum", "maximum", "grade", "band", "scale", "period", "type", "basis", "hike"}  # fmt: skip
@@ -44,7 +38,6 @@ _UNDECIDED = {
     "preapproval",
     "progress",
 }
-_YES = {"yes", "y", "true", "1", "oui", "ja", "sí", "si"}
 _STRATA = {"job", "department", "dept", "position", "role", "occupation", "grade", "level", "title", "school", "rank"}
 _COUNTS = {"freq", "frequency", "count", "n", "headcount"}
 # In US mortgage (HMDA) files: 1 is a loan made, 2 approved but not taken, 3 denied. Other codes are no decision.
@@ -80,25 +73,9 @@ def suggest_roles(source: Source) -> dict[str, Any]:
 def suggest_outcome(profile: Profile) -> dict[str, Any]:
     """The settings that go with choosing this column as the target."""
     positive = suggest_positive(profile)
-    harmful = bool(suggest_adverse(profile.name, positive))
+    harmful = False if _is_hmda_action(profile) else suggest_adverse(profile.name, positive)
     cleared = dict.fromkeys(["cutoff", "blank_is_no", "impact_of"])
     return {"target": profile.name, "positive": positive, "adverse": harmful} | cleared
-
-
-def suggest_adverse(name: str, positive: Sequence[str]) -> bool | None:
-    """Whether these values of this column harm the person; None where neither they nor its name say."""
-    said = {reads_as_harm(value) for value in positive} - {None}
-    if said:
-        return said == {True}
-    by_name = True if _names_an_illness(name) else reads_as_harm(name)
-    negative = bool(positive) and {fold(value) for value in positive} <= {"n", *(no for no, _ in PAIRS)}
-    return None if by_name is None else by_name != negative
-
-
-def _names_an_illness(name: str) -> bool:
-    """The whole name must say so: "cancer_screening" and "no_diabetes" are no harms."""
-    words = set(name_words(name)) - _ILLNESS_QUALIFIERS
-    return bool(words) and words <= _ILLNESSES
 
 
 def suggest_positive(profile: Profile) -> list[str]:
@@ -107,7 +84,7 @@ def suggest_positive(profile: Profile) -> list[str]:
     if profile.holds != "text" and not known_pair(profile):
         return []
     labels = [label for label in profile.commonest(20) if not _is_undecided(label)]
-    if yes := [label for label in labels if fold(label) in _YES]:
+    if yes := [label for label in labels if fold(label) in YES]:
         return yes[:1]
     if good := [label for label in labels if _is_benefit(label)]:
         return good
@@ -173,7 +150,7 @@ def _target_merit(profile: Profile, last: bool, only: bool) -> float:
     can_decide = few and not words & _NOT_DECISIONS
     said = {reads_as_harm(label) for label in profile.labels} if can_decide and profile.holds == "text" else set()
     is_own_amount = profile.holds == "number" and not words & (_OTHER_PAY | _OF_OTHERS)
-    is_pay = is_own_amount and bool(words & _PAY) and (not few or len(words) == 1)
+    is_pay = is_own_amount and bool(words & PAY) and (not few or len(words) == 1)
     signs = {
         "decision": _is_hmda_action(profile) or ({True, False} <= said and not words & {"credit", "history"}),
         "named": can_decide and bool(words & (BENEFITS | HARMS | _DECISIONS)),

@@ -55,7 +55,7 @@ def _people(data: Dataset) -> People:
 
 
 def _notes(data: Dataset) -> list[str]:
-    notes = []
+    notes = [words.supposing(data, "The impact ratios rest on that.")] if data.direction_assumed else []
     if data.settings.equal_share:
         notes.append("Each other score is cut where it selects the current model's share, as nearly as ties allow.")
     if "accuracy" in data.statistics and data.having(data.target).people < data.rows.people:

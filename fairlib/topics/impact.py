@@ -133,8 +133,7 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
     sentence = f"In no {one} is a ratio that is shown both below 0.8 and beyond chance."
     if len(clear):
         sentence = f"A ratio is below 0.8, with a clear difference, in {listed(clear['by'].unique())}."
-    elif judged.empty:
-        sentence = _none_to_show(data, table)
+    sentence = _none_to_show(data, table) if judged.empty else words.supposing(data, sentence)
     concealed = table.loc[table[HIDDEN] & (table["verdict"] == CLEAR), "by"].unique()
     if len(concealed):
         sentence += f" There is a clear difference in {listed(concealed)}, hidden to protect a smaller group."
@@ -232,6 +231,8 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
     ).sort_values(["impact_ratio", "value"], ascending=False, kind="stable")
     notes += folded + words.why_p_differs(data, "every pair of groups, since any could have been highest")
     sentence, warning = _headline(data, table), _small_reference(data, table)
+    if _reads_two_ways(data, table):
+        sentence, warning = words.supposing(data, sentence), f"{_if_it_harms(data, attribute)} {warning}".strip()
     return Section(title, sentence, ordered, columns, people, chart, notes, warning, table_first=True)
 
 
@@ -273,9 +274,27 @@ def _small_reference(data: Dataset, table: pd.DataFrame) -> str:
     )
 
 
+def _to_judge(data: Dataset, attribute: str | None = None) -> pd.DataFrame:
+    tables = {name: full if large is None else large for name, (full, large) in _tables(data).items()}
+    return tables[attribute] if attribute else pd.concat(tables.values())
+
+
+def _reads_two_ways(data: Dataset, table: pd.DataFrame) -> bool:
+    return data.direction_assumed and not compared(table).empty
+
+
+def _if_it_harms(data: Dataset, attribute: str | None = None) -> str:
+    turned = data.replace(adverse=True)
+    return f"Suppose instead that it is bad. {_headline(turned, _to_judge(turned, attribute))}"
+
+
 def findings(data: Dataset) -> list[Finding]:
     data = _counted(data)
-    table = pd.concat([full if among_large is None else among_large for full, among_large in _tables(data).values()])
+    table = _to_judge(data)
+    if _reads_two_ways(data, table):
+        either = f"{words.supposing(data, _headline(data, table))}\n{_if_it_harms(data)}"
+        people = replace(_people(data, None), rules=())
+        return [Finding("Impact ratios turn on whether the outcome is good or bad", either, "impact", people)]
     judged = _judged(table)
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
     sentence, people = _headline(data, table), _people(data, None)

@@ -56,7 +56,7 @@ def chapter(data: Dataset) -> list[Section]:
     label = "Share above the median" if above_median else words.rate_label(searched_rate(data))
     columns: Columns = {
         "Subgroup": "subgroup",
-        "They are": worded(_direction),
+        "They are": worded(lambda row: _side(data, row["worse_off"]).capitalize()),
         "People": counts(),
         label: column("value", words.percent),
         "95% interval": interval(),
@@ -78,11 +78,11 @@ def chapter(data: Dataset) -> list[Section]:
 def findings(data: Dataset) -> list[Finding]:
     """The worse-off subgroup that affects most people, other than a whole group."""
     found = _to_show(data)
-    narrower = found[found["worse_off"] & (found["features"].map(len) > 1)]
+    narrower = found[(found["worse_off"] | _is_neutral(data)) & (found["features"].map(len) > 1)]
     if narrower.empty:
         return []
-    first = narrower.iloc[0]
-    heading = f"A subgroup that is worse off: {first['subgroup']}"
+    first = narrower.sort_values("affected", ascending=False, kind="stable").iloc[0]
+    heading = f"A subgroup that {'stands out' if _is_neutral(data) else 'is worse off'}: {first['subgroup']}"
     return [
         Finding(
             heading,
@@ -111,15 +111,17 @@ def _glance(data: Dataset, row: Any) -> Glance | None:
 def finding_sentence(data: Dataset, row: Any) -> str:
     start = f"Where {row['subgroup']}, {words.rate_phrase(data, searched_rate(data))} is"
     if row.get(HIDDEN):
-        return f"{start} {'worse' if row['worse_off'] else 'better'} than for {row['compared_with']}."
+        return f"{start} {_side(data, row['worse_off']).removesuffix(' off')} than for {row['compared_with']}."
     weighted = " when weighted" if data.settings.weight else ""
     own = words.of_rows(data, row["events"], row["total"])
     rest = words.of_rows(data, row["rest_events"], row["rest_total"])
+    way = "fewer" if row["value"] < row["rest"] else "more"
+    affected = f"{words.people(row['affected'])} {way if _is_neutral(data) else _side(data, row['worse_off'])}"
     return (
         f"{start} {words.percent(row['value'])}{weighted} "
         f"({own}; 95% interval {words.span(row['low'], row['high'])}), against "
         f"{words.percent(row['rest'])} for {row['compared_with']} ({rest}). "
-        f"That is about {words.people(row['affected'])} {_direction(row).lower()}."
+        f"That is about {affected}."
     )
 
 
@@ -152,8 +154,15 @@ def _people(data: Dataset) -> People:
     return people
 
 
-def _direction(row: Any) -> str:
-    return "Worse off" if row["worse_off"] else "Better off"
+def _is_neutral(data: Dataset) -> bool:
+    """Whether nothing says that a higher rate is better or worse. More correct decisions are better in any case."""
+    return data.direction_assumed and RATES[searched_rate(data)].counts != "correct"
+
+
+def _side(data: Dataset, worse_off: bool) -> str:
+    if _is_neutral(data):
+        return "lower" if worse_off == RATES[searched_rate(data)].higher_is_better(data.adverse) else "higher"
+    return "worse off" if worse_off else "better off"
 
 
 def _headline(data: Dataset, found: pd.DataFrame) -> str:
@@ -161,9 +170,10 @@ def _headline(data: Dataset, found: pd.DataFrame) -> str:
     if len(found) == 1:
         return f"1 subgroup stands out. {finding_sentence(data, first)}"
     if 0 < worse < len(found):
-        sides = f": {worse} worse off and {len(found) - worse} better off. Of the worse off, this one"
+        one, other = _side(data, worse_off=True), _side(data, worse_off=False)
+        sides = f": {worse} {one} and {len(found) - worse} {other}. Of the {one}, this one"
     else:
-        sides = f", all {_direction(first).lower()}. This one"
+        sides = f", all {_side(data, first['worse_off'])}. This one"
     return f"{len(found)} subgroups stand out{sides} affects most people. {finding_sentence(data, first)}"
 
 

@@ -151,7 +151,7 @@ def _ratio(curve: _Curve) -> Section:
         f"{SMALL_GROUP} or more, and are not tested: a threshold that meets one here may miss it on new people.",
         *curve.notes(len(steps)),
     ]
-    sentence, few = _ratio_sentence(curve, every, nearest), curve.few_of(table, *nearest)
+    sentence, few = words.supposing(data, _ratio_sentence(curve, every, nearest)), curve.few_of(table, *nearest)
     return Section(title, sentence, table, columns, people, chart, notes, data.backwards, layout=few)
 
 

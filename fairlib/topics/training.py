@@ -130,18 +130,20 @@ def group_rates(data: Dataset, sweep: "Sweep") -> list[Section]:
 
 def changes(data: Dataset, sweep: "Sweep") -> Section:
     table = figures.changes(data, sweep)
-    gaining, losing = ("worse", "better") if sweep.about.adverse else ("better", "worse")
+    gaining, losing = (": worse off", ": better off") if sweep.about.adverse else (": better off", ": worse off")
+    effect = f" A positive is taken to {'harm' if sweep.about.adverse else 'help'} the person."
+    if data.direction_assumed:
+        gaining = losing = effect = ""
     columns: Columns = {
         "Group": "group",
         "Held-out people": column("total", words.count),
-        f"Gain a positive: {gaining} off": column("gain", words.count),
-        f"Lose a positive: {losing} off": column("lose", words.count),
+        f"Gain a positive{gaining}": column("gain", words.count),
+        f"Lose a positive{losing}": column("lose", words.count),
     }
     among = ", in the groups shown" if table[HIDDEN].any() else ""
     sentence = (
         f"Against λ = 0{among}, a {'place' if sweep.about.select else 'positive decision'} is gained by "
-        f"{words.people(table['gain'].sum())} and lost by {words.count(table['lose'].sum())}. "
-        f"A positive is taken to {'harm' if sweep.about.adverse else 'help'} the person."
+        f"{words.people(table['gain'].sum())} and lost by {words.count(table['lose'].sum())}.{effect}"
     )
     title = f"Who gains and who loses at λ = {sweep.chosen:g}"
     return Section(title, sentence, table, columns, figures.people(data, sweep), notes=hidden_notes(data, table))

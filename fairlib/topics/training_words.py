@@ -36,8 +36,8 @@ def summary(data: Dataset, sweep: "Sweep", curve: pd.DataFrame) -> str:
             at = "With your own prediction (λ = 0),"
         chance = "" if now["gap_low"] > 0 else ", which could be chance"
         return f"{at} accuracy is {accuracy} and {name} is {_gap(now)}{chance}."
-    changes = f"{_change_of_gap(sweep, name, start, now)} {_change_of_accuracy(data, sweep, start, now)}"
-    return changes + _ratios(start, now)
+    changes = f"{_change_of_gap(data, sweep, name, start, now)} {_change_of_accuracy(data, sweep, start, now)}"
+    return changes if data.direction_assumed else changes + _ratios(start, now)
 
 
 def _ratios(start: pd.Series, now: pd.Series) -> str:
@@ -52,13 +52,14 @@ def _gap(row: pd.Series) -> str:
     )
 
 
-def _change_of_gap(sweep: "Sweep", name: str, start: pd.Series, now: pd.Series) -> str:
+def _change_of_gap(data: Dataset, sweep: "Sweep", name: str, start: pd.Series, now: pd.Series) -> str:
     lam, way = f"λ = {sweep.chosen:g}", f"from {words.points(start['gap'])} to {_gap(now)}"
     direction = sweep.scorecard.gap_direction(sweep.position, sweep.about.score)
     if direction > 0:
         return f"{lam} widens {name} {way}."
     if direction < 0:
-        levelled = " It narrows only by making a group worse off." if _only_levels_down(sweep) else ""
+        levels_down = not data.direction_assumed and _only_levels_down(sweep)
+        levelled = " It narrows only by making a group worse off." if levels_down else ""
         return f"{lam} narrows {name} {way}.{levelled}"
     if start["gap_low"] <= 0:
         return f"{words.capitalised(name)} could be chance even at λ = 0. At {lam} it goes {way}."

@@ -27,6 +27,8 @@ def show_table(space: Workspace) -> None:
             notes = list(dict.fromkeys(note.text for note in space.data.remarks if note.kind != "offer"))
         with explained():
             design.offered()
+        if space.data is not None:
+            roles.ask_direction(space.data)
     answer = st.container()  # filled last, so that the choices can be changed while it is worked out
 
     with st.container():

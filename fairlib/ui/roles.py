@@ -8,17 +8,19 @@ import numpy as np
 import streamlit as st
 
 from fairlib.analysis.groups import group_rates
-from fairlib.render.words import rate_label
+from fairlib.render.words import happens, rate_label
 from fairlib.stats.rates import RATES
 from fairlib.study.dataset import Dataset
+from fairlib.study.direction import suggest_adverse
 from fairlib.study.roles import holds_amounts, known_pair
 from fairlib.study.settings import NO_PREDICTION
-from fairlib.study.suggest import suggest_adverse, suggest_outcome, suggest_prediction
+from fairlib.study.suggest import suggest_outcome, suggest_prediction
 from fairlib.table.columns import Profile
 from fairlib.table.labels import FEW_NUMBERS
 from fairlib.topics.rates import chosen_rate
 from fairlib.ui import naming
 from fairlib.ui.state import bound, entry, optional_number, setting, workspace
+from fairlib.ui.text import say
 
 MOST_OPTIONS = 1000
 
@@ -70,7 +72,7 @@ def _choose_target(name: str | None) -> None:
     if name is None and space.settings.prediction:
         labels = space.data.decision.positive if space.data else space.settings.prediction_positive
         cleared = dict.fromkeys(["target", "cutoff", "blank_is_no", "impact_of"])
-        adverse = space.data.adverse if space.data else space.settings.adverse
+        adverse = space.data.adverse if space.data and not space.data.direction_assumed else space.settings.adverse
         space.choose(**cleared, positive=(), prediction_positive=labels, adverse=adverse)
     elif name is not None:
         profile = profile_of(name)
@@ -117,6 +119,17 @@ def main_roles() -> None:
         _meaning_of_the_target()
 
 
+def ask_direction(data: Dataset) -> None:
+    """Nothing in the table says, and who is worse off turns on it."""
+    if not data.direction_assumed:
+        return
+    space = workspace()
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        say("", f"Is it good or bad for a person when {happens(data)}? Who is worse off turns on this.")
+        st.button("Good for them", on_click=partial(space.choose, adverse=False))
+        st.button("Bad for them", on_click=partial(space.choose, adverse=True))
+
+
 def _meaning_of_the_target() -> None:
     space = workspace()
     data = space.data
@@ -151,9 +164,9 @@ def _choose_positive(profile: Profile, values: list[str]) -> None:
     space = workspace()
     adverse = suggest_adverse(profile.name, values)
     earlier = space.last_positive
-    if adverse is None:
+    if adverse is None and space.settings.adverse is not None:
         turned = len(profile.values) == 2 and len(values) == len(earlier) == 1 and tuple(values) != earlier
-        adverse = bool(space.settings.adverse) != turned
+        adverse = space.settings.adverse != turned
     space.choose(positive=values, cutoff=None, adverse=adverse if values else space.settings.adverse)
 
 

@@ -7,7 +7,7 @@ import pytest
 from tables import from_counts, row
 
 import fairlib
-from fairlib.study.suggest import suggest_adverse
+from fairlib.study.direction import suggest_adverse
 
 
 def only_the_hired_have_an_outcome():

@@ -97,13 +97,19 @@ def test_a_blank_outcome_is_no_negative_in_a_subgroup():
 
 
 def test_a_close_up_shows_no_outcome_of_a_few():
-    cells = [("F", "Clerk", 20, 50), ("M", "Driver", 10, 40), ("M", "Nurse", 30, 60), ("X", "CFO", 1, 1)]
+    cells = [
+        ("F", "Clerk", 20, 50),
+        ("M", "Driver", 10, 40),
+        ("M", "Nurse", 30, 60),
+        ("M", "CFO", 1, 1),
+        ("X", "Clerk", 1, 1),
+    ]
     data = load(from_cells(*cells))
     for pair, side in ((("job", "y"), "row"), (("y", "job"), "column")):
         people = dependence.close_up(data, *pair).table.groupby(side)["people"].sum()
         assert people.to_dict() == {"Clerk": 50, "Nurse": 60, "(other)": 41}
     by_sex = dependence.close_up(data, "sex", "y")
-    assert (set(by_sex.table["row"]), by_sex.people.counted) == ({"F", "M"}, 150)
+    assert (set(by_sex.table["row"]), by_sex.people.counted) == ({"F", "M"}, 151)
     assert "CFO" in set(dependence.close_up(data, "job", "sex").table["row"])
     assert "CFO" in set(dependence.close_up(data.replace(min_cell=1), "job", "y").table["row"])
 
@@ -117,7 +123,7 @@ def test_those_not_compared_are_stated_and_are_no_part_of_the_rest():
 
 def test_the_worse_off_come_first():
     cells = [("F", "a", 0, 60), ("M", "a", 30, 60), ("F", "b", 380, 400), ("M", "b", 200, 400)]
-    data = load(from_cells(*cells, ("F", "c", 1000, 2000), ("M", "c", 1000, 2000)))
+    data = load(from_cells(*cells, ("F", "c", 1000, 2000), ("M", "c", 1000, 2000)), adverse=False)
     assert not fairlib.find_subgroups(data)["worse_off"].iloc[0]
     section = subgroups.chapter(data)[0]
     assert section.shown["They are"].tolist() == ["Worse off", "Better off"]

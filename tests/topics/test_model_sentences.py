@@ -34,7 +34,7 @@ def by_site(**sites):
 
 @pytest.mark.parametrize(("every", "period"), [(None, "month"), ("quarter", "quarter"), ("year", "year")])
 def test_dates_are_named_by_their_period(every, period):
-    data = load(table(), by="applied", every=every)
+    data = load(table(), by="applied", every=every, adverse=False)
     gaps, ratios = fairlib.sections(data, "splits")[0], fairlib.sections(data, "impact")[-1]
     assert gaps.title.endswith(f"in each {period}")
     assert ratios.title.endswith(f"in each {period}")
