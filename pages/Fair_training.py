@@ -7,7 +7,6 @@ from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show, show_all
-from fairlib.ui.state import workspace
 from fairlib.ui.text import explained, html, paragraphs
 from fairlib.ui.what_if import what_if
 
@@ -16,8 +15,7 @@ data = page("training")
 
 @st.fragment
 def slider_and_figures() -> None:
-    data = workspace().shown
-    assert data is not None
+    data = widgets.in_view()
     sweep = trained(data)
     widgets.lambda_controls(data, sweep)
     widgets.report_choice(data, sweep)
@@ -50,6 +48,7 @@ if data.target.is_amount:
     next_step("training")
     st.stop()
 with explained():
+    data = widgets.in_view()
     widgets.model_choices(data)
     with progress_bar("Training…") as progress:
         trained(data, progress)

@@ -108,6 +108,11 @@ def sample_for(data: Dataset, attribute: str, controls: Sequence[str], log: bool
         leave_out(~cut.compared.take(rows.codes(cut)), f"of unknown {quoted(cut.column)}")
     categories, numbers = {}, {}
     for name in controls:
+        if not len(rows.profile(name).values):
+            raise CannotFitError(
+                f"{quoted(name)} is blank for everyone counted, so it cannot be held fixed. "
+                "Leave it out of the controls."
+            )
         if data.kinds[name] == "category":
             categories[name] = cut = data.groups[name].known_only() if name in data.groups else _levels(rows, name)
             leave_out(rows.codes(cut) == cut.blank, f"with no {quoted(name)}")

@@ -12,9 +12,10 @@ import pandas as pd
 from fairlib.analysis.groups import GroupCounts, count_groups, stack
 from fairlib.analysis.split_cuts import split_cut
 from fairlib.analysis.verdicts import verdicts
-from fairlib.errors import InputError, quoted
+from fairlib.errors import InputError, plainly, quoted
 from fairlib.stats.comparison import stratum_weights
 from fairlib.stats.intervals import divide
+from fairlib.stats.ranks import weighted_percentiles
 from fairlib.stats.shares import Shares
 from fairlib.stats.significance import holm, z_statistic
 from fairlib.stats.surveyed import Surveyed
@@ -73,7 +74,7 @@ def _scoring_rate(data: Dataset) -> Selection:
     if data.averaged and score.is_amount:
         undefined = f"the rows of {name} may be averages, which do not say who is above the median."
     high_harms = data.adverse != (score is data.prediction and data.settings.low_is_positive)
-    rule = f"{name} is above {_median_name(data, score.column)} ({median:,.10g})"
+    rule = f"{plainly(score.column)} is above {_median_name(data, score.column)} ({median:,.10g})"
     return Selection(score, _above(score.column, median), rule, high_harms, True, undefined)
 
 
@@ -93,8 +94,9 @@ def _median(data: Dataset, column: str) -> float:
     if data.sampling is None or data.sampling.weight is None:
         return data.rows.median(column)
     rows = data.rows.where(between(column), (1,)).at_hand()
-    weights = data.sampling.weights(rows)
-    return float(np.quantile(rows.column(column).numbers(), 0.5, weights=weights, method="inverted_cdf"))
+    values, weights = rows.column(column).numbers(), data.sampling.weights(rows)
+    rising = np.argsort(values)
+    return float(weighted_percentiles(values[rising], weights[rising], np.array([0.5]))[0])
 
 
 def _above(column: str, number: float) -> Cut:

@@ -1,14 +1,14 @@
 """Numbers and rates in words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import pandas as pd
 
 from fairlib.analysis.verdicts import CLEAR
-from fairlib.errors import listed
+from fairlib.errors import plainly
 from fairlib.render.group_words import people_of
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
@@ -64,6 +64,18 @@ def p_is(p: float) -> str:
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 
 
+def in_a_list(names: Iterable[object], most: int = 8, last: str = "and") -> str:
+    """
+    >>> in_a_list(["grade", "tenure", "none"]), in_a_list("ABC", 2)
+    ('grade, tenure and “none”', 'A, B and 1 more')
+    """
+    names = list(names)
+    parts = [plainly(name) for name in names[:most]]
+    if len(names) > most:
+        parts.append(f"{len(names) - most:,} more")
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
 def only_alone(p_adjusted: float) -> str:
     return (
         "One plain test calls that unlikely by chance, but it could be chance once this audit's other comparisons "
@@ -76,7 +88,9 @@ def hidden_but_clear(table: pd.DataFrame) -> str:
     groups = table.loc[table["hidden"] & (table["verdict"] == CLEAR), "group"]
     if groups.empty:
         return ""
-    return f" There is a clear difference for {listed(groups, 4)}, whose figures are hidden to protect a smaller group."
+    return (
+        f" There is a clear difference for {in_a_list(groups, 4)}, whose figures are hidden to protect a smaller group."
+    )
 
 
 def yes_or_no(answer: bool | None) -> str:
@@ -121,13 +135,18 @@ def own_words(data: Dataset, role: str) -> str:
     return (data.settings.prediction_name if is_prediction else data.settings.outcome_name).strip()
 
 
+def outcome_name(data: Dataset, role: str = "target") -> str:
+    """An amount as the user calls it, else its column."""
+    return own_words(data, role) or plainly((data.target if role == "target" else data.decision).column)
+
+
 def _subject(data: Dataset, role: str) -> str:
     """An amount's name, else the rule that makes an outcome positive."""
     outcome = data.target if role == "target" else data.decision
     return own_words(data, role) or outcome.rule if outcome.is_amount else outcome.rule
 
 
-def _share_of(data: Dataset, rate: str) -> tuple[str, str]:
+def share_of(data: Dataset, rate: str) -> tuple[str, str]:
     """For a share of everyone in one outcome: what its people did, if the user has said, and its rule."""
     statistic = STATISTICS[rate]
     if statistic.is_amount or len(statistic.needs) > 1:
@@ -140,7 +159,7 @@ def _share_of(data: Dataset, rate: str) -> tuple[str, str]:
 
 def rate_phrase(data: Dataset, rate: str) -> str:
     """What a rate is, for this table: the share who passed the bar, or the share for whom income is >50K."""
-    did, rule = _share_of(data, rate)
+    did, rule = share_of(data, rate)
     if rule:
         return f"the share who {did}" if did else f"the share for whom {rule}"
     return STATISTICS[rate].phrase.format(target=_subject(data, "target"), prediction=_subject(data, "prediction"))
@@ -201,7 +220,7 @@ def gap_headline(data: Dataset, gap: Any) -> str:
 
 def gap_sentence(data: Dataset, gap: Any) -> str:
     """72.3% of Non-White people passed the bar (…), against 92.1% of White people (…): 19.8 points lower (…)."""
-    write, (did, rule) = value_format(gap["rate"]), _share_of(data, gap["rate"])
+    write, (did, rule) = value_format(gap["rate"]), share_of(data, gap["rate"])
     value, group, link = write(gap["value"]), group_name(gap), "of" if rule else "for"
     if did:
         opening = f"{value} of {group} {did}"

@@ -11,7 +11,7 @@ from fairlib.study.settings import Settings
 from fairlib.study.source import Source
 from fairlib.study.weight_like import strata_like, units_like, weight_like
 from fairlib.table.cache import cached
-from fairlib.table.columns import Column
+from fairlib.table.columns import Column, Profile
 from fairlib.table.labels import name_words
 from fairlib.table.rows import Rows
 
@@ -94,9 +94,20 @@ def _repeats(rows: Rows, source: Source, name: str) -> bool:
         return False
     if detect_kind(profile, rows.length) != "id" and not could_be_people(profile):
         return False
+    if _holds_part_of_a_name(profile):
+        return False
     # Without the commonest value, which may be a stand-in such as 0.
     counts = profile.counts.astype(float)
     counts[counts.argmax()] = 1
     other_rows_seen = counts @ (counts - 1) / counts.sum()
     share_seen = (profile.counts.sum() + profile.blanks) / rows.length
     return bool(other_rows_seen / share_seen >= _FEWEST_OTHER_ROWS)
+
+
+def _holds_part_of_a_name(profile: Profile) -> bool:
+    """A first name or a surname alone, which many people share."""
+    if profile.holds != "text":
+        return False
+    single_words = sum(label.isalpha() for label in profile.labels)
+    is_name = "name" in name_words(profile.name) or identifiers.holds_names(profile)
+    return is_name and single_words > len(profile.labels) / 2

@@ -27,7 +27,8 @@ def read_limit(profile: Profile, written: float | str) -> float:
     if not readings.numeric[0] or unit.isalpha():  # a word may be a multiplier, as in 50 k
         return profile.read_number(written)
     with_point, with_comma = (float(readings.numbers[mark][0]) for mark in ".,")
-    if readings.ambiguous[0]:
+    is_plain_decimal = _inside(profile, with_point) and not _inside(profile, with_comma)
+    if readings.ambiguous[0] and not ("." in written and is_plain_decimal):
         could_be_decimal = not profile.whole and _inside(profile, with_comma) and not _inside(profile, with_point)
         if "." in written or could_be_decimal:
             raise _ambiguous(profile, written, [with_point], [with_comma])
@@ -58,7 +59,16 @@ def read_edges(profile: Profile, written: Sequence[float | str]) -> list[float]:
 
 def _edge(profile: Profile, written: str) -> float:
     text = written.removesuffix("+")
-    return read_limit(profile, float(text) if re.fullmatch(r"-?\d+\.\d+", text) else text or written)
+    is_decimal = re.fullmatch(r"-?\d+\.\d+", text) and not _may_mark_thousands(profile, text)
+    return read_limit(profile, float(text) if is_decimal else text or written)
+
+
+def _may_mark_thousands(profile: Profile, decimal: str) -> bool:
+    """A saved edge such as 2.125 must open again on a later table. It never ends in a zero, as 50.000 does."""
+    if decimal.endswith("0"):
+        return True
+    fits_as_decimal = not profile.whole and _inside(profile, float(decimal))
+    return _inside(profile, float(decimal.replace(".", ""))) and not fits_as_decimal
 
 
 def _at_commas(profile: Profile, word: str) -> list[str]:

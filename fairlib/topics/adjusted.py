@@ -10,7 +10,7 @@ from fairlib.analysis.adjusted import adjusted_gaps, adjusted_model, explain_gap
 from fairlib.analysis.controls import control_names
 from fairlib.analysis.split_cuts import strata_cut
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR, best_supported, both_large
-from fairlib.errors import InputError, listed, quoted
+from fairlib.errors import InputError, plainly
 from fairlib.render import words
 from fairlib.render.hiding import blanked, hidden_cells, hidden_notes, hide, too_few
 from fairlib.render.joint_hiding import POOLED
@@ -86,7 +86,7 @@ def waterfall(data: Dataset, gap: Any) -> Section:
         "95% interval": interval(told.write),
     }
     return Section(
-        f"What accounts for the gap: {gap['attribute']} {gap['group']} against {gap['reference']}",
+        f"What accounts for the gap: {words.group_name(gap)} against {words.reference_name(gap)}",
         told.sentence,
         told.parts,
         columns,
@@ -100,9 +100,9 @@ def waterfall(data: Dataset, gap: Any) -> Section:
 def _counterparts(data: Dataset, gap: Any) -> str:
     if all(data.kinds[name] != "category" for name in control_names(data, None)):
         return "Only numbers are held fixed, so people are compared through the model's curves, not matched."
-    who = "Everyone" if gap["with_counterpart"] == gap["total"] else words.of(gap["with_counterpart"], gap["total"])
+    who = "All" if gap["with_counterpart"] == gap["total"] else words.of(gap["with_counterpart"], gap["total"])
     return (
-        f"{who} in {quoted(gap['group'])} can be matched with someone in {quoted(gap['reference'])} who is alike in "
+        f"{who} {words.group_name(gap)} have a counterpart among {words.reference_name(gap)}: someone who is alike in "
         "every category that is held fixed."
     )
 
@@ -115,7 +115,8 @@ def cautions(data: Dataset, gap: Any) -> Iterator[str]:
         )
     if proxies := list(adjusted_model(data, gap["attribute"]).proxies):
         yield (
-            f"{listed(proxies)} goes strongly with {quoted(gap['attribute'])}. Holding a proxy fixed can explain away "
+            f"{words.in_a_list(proxies)} {'goes' if len(proxies) == 1 else 'each go'} strongly with "
+            f"{plainly(gap['attribute'])}. Holding a proxy fixed can explain away "
             "the very difference in treatment that you are looking for."
         )
 
@@ -149,7 +150,7 @@ def gap_table(data: Dataset, attribute: str) -> Section:
             "95% interval": interval(words.amount),
         }
     columns |= {"p, corrected": column("p_adjusted", words.p_value), "Evidence": "verdict"}
-    held = f"Each group against its reference, with {listed(control_names(data, None))} held fixed."
+    held = f"Each group against its reference, with {words.in_a_list(control_names(data, None))} held fixed."
     sentence = held + words.hidden_but_clear(gaps) if len(gaps) else NOTHING_TO_COMPARE
     people = adjusted_model(data, attribute).people
     return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=hidden_notes(data, gaps))
@@ -186,10 +187,7 @@ def coefficients(data: Dataset, attribute: str) -> Section:
 
 
 def findings(data: Dataset) -> list[Finding]:
-    try:
-        rows = leading(pd.concat([shown_gaps(data, attribute) for attribute in data.groups], ignore_index=True))
-    except InputError as error:
-        return [Finding("The gap could not be explained", error.problem, "adjusted")]
+    rows = leading(pd.concat([shown_gaps(data, attribute) for attribute in data.groups], ignore_index=True))
     if not rows:
         return []
     gap = rows[0]

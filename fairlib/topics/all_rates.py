@@ -39,7 +39,7 @@ def all_rates(data: Dataset, attribute: str) -> Section:
         )
     parts = "the weighted rate, the counts in the table" if data.settings.weight else "the rate, its counts"
     sentence = (
-        f"A prediction is right when it matches whether {data.target.rule}. "
+        f"A prediction is right when it matches the outcome: {words.defined(data, 'target')}. "
         f"Each cell gives {parts} and its 95% interval."
     )
     title, people, notes = f"All rates by {attribute}", people_of_a_model(data, attribute), hidden_notes(data, rates)

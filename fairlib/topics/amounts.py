@@ -6,7 +6,6 @@ import pandas as pd
 
 from fairlib.analysis.amounts import amount_bands, prediction_bands
 from fairlib.analysis.groups import SMALL_GROUP
-from fairlib.errors import quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.hiding import blanked, hidden_notes, hide
@@ -29,7 +28,8 @@ def sections(data: Dataset, attribute: str) -> list[Section]:
 
 
 def against_outcome(data: Dataset, attribute: str) -> Section:
-    table, target, prediction = _shown_bands(data, attribute), data.target.column, data.decision.column
+    table = _shown_bands(data, attribute)
+    target, prediction = (words.outcome_name(data, role) for role in ("target", "prediction"))
     columns: Columns = {
         "Group": "group",
         "Predicted": "band",
@@ -39,7 +39,7 @@ def against_outcome(data: Dataset, attribute: str) -> Section:
         "95% interval": interval(words.amount),
     }
     sentence = (
-        f"The mean of {quoted(target)} in each band of {quoted(prediction)}, against the band's mean prediction. "
+        f"The mean of {target} in each band of {prediction}, against the band's mean prediction. "
         "Where a group's outcome is above the prediction, the model predicts too little for it."
     )
     large = table[table["compared"] & ~table[HIDDEN] & (table["total"] >= SMALL_GROUP)]

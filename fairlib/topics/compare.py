@@ -8,7 +8,7 @@ from fairlib.analysis.crossed import crossed
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.models import GAPS, candidates, compare_models, model_summary, shared_rows
 from fairlib.analysis.verdicts import CLEAR, both_large
-from fairlib.errors import listed, quoted
+from fairlib.errors import plainly
 from fairlib.render import charts, words
 from fairlib.render.gap_charts import against_gap
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_notes, hide
@@ -59,7 +59,7 @@ def _notes(data: Dataset) -> list[str]:
     if data.settings.equal_share:
         notes.append("Each other score is cut where it selects the current model's share, as nearly as ties allow.")
     if "accuracy" in data.statistics and data.having(data.target).people < data.rows.people:
-        notes.append(f"Accuracy, AUC and error rates are among those who also have a {quoted(data.target.column)}.")
+        notes.append(f"Accuracy, AUC and error rates are among those whose {plainly(data.target.column)} is known.")
     return notes
 
 
@@ -89,8 +89,8 @@ def _side_by_side(data: Dataset, attribute: str, changes: pd.DataFrame) -> Secti
         columns[f"{_GAP_TITLES[rate]} gap in points"] = column(f"{rate}_gap", words.points)
     columns["Clearly better on"] = worded(_better_on)
     notes = [
-        f"Each gap is the widest to {quoted(large['reference'].iloc[0])}, and the impact ratio the lowest, among "
-        f"groups of {SMALL_GROUP} or more. “No worse” is in these data: the intervals say what could be missed.",
+        f"Each gap is the widest to {words.reference_name(large.iloc[0])}, and the impact ratio the lowest, among "
+        f"groups of {SMALL_GROUP} or more. A model that is no worse in these data could still be: see the intervals.",
         *_notes(data),
     ]
     if "accuracy" in table and data.rows.at_hand().people < data.rows.people:
@@ -116,11 +116,11 @@ def _better_on(row: Row) -> str:
 
 
 def _verdict(table: pd.DataFrame) -> str:
-    current = quoted(table["model"][0])
+    current = plainly(table["model"][0])
     if "accuracy" not in table:
         if not table["narrower"].any():
             return f"No other model has a clearly narrower selection gap than {current}. Accuracy is not known."
-        narrower = listed(table.loc[table["narrower"], "model"])
+        narrower = words.in_a_list(table.loc[table["narrower"], "model"])
         return f"The selection gap is clearly narrower for {narrower} than for {current}. Accuracy is not known."
     if not table["marked"].any():
         return (
@@ -130,7 +130,7 @@ def _verdict(table: pd.DataFrame) -> str:
 
 
 def _marked_sentence(row: Any, current: str) -> str:
-    name = quoted(row["model"])
+    name = plainly(row["model"])
     if not row["narrower"]:
         return f"{name} is clearly more accurate than {current}, and its selection gap is no wider in these data."
     accuracy = "clearly more accurate" if row["more_accurate"] else "no less accurate in these data"
@@ -173,7 +173,8 @@ def _changes(data: Dataset, attribute: str, changes: pd.DataFrame) -> Section:
         sentence = NOTHING_TO_COMPARE
     elif len(clear):
         sentence = (
-            f"Of these {len(table)} gaps, {len(clear)} clearly changed, under {listed(clear['model'].unique())}. "
+            f"Of these {len(table)} gaps, {len(clear)} clearly changed, "
+            f"under {words.in_a_list(clear['model'].unique())}. "
             "A change narrows a gap only if it brings it nearer to zero."
         )
     rules = "; ".join(model.decision.rule for model in candidates(data))

@@ -16,7 +16,7 @@ from fairlib.analysis.dependence import (
     unmeasurable,
 )
 from fairlib.analysis.joint import joint_dependence
-from fairlib.errors import listed, quoted
+from fairlib.errors import plainly
 from fairlib.render import charts, words
 from fairlib.render.notes import left_out_notes
 from fairlib.render.section import Section
@@ -74,7 +74,9 @@ def heatmap(data: Dataset, focused: bool) -> tuple[Section, pd.DataFrame]:
         cells = rows = matrix.loc[order, order]
     reasons = unmeasurable(data, name)
     for reason in dict.fromkeys(reasons.values()):
-        notes.append(f"Blank where {reason}: {listed(column for column in reasons if reasons[column] == reason)}.")
+        notes.append(
+            f"Blank where {reason}: {words.in_a_list(column for column in reasons if reasons[column] == reason)}."
+        )
     if measure.signed:
         notes.append("A category with two values counts as 0 and 1 in alphabetical order, and a positive target as 1.")
     sentence = f"{_headline(data, matrix)} {measure.label}: {measure.meaning}."
@@ -99,7 +101,7 @@ def _headline(data: Dataset, matrix: pd.DataFrame) -> str:
         return "The columns that go most with a protected one do so no more than chance could."
     which = "The column that goes" if pair == pairs[0] else "Of the columns clearly beyond chance, the one that goes"
     value = words.decimal(matrix.loc[pair])
-    return f"{which} most with a protected one is {quoted(pair[1])}, with {quoted(pair[0])} ({value})."
+    return f"{which} most with a protected one is {plainly(pair[1])}, at {value} with {plainly(pair[0])}."
 
 
 def _as_table(cells: pd.DataFrame) -> tuple[pd.DataFrame, Columns]:
@@ -118,7 +120,9 @@ def _people(data: Dataset) -> People:
         people = at_effective_size(data, people, data.rows)
     for outcome in outcomes_among(data, *data.roles):
         if lacking := data.rows.people - data.having(outcome).people:
-            people = people.under(f"The cells of {quoted(outcome.column)} leave out {words.people(lacking)} with none.")
+            people = people.under(
+                f"The cells of {plainly(outcome.column)} leave out {words.people(lacking)} with none."
+            )
     if name.startswith("pearson"):
         people = people.under("Each cell uses those who have both of its columns.")
     return people
@@ -149,7 +153,7 @@ def close_up(data: Dataset, row: str, other: str) -> Section:
     }
     shares.index = [f"{label} ({words.count(size)})" for label, size in counts.sum(axis=1).items()]
     sentence = (
-        f"Each row is a value of {quoted(row)}, and shows how its people are spread over {quoted(other)}. "
+        f"Each row is a value of {plainly(row)}, and shows how its people are spread over {plainly(other)}. "
         f"{_rows_differ(data, counts, row, other)}"
     )
     return Section(title, sentence, table, columns, people, charts.heatmap(shares, "Share of the row", percent=True))
@@ -210,9 +214,9 @@ def joint(data: Dataset) -> Section:
         "How to read it": "reading",
     }
     sentence = (
-        f"{quoted(data.target.column)} together with {listed(data.groups)}. "
-        f"The first three rows are in {MEASURES[name].label}. Only a value well above the average by chance is a sign "
-        "of dependence."
+        f"How strongly {plainly(data.target.column)} goes with {words.in_a_list(data.groups)}. "
+        "Only a value well above the average by chance is a sign of dependence. "
+        f"{MEASURES[name].label} is the measure in the first three rows."
     )
     people = at_effective_size(data, data.people_with(data.target), data.having(data.target))
     return Section("Target and protected columns together", sentence, table, columns, people)

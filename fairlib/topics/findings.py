@@ -5,14 +5,13 @@ from dataclasses import replace
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.groups import SMALL_GROUP, group_rates
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW
-from fairlib.errors import listed
 from fairlib.render import words
 from fairlib.render.hiding import HIDDEN_VERDICT, hide
 from fairlib.render.section import Finding
 from fairlib.study.dataset import Dataset
 from fairlib.study.few import as_shown
 from fairlib.topics import QUESTIONS
-from fairlib.topics.topic import topic
+from fairlib.topics.topic import findings_or_reason, topic
 
 _MOST_FINDINGS = 5
 _STANDS_ALONE = 0.005  # the gaps use up nearly all of an audit's 5% risk of a false alarm; this is left for a search
@@ -27,7 +26,8 @@ _DETAILS = (
 def main_findings(data: Dataset) -> list[Finding]:
     """About five: the largest supported gap first, and what could not be judged last."""
     data = as_shown(data).replace(rate=None, all_columns=False)
-    main, *others = [finding for key in QUESTIONS if topic(key).applies(data) for finding in topic(key).findings(data)]
+    asked = [key for key in QUESTIONS if topic(key).applies(data)]
+    main, *others = [finding for key in asked for finding in findings_or_reason(data, key, topic(key).findings)]
     if not (group_gaps(data)["verdict"] == CLEAR).any():
         others = list(map(_on_its_own, others))
     others += _not_judged(data)
@@ -53,13 +53,14 @@ def _not_judged(data: Dataset) -> list[Finding]:
     rates, gaps = (table[table["rate"] == data.statistics[0]] for table in (group_rates(data), group_gaps(data)))
     apart = rates[rates["attribute"].isin(list(data.groups)) & ~rates["compared"] & (rates["total"] > 0)]
     parts = [
-        f"By {attribute}, {words.people(own['total'].sum())} could not be compared: {listed(own['group'], 4)}."
+        f"By {attribute}, {words.people(own['total'].sum())} could not be compared: {words.in_a_list(own['group'], 4)}."
         for attribute, own in apart.groupby("attribute", sort=False)
     ]
     too_few = gaps.loc[hide(data, gaps)["verdict"].isin([TOO_FEW, HIDDEN_VERDICT]), "group"]
     if len(too_few):
         parts.insert(
-            0, f"With under {SMALL_GROUP} people on a side, there are too few to tell for {listed(too_few, 4)}."
+            0,
+            f"With under {SMALL_GROUP} people on a side, there are too few to tell for {words.in_a_list(too_few, 4)}.",
         )
     everyone = data.with_everyone()
     if set_aside := everyone.people - data.people:

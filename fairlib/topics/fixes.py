@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from fairlib.analysis.reweigh import reweigh
-from fairlib.errors import listed, quoted
+from fairlib.errors import plainly
 from fairlib.render import charts, words
 from fairlib.render.gap_charts import against_gap
 from fairlib.render.hiding import blanked, hidden_notes, hide, shows_everyone
@@ -128,7 +128,7 @@ def _notes(data: Dataset, found: Comparison, table: pd.DataFrame) -> Iterator[st
     elif DROP_PROXIES not in set(table["fix"]):
         yield "No proxy was dropped: no feature reveals the group beyond chance, or it is the only feature."
     if read := [name for name in data.training_features if name in data.groups]:
-        yield f"The features include {listed(read)}, so any model that uses them reads the group too."
+        yield f"The features include {words.in_a_list(read)}, so any model that uses them reads the group too."
 
 
 def _chart(table: pd.DataFrame, sweep: "Sweep") -> charts.Chart:
@@ -168,10 +168,10 @@ def weights(data: Dataset) -> Section:
     }
     sentence = (
         "Train with each person weighted so, and every group with both outcomes has the same share of positives. "
-        f"Positive means that {data.target.rule}."
+        f"Positive means: {words.defined(data, 'target')}."
     )
     if data.sampling and data.sampling.weight:
-        sentence += f" Multiply these by each person's {quoted(data.sampling.weight)}."
+        sentence += f" Multiply these by each person's {plainly(data.sampling.weight)}."
     title = f"Weights for reweighing by {trained(data).about.attribute}"
     return Section(title, sentence, table, columns, data.people_with(data.target), notes=hidden_notes(data, table))
 

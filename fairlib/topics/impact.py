@@ -19,7 +19,7 @@ from fairlib.analysis.impact import (
     selection,
 )
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
-from fairlib.errors import InputError, listed, quoted
+from fairlib.errors import InputError, listed, plainly
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Bar, Glance
@@ -129,14 +129,14 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
     table = _hidden(data, table[table["attribute"] == attribute])
     judged = compared(table)
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
-    one = splits.each_one(data) if split.holds == "date" else quoted(split.column)
+    one = splits.each_one(data) if split.holds == "date" else plainly(split.column)
     sentence = f"In no {one} is a ratio that is shown both below 0.8 and beyond chance."
     if len(clear):
-        sentence = f"A ratio is below 0.8, with a clear difference, in {listed(clear['by'].unique())}."
+        sentence = f"A ratio is below 0.8, with a clear difference, {splits.where(data, clear['by'].unique())}."
     sentence = _none_to_show(data, table) if judged.empty else words.supposing(data, sentence)
     concealed = table.loc[table[HIDDEN] & (table["verdict"] == CLEAR), "by"].unique()
     if len(concealed):
-        sentence += f" There is a clear difference in {listed(concealed)}, hidden to protect a smaller group."
+        sentence += f" There is a clear difference {splits.where(data, concealed)}, hidden to protect a smaller group."
     notes = hidden_notes(data, table)
     if (table[HIDDEN] & table["compared"]).any():
         notes.append(_PUBLISH)
@@ -179,7 +179,22 @@ def below_the_line(data: Dataset, line: float) -> list[str]:
 
 def favourable(data: Dataset) -> str:
     counted = selection(data)
-    return f"An outcome is favourable {'unless' if counted.yes_harms else 'when'} {counted.rule}."
+    if did := _did(data):
+        return (
+            f"The outcome is favourable for {'all but ' if counted.yes_harms else ''}those who {did} ({counted.rule})."
+        )
+    rule = counted.rule
+    if counted.outcome is data.target and data.target.is_amount:
+        rule = words.outcome_name(data) + rule.removeprefix(plainly(data.target.column))
+    return f"An outcome is favourable {'unless' if counted.yes_harms else 'when'} {rule}."
+
+
+def _did(data: Dataset) -> str:
+    """The user's words for the yes-or-no outcome that is counted, if any."""
+    counted = selection(data)
+    if counted.is_scoring_rate:
+        return ""
+    return words.own_words(data, "prediction" if counted.outcome is data.prediction else "target")
 
 
 def _people(data: Dataset, attribute: str | None) -> People:
@@ -379,10 +394,11 @@ def _lowest(data: Dataset, table: pd.DataFrame, subject: str) -> str:
     row: Any = table.loc[table["impact_ratio"].idxmin()]
     own = words.of_rows(data, row["selected"], row["total"])
     best = words.of_rows(data, row["reference_selected"], row["reference_total"])
+    did = "" if selection(data).yes_harms else _did(data)
     return (
         f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
-        f"favourable ({own}; 95% interval {words.span(row['low'], row['high'])}) "
-        f"against {words.percent(row['reference_value'])} for {words.reference_name(row)} ({best}). "
+        f"{did or 'had a favourable outcome'} ({own}; 95% interval {words.span(row['low'], row['high'])}) "
+        f"against {words.percent(row['reference_value'])} of {words.reference_name(row)} ({best}). "
         f"{_evidence(row)}"
     )
 

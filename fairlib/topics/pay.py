@@ -38,7 +38,6 @@ METHOD = (
 _PAY_WORDS = {"pay", "salary", "salaries", "wage", "wages", "earnings", "compensation", "remuneration"}
 _QUARTILE_NAMES = {1: "Lowest quarter", 2: "Lower middle", 3: "Upper middle", 4: "Highest quarter"}
 _PERCENTILE_NAMES = ("10th percentile", "Lower quartile", "Median", "Upper quartile", "90th percentile")
-_SIGN = "A positive gap means that the group has less than the reference."
 
 
 def applies(data: Dataset) -> bool:
@@ -124,7 +123,9 @@ def _gap_columns() -> Columns:
 
 
 def _gap_notes(data: Dataset, gaps: pd.DataFrame) -> list[str]:
-    notes = [f"The reference is {quoted(gaps['reference'].iloc[0])}. {_SIGN}"] if len(gaps) else []
+    notes = (
+        [f"A positive gap means that a group has less than {words.reference_name(gaps.iloc[0])}."] if len(gaps) else []
+    )
     notes += hidden_notes(data, gaps)
     hidden = set(gaps.loc[gaps[HIDDEN], "figure"])
     if hidden & {"median", "variable_median"}:
@@ -195,7 +196,7 @@ def _spread(data: Dataset, attribute: str) -> Section:
         series = charts.Series("Pay", charted["p75"], colours, *tenths, beside, charted["p25"], charted["median"])
         chart = charts.bars(charted["group"].tolist(), [series], name, percent=False)
         halves = [
-            f"{words.span(row.p25, row.p75, words.amount)} for {quoted(row.group)}"
+            f"{words.span(row.p25, row.p75, words.amount)} for {words.people_of(attribute, row.group)}"
             for row in charted.nlargest(2, "total").itertuples()
         ]
         sentence = f"The middle half of {name} runs from {', and from '.join(halves)}."
@@ -230,17 +231,18 @@ def _quartiles(data: Dataset, attribute: str) -> Section:
     if data.settings.weight:
         notes.append("Each quarter holds a quarter of the weight. Shares are weighted, and counts of people are not.")
     people = _people(data, attribute, fewest=data.min_cell)
-    return Section(f"Pay quartiles by {attribute}", _ends(data, table), table, columns, people, chart, notes)
+    return Section(f"Pay quartiles by {attribute}", _ends(data, attribute, table), table, columns, people, chart, notes)
 
 
-def _ends(data: Dataset, quartiles: pd.DataFrame) -> str:
+def _ends(data: Dataset, attribute: str, quartiles: pd.DataFrame) -> str:
     gaps = shown_gaps(data)
-    gaps = gaps[gaps["attribute"].isin(quartiles["attribute"]) & (gaps["category"] == ALL) & (gaps["figure"] == "mean")]
+    gaps = gaps[(gaps["attribute"] == attribute) & (gaps["category"] == ALL) & (gaps["figure"] == "mean")]
     for group in gaps.sort_values("total", ascending=False)["group"]:
         shares = quartiles.loc[quartiles["group"] == group, "share"].iloc[::3]
         if shares.count() == 2:
             lowest, highest = map(words.percent, shares)
-            return f"{quoted(group)} makes up {lowest} of the lowest paid quarter, and {highest} of the highest paid."
+            who = words.capitalised(words.people_of(attribute, group))
+            return f"{who} make up {lowest} of the lowest paid quarter, and {highest} of the highest paid."
     return "The lowest and the highest paid quarter are not compared, as a share would give away a few people."
 
 

@@ -1,14 +1,17 @@
 """What closing the unexplained gap would cost, and the confidential list of raises, which is in no Section."""
 
+import math
+from collections.abc import Iterator
+
 import pandas as pd
 
 from fairlib.analysis.adjusted import adjusted_gaps
 from fairlib.analysis.controls import control_names
-from fairlib.analysis.group_model import group_model
+from fairlib.analysis.group_model import group_model, reference_for
 from fairlib.analysis.pay_reference import pay_reference
 from fairlib.analysis.raises import pay_raises, raise_costs
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR
-from fairlib.errors import listed, quoted
+from fairlib.errors import plainly
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.group_words import people_of
@@ -17,6 +20,7 @@ from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, column
 from fairlib.study.dataset import Dataset
 from fairlib.topics.adjusted import cautions
+from fairlib.topics.waterfall import share_of_the_mean
 
 CONFIDENTIAL = "Confidential: one person's pay"
 
@@ -61,7 +65,8 @@ def cost_section(data: Dataset, attribute: str) -> Section:
         "People raised": column("raised", words.count),
     }
     notes = [
-        f"Held fixed: {listed(controls, 12)}. Costs are in the units of {quoted(data.target.column)}, with no taxes.",
+        f"Held fixed: {words.in_a_list(controls, 12)}.",
+        f"Costs are in the units of {plainly(data.target.column)}, with no taxes.",
         "Raises go first to those furthest below their expected pay, and lower nobody's.",
         *hidden_notes(data, table),
     ]
@@ -73,7 +78,7 @@ def cost_section(data: Dataset, attribute: str) -> Section:
 def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     if pd.isna(whole):
         return "No cost can be shown: it takes a gap that can be estimated, and raises for more than a few people."
-    against = data.replace(reference={attribute: pay_reference(data, attribute)})
+    against = data.without_prediction().replace(reference={attribute: pay_reference(data, attribute)})
     gaps = adjusted_gaps(against, log=True, attributes=[attribute]).set_index("group", drop=False)
     people, steps = data.headcounts(attribute), _steps(data, attribute)
     last = steps[(steps["budget"] == whole) & ~steps[HIDDEN]]
@@ -82,10 +87,10 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     gap = gaps.loc[group]
     doubt = {CLEAR: "", UNCLEAR: ", which chance could explain"}.get(gap["verdict"], f": {gap['verdict'].lower()}")
     sentence = (
-        f"Like for like, {people_of(attribute, group)} are paid {words.percent(abs(gap['percent']) / 100)} "
-        f"{'less' if gap['percent'] < 0 else 'more'} than {people_of(attribute, gap['reference'], 'those')}{doubt}."
+        f"Like for like, {words.group_name(gap)} are typically paid {_less_or_more(gap['percent'] / 100)} than "
+        f"{words.reference_name(gap)}{doubt}."
     )
-    sentence = " ".join([sentence, *cautions(against.replace(log=True), gap)])
+    sentence = " ".join([sentence, *_why_it_differs(data, against, gap), *cautions(against.replace(log=True), gap)])
     if not whole:
         return f"{sentence} No raises are called for."
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
@@ -103,6 +108,27 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
                 f"raises for {words.people(row.raised)}."
             )
     return sentence
+
+
+def _less_or_more(share: float) -> str:
+    return f"{words.percent(abs(share))} {'less' if share < 0 else 'more'}"
+
+
+def _why_it_differs(data: Dataset, against: Dataset, gap: pd.Series) -> Iterator[str]:
+    """Raises always work in logarithms, from the pay reference. The like-for-like page need not."""
+    attribute, elsewhere = gap["attribute"], "Under Like for like"
+    if data.predicts_amount:
+        yield f"{elsewhere}, the gap is in predicted pay instead, so its figure differs."
+    elif (reference := reference_for(data, attribute)) != gap["reference"]:
+        yield f"{elsewhere}, gaps are measured from {people_of(attribute, str(reference))} instead, so they differ."
+    elif not (data.settings.log or data.target.is_log):
+        gaps = adjusted_gaps(against, attributes=[attribute]).set_index("group", drop=False)
+        share = share_of_the_mean(against, gaps.loc[gap["group"]])
+        size = "is an amount" if math.isnan(share) else f"is {words.percent(abs(share))}"
+        yield (
+            "That compares geometric means, since raises are worked out in percent. "
+            f"{elsewhere}, the same gap compares ordinary means, and {size}."
+        )
 
 
 def raise_list(data: Dataset, attribute: str) -> pd.DataFrame:

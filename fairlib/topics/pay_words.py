@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from fairlib.analysis.pay import FLAG_FROM
-from fairlib.errors import listed, plainly
 from fairlib.render import words
 from fairlib.render.tables import HIDDEN
 from fairlib.study.dataset import Dataset
@@ -15,7 +14,8 @@ _FAR_APART = 0.15  # by which the gap in the mean exceeds that in the median
 
 
 def pay_name(data: Dataset) -> str:
-    return f"{plainly(data.target.column)} per hour" if data.settings.hours else plainly(data.target.column)
+    name = words.outcome_name(data)
+    return f"{name} per hour" if data.settings.hours else name
 
 
 def figure_name(data: Dataset, figure: str) -> str:
@@ -59,10 +59,12 @@ def gap_sentence(data: Dataset, name: str, rows: pd.DataFrame) -> str:
         return f"No gap in {name} can be shown: that takes two groups with enough people, and amounts above zero."
     rows = rows[rows["group"] == rows.loc[rows["total"].idxmax(), "group"]]
     first = rows.iloc[0]
+    figures = rows["figure"].str.removeprefix("variable_").tolist()
+    subjects = [f"{figures[0]} {name}", *(f"the {figure}" for figure in figures[1:])]
     parts = [
-        f"the {row['figure'].removeprefix('variable_')} is {size(row)} "
+        f"{subject} is {size(row)} "
         f"({words.amount(row['value'])} against {words.amount(row['reference_value'])}{_interval(row)})"
-        for row in rows.to_dict("records")
+        for subject, row in zip(subjects, rows.to_dict("records"), strict=True)
     ]
     sizes = rows["gap"].abs()  # the mean's, then the median's
     far_apart = sizes.iloc[0] - sizes.iloc[-1] > _FAR_APART
@@ -70,7 +72,7 @@ def gap_sentence(data: Dataset, name: str, rows: pd.DataFrame) -> str:
     is_of_rows = data.sampling is not None and data.sampling.repeats_people
     counted = f"{words.count(first['total'])} rows" if is_of_rows else words.people(first["total"])
     return (
-        f"In {name}, for {words.group_name(first)} ({counted}) against "
+        f"For {words.group_name(first)} ({counted}) against "
         f"{words.reference_name(first)} ({words.count(first['reference_total'])}), {' and '.join(parts)}.{caution}"
     )
 
@@ -87,4 +89,5 @@ def flag_sentence(name: str, means: pd.DataFrame) -> str:
     if not len(flagged):
         return f"The gap in mean {name} is under 5% in {'each of ' if compared > 1 else ''}{among}.{unjudged}"
     how_many = f"{len(flagged):,} of " if compared > 1 else ""
-    return f"The gap in mean {name} is 5% or more, either way, in {how_many}{among}: {listed(flagged, 6)}.{unjudged}"
+    which = words.in_a_list(flagged, 6)
+    return f"The gap in mean {name} is 5% or more, either way, in {how_many}{among}: {which}.{unjudged}"

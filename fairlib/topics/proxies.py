@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairlib.analysis.proxies import beyond_chance, find_proxies
 from fairlib.analysis.recovery import proxy_recovery, recovery_people
-from fairlib.errors import listed, plainly, quoted
+from fairlib.errors import plainly, quoted
 from fairlib.render import charts, words
 from fairlib.render.glance import Bar, Glance
 from fairlib.render.notes import left_out_notes
@@ -48,7 +48,7 @@ def findings(data: Dataset) -> list[Finding]:
                 heading, proxy_sentence(data, best), "proxies", _people(data, best["attribute"]), glance=_glance(real)
             )
         ]
-    searched = listed(table["attribute"].unique())
+    searched = words.in_a_list(table["attribute"].unique(), last="or")
     sentence = (
         f"No column or pair of columns is seen to reveal much of {searched}. Many together still might, and with few "
         "people even a strong proxy can be missed."
@@ -88,7 +88,7 @@ def ranking(data: Dataset, attribute: str) -> Section:
         lacking = "There are no two groups to tell apart" if data.features else "The table has no other columns"
         return Section(title, f"{lacking}, so there is no proxy to look for.", table.iloc[:0], {}, people)
     real = beyond_chance(table)
-    sentence = f"No column is seen to reveal {quoted(attribute)} more than chance could."
+    sentence = f"No column is seen to reveal {plainly(attribute)} more than chance could."
     if len(real):
         sentence = proxy_sentence(data, real.iloc[0])
     columns: Columns = {
@@ -192,21 +192,29 @@ def recovery(data: Dataset, attribute: str, progress: Callable[[float], None] | 
 def _recovery_sentence(attribute: str, table: pd.DataFrame) -> str:
     first, last = table.iloc[0], table.iloc[-1]
     result = (
-        f"{quoted(attribute)} with an AUC of {words.decimal(first['auc'])} "
+        f"{plainly(attribute)} with an AUC of {words.decimal(first['auc'])} "
         f"(95% interval {words.span(first['low'], first['high'], words.decimal)}), "
         "where 0.5 is a coin toss and 1 is certainty."
     )
-    if first["auc"] <= first["chance_range"]:
+    if first["auc"] <= first["chance_range"] or first["low"] <= 0.5:
         answer = "This is not clear" if first["high"] > _WELL_RECOVERED else "Perhaps"
-        return f"{answer}. This test recovers {result} That could be chance, but a better model might find more."
+        return f"{answer}. This test recovers {result} {_why_in_doubt(first)} A better model might find more."
     answer = "No" if first["low"] > _WELL_RECOVERED else "Not entirely"
     sentence = f"{answer}. The other columns recover {result}"
     if len(table) > 1:
         second = table.iloc[1]
-        sentence += f" Without {quoted(second['last_removed'])} it is {words.decimal(second['auc'])}."
+        sentence += f" Without {plainly(second['last_removed'])} it is {words.decimal(second['auc'])}."
     if len(table) > 2:
         sentence += f" Without the top {last['removed']} proxies it is {words.decimal(last['auc'])}."
     return sentence
+
+
+def _why_in_doubt(step: pd.Series) -> str:
+    if step["high"] < 0.5:
+        return "That is worse than a coin toss: what the model learnt did not hold for other people."
+    if step["low"] > 0.5:
+        return "That beats a coin toss, but by less than this test asks for."
+    return "That could be chance."
 
 
 def _covers(data: Dataset) -> list[str]:

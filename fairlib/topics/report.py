@@ -16,12 +16,12 @@ from fairlib.io.writing import csv_bytes, write_files
 from fairlib.render.cards import card_html, card_style
 from fairlib.render.charts import Bars, Chart
 from fairlib.render.notes import choice_lines, reading_notes, trail_table
-from fairlib.render.section import Section, table_html
+from fairlib.render.section import Finding, Section, table_html
 from fairlib.study.dataset import Dataset
 from fairlib.study.few import as_shown
 from fairlib.topics import QUESTIONS
 from fairlib.topics.findings import main_findings
-from fairlib.topics.topic import Topic, topic
+from fairlib.topics.topic import Topic, chapter_or_reason, findings_or_reason, topic
 
 REPORT, SETTINGS = "report.html", "settings.toml"
 _TEMPLATES = jinja2.Environment(
@@ -71,7 +71,7 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
         raise InputError("None of the chosen chapters applies to these choices. Choose another, or set one up first.")
     drawn: dict[str, _Entry] = {}
     for done, (name, chapter) in enumerate(chapters.items()):
-        entries, sections = [], chapter.sections(data)
+        entries, sections = [], chapter_or_reason(data, name) if len(chapters) > 1 else chapter.sections(data)
         for position, section in enumerate(sections, 1):
             entry = _Entry(section, f"{name}-{position:02}", opens_chapter=position == 1)
             stem = f"{entry.anchor}-{section.stem}"
@@ -91,7 +91,7 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
     settings = data.settings_toml()
     page = _TEMPLATES.get_template("report.html.jinja").render(
         data=data,
-        findings=main_findings(data),
+        findings=_first_page(data, chapters),
         choices=choice_lines(data),
         chapters=body,
         trail=trail_table(data),
@@ -105,6 +105,13 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
     )
     trail = csv_bytes(pd.DataFrame(map(asdict, data.trail)))
     return {REPORT: page.encode(), **files, "row-trail.csv": trail, SETTINGS: settings.encode()}
+
+
+def _first_page(data: Dataset, chapters: dict[str, Topic]) -> list[Finding]:
+    findings = main_findings(data)
+    for name, chapter in chapters.items():
+        findings += findings_or_reason(data, name, chapter.report_findings)
+    return findings
 
 
 def _what_is_drawn(chart: Chart) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.scores import band_cut, score_auc, score_bands
-from fairlib.errors import quoted
+from fairlib.errors import plainly
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.hiding import blanked, hidden_cells, hidden_notes, hide
@@ -67,7 +67,7 @@ def _distribution(data: Dataset, attribute: str, bands: pd.DataFrame) -> Section
     }
     return Section(
         f"Score distribution by {attribute}",
-        f"How each group's people are spread over {quoted(name)}.",
+        f"How each group's people are spread over {plainly(name)}.",
         spread,
         columns,
         _people(data, attribute, "selection_rate"),
@@ -94,8 +94,8 @@ def _calibration(data: Dataset, attribute: str, bands: pd.DataFrame) -> Section:
     }
     return Section(
         f"Calibration by {attribute}",
-        f"{words.capitalised(words.rate_phrase(data, 'base_rate'))} in each band of {quoted(name)}, against the band's "
-        "mean score. Where lines lie together, a score means the same in each group.",
+        f"{words.capitalised(words.rate_phrase(data, 'base_rate'))} in each band of {plainly(name)}, against the "
+        "band's mean score. Where lines lie together, a score means the same in each group.",
         table,
         columns,
         _people(data, attribute, "accuracy"),

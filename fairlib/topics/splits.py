@@ -1,5 +1,7 @@
 """The gap in each job, site or period, and whether it differs between them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.groups import SMALL_GROUP, count_groups
 from fairlib.analysis.split_cuts import split_cut
 from fairlib.analysis.verdicts import CLEAR, both_large
-from fairlib.errors import InputError, listed, quoted
+from fairlib.errors import InputError, plainly, quoted
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.gap_charts import POINTS
@@ -127,7 +129,7 @@ def _sentence(data: Dataset, gaps: pd.DataFrame) -> str:
         return NOTHING_TO_COMPARE
     split, attribute = _split(data), gaps["attribute"].iloc[0]
     changes = {group: p for (name, group), p in _changes(data).items() if name == attribute}
-    way = "changed over time" if split.holds == "date" else f"differed by {quoted(split.column)}"
+    way = "changed over time" if split.holds == "date" else f"differed by {plainly(split.column)}"
     gap = f"gap to {words.reference_name(gaps.iloc[0])} in {words.rate_phrase(data, chosen_rate(data))}"
     if not changes:
         told = f"There are too few people to tell whether the {gap} has {way}."
@@ -141,14 +143,22 @@ def _sentence(data: Dataset, gaps: pd.DataFrame) -> str:
     clear = gaps[gaps["verdict"] == CLEAR]
     if clear.empty:
         return f"{told} No single one shows a clear gap."
-    told += f" There is a clear gap in {listed(clear['by'].unique(), 6)}."
+    told += f" There is a clear gap {where(data, clear['by'].unique())}."
     shown = clear[~clear[HIDDEN]]
     if shown.empty:
         return told
     widest = shown.loc[shown["difference"].abs().idxmax()]
     which = "of these that is shown" if len(shown) < len(clear) else "of these"
-    where = f"{quoted(widest['by'])}, where {quoted(widest['group'])} is {words.gap_size(widest)}"
-    return f"{told} The widest {which} is in {where}."
+    size = f"{words.group_name(widest)} are {words.gap_size(widest)}"
+    return f"{told} The widest {which} is {where(data, [widest['by']])}: {size}."
+
+
+def where(data: Dataset, values: Iterable[str]) -> str:
+    """In 2023 and 2024; where site is A or B."""
+    split = _split(data)
+    if split.holds == "date":
+        return f"in {words.in_a_list(values)}"
+    return f"where {plainly(split.column)} is {words.in_a_list(values, last='or')}"
 
 
 def _chart(data: Dataset, gaps: pd.DataFrame) -> tuple[charts.Chart | None, list[str]]:
@@ -164,7 +174,7 @@ def _chart(data: Dataset, gaps: pd.DataFrame) -> tuple[charts.Chart | None, list
         notes = [f"{write(row.difference)}{unit}\nratio {words.ratio(row.ratio)}" for row in own.itertuples()]
         drawn = own[["difference", "low", "high"]] * (POINTS if unit else 1)
         series.append(charts.Series(group, drawn["difference"], colour, drawn["low"], drawn["high"], notes))
-    title = f"{listed(groups)} minus {quoted(gaps['reference'].iloc[0])}"
+    title = f"{words.in_a_list(groups)} minus {plainly(gaps['reference'].iloc[0])}"
     axis = charts.Axis(f"{title}, in points" if unit else title, percent=False)
     no_gap = charts.Reference(0, "No gap")
     chart: charts.Chart = charts.Bars(tuple(values), tuple(series), axis, no_gap)

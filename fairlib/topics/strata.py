@@ -122,9 +122,9 @@ def _disagreements(data: Dataset, gaps: pd.DataFrame) -> list[str]:
     disagreeing = gaps[gaps["p_strata_agree"] < ALPHA / tests].head(_MOST_DISAGREEING)
     compared = "gap" if STATISTICS[chosen_rate(data)].is_amount else "odds ratio"
     return [
-        f"The strata do not show the same {compared} for {quoted(row.group)} "
-        f"({words.p_is(row.p_strata_agree)}), so read each one."
-        for row in disagreeing.itertuples()
+        f"The strata do not show the same {compared} for {words.group_name(row)} "
+        f"({words.p_is(row['p_strata_agree'])}), so read each one."
+        for row in disagreeing.to_dict("records")
     ]
 
 
@@ -218,6 +218,8 @@ def _sentence(data: Dataset, gap: Any) -> str:
     overall = _overall(gap)
     than = "as" if overall["difference"] == 0 else "than"
     doubt = f": {overall['verdict'].lower()}" if overall["verdict"] in (UNCLEAR, TOO_FEW) else ""
+    if doubt and overall["low"] * overall["high"] > 0:
+        doubt += " once this audit's other comparisons are allowed for"
     verdict = f": {gap['verdict'].lower()}."
     if gap["verdict"] == AVERAGED:
         verdict = ". Each row is an average of several people, so neither gap can be tested."
@@ -283,7 +285,7 @@ def _each_stratum(data: Dataset, attribute: str, rate: str, reference: str, peop
     return Section(
         f"{words.rate_label(rate)} by {attribute} in each {within}",
         f"{words.capitalised(words.rate_phrase(data, rate))}, for each group in each {_stratum(data)}, "
-        f"and its gap to {quoted(reference)} there. The evidence allows for testing every one.",
+        f"and its gap to {words.people_of(attribute, reference)} there. The evidence allows for testing every one.",
         rates,
         columns,
         people,

@@ -117,8 +117,11 @@ def finding_sentence(data: Dataset, row: Any) -> str:
     rest = words.of_rows(data, row["rest_events"], row["rest_total"])
     way = "fewer" if row["value"] < row["rest"] else "more"
     affected = f"{words.people(row['affected'])} {way if _is_neutral(data) else _side(data, row['worse_off'])}"
+    opening = f"{start} {words.percent(row['value'])}"
+    if did := words.share_of(data, searched_rate(data))[0]:
+        opening = f"Where {row['subgroup']}, {words.percent(row['value'])} {did}"
     return (
-        f"{start} {words.percent(row['value'])}{weighted} "
+        f"{opening}{weighted} "
         f"({own}; 95% interval {words.span(row['low'], row['high'])}), against "
         f"{words.percent(row['rest'])} for {row['compared_with']} ({rest}). "
         f"That is about {affected}."
@@ -173,7 +176,7 @@ def _headline(data: Dataset, found: pd.DataFrame) -> str:
         one, other = _side(data, worse_off=True), _side(data, worse_off=False)
         sides = f": {worse} {one} and {len(found) - worse} {other}. Of the {one}, this one"
     else:
-        sides = f", all {_side(data, first['worse_off'])}. This one"
+        sides = f", {'both' if len(found) == 2 else 'all'} {_side(data, first['worse_off'])}. This one"
     return f"{len(found)} subgroups stand out{sides} affects most people. {finding_sentence(data, first)}"
 
 

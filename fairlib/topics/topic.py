@@ -6,11 +6,13 @@ from importlib import import_module
 
 import pandas as pd
 
-from fairlib.errors import choose
+from fairlib.errors import InputError, choose
 from fairlib.render.section import Finding, Section
 from fairlib.study.dataset import Dataset
 from fairlib.study.few import as_shown
 from fairlib.topics import QUESTIONS
+
+NOT_MADE = "This chapter could not be made"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Topic:
     applies: Callable[[Dataset], bool] = lambda _: True  # whether the report has this chapter
     findings: Callable[[Dataset], list[Finding]] = lambda _: []
     commands: Mapping[str, Command] = field(default_factory=dict)
+    report_findings: Callable[[Dataset], list[Finding]] = lambda _: []  # too slow for the app's first page
 
 
 def topic(key: str) -> Topic:
@@ -37,6 +40,23 @@ def topic(key: str) -> Topic:
 def sections(data: Dataset, chapter: str) -> list[Section]:
     """A chapter's results, each with a `sentence`, a `table` and perhaps a plotly `figure`."""
     return topic(chapter).sections(as_shown(data))
+
+
+def chapter_or_reason(data: Dataset, key: str) -> list[Section]:
+    """For a report of several chapters, where one that cannot be made must not cost the others."""
+    try:
+        return topic(key).sections(data)
+    except InputError as error:
+        return [Section(NOT_MADE, error.problem, pd.DataFrame(), {}, data.people_with())]
+
+
+def findings_or_reason(data: Dataset, key: str, find: Callable[[Dataset], list[Finding]]) -> list[Finding]:
+    try:
+        return find(data)
+    except InputError as error:
+        if key == "rates":  # without the main gap, the choices themselves are at fault
+            raise
+        return [Finding(f"{QUESTIONS[key].title} could not be worked out", error.problem, key)]
 
 
 def people_of(sections: Iterable[Section]) -> list[str]:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from fairlib.analysis.groups import SMALL_GROUP
-from fairlib.errors import listed
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.gap_charts import against_gap
+from fairlib.render.glance import Glance, bar
 from fairlib.render.hiding import hidden_notes
-from fairlib.render.section import Section
+from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
 from fairlib.stats.rates import RATES, SCORES
 from fairlib.study.dataset import Dataset
@@ -85,7 +85,7 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
     }
     notes = [f"Trained with the {about.penalty} penalty.", *say.features(data, sweep)]
     if about.unconstrained:
-        notes.append(f"Too small to learn from, so not in the penalty: {listed(about.unconstrained, 5)}.")
+        notes.append(f"Too small to learn from, so not in the penalty: {words.in_a_list(about.unconstrained, 5)}.")
     notes = [" ".join(notes), *say.others_with_one_answer(sweep), *hidden_notes(data, table)]
     warning = " ".join([*say.outside_the_gap(data, sweep), *say.cautions(sweep)])
     people = figures.people(data, sweep).named(f"λ {sweep.chosen:g}")
@@ -116,7 +116,7 @@ def group_rates(data: Dataset, sweep: "Sweep") -> list[Section]:
             Section(
                 f"{label} of each group at λ = {sweep.chosen:g}",
                 f"{words.capitalised(RATES[rate].meaning)}, among held-out people, at λ = {sweep.chosen:g}{beside}. "
-                f"Positive means that {sweep.about.target}.",
+                + say.positive_means(data),
                 table,
                 _group_columns(rate),
                 figures.people(data, sweep),
@@ -201,4 +201,29 @@ def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
     return sections
 
 
-TOPIC = Topic(chapter, METHOD, lambda data: data.settings.lam is not None)
+def findings(data: Dataset) -> list[Finding]:
+    sweep = trained(data)
+    table = figures.curve(data, sweep)
+    sentence = " ".join([say.summary(data, sweep, table), *say.cautions(sweep)])
+    heading = f"A model trained at λ = {sweep.chosen:g}"
+    return [Finding(heading, sentence, "training", figures.people(data, sweep), glance=_glance(sweep, table))]
+
+
+def _glance(sweep: "Sweep", table: pd.DataFrame) -> Glance | None:
+    """Nothing where a gap is hidden, or is small only because nearly everyone gets one decision."""
+    rows = table.iloc[sorted({0, sweep.position})].rename(
+        columns={"gap": "value", "gap_low": "low", "gap_high": "high"}
+    )
+    if rows["value"].isna().any() or rows["decides_alike"].iloc[-1] or sweep.lopsided[sweep.position]:
+        return None
+    bars = tuple(bar(f"λ = {row['lam']:g}", row, words.points, row["chosen"]) for row in rows.to_dict("records"))
+    measure = f"{say.SCORE_LABELS[sweep.about.score]} gap by {sweep.about.attribute}, in points"
+    before = f", against {bars[0].written} at λ = 0" if sweep.position else ""
+    glance = Glance(f"{bars[-1].written} points", f"between the highest and lowest group{before}", measure, bars)
+    if not sweep.position:
+        return glance if rows["low"].iloc[0] > 0 else glance.doubted()
+    is_changed = sweep.scorecard.gap_direction(sweep.position, sweep.about.score) != 0
+    return glance if is_changed else glance.doubted("whether this λ changes the gap")
+
+
+TOPIC = Topic(chapter, METHOD, lambda data: data.settings.lam is not None, report_findings=findings)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from fairlib.errors import quoted
+from fairlib.errors import plainly
 from fairlib.render import charts, words
 from fairlib.render.section import Section
 from fairlib.render.tables import Columns, column
@@ -25,7 +25,7 @@ def leaning(data: Dataset, sweep: "Sweep") -> Section:
         )
     first, charted = table.iloc[0], table.head(_MOST_FEATURES)
     sentence = (
-        f"{quoted(first['feature'])} moves the scores most: {words.percent(first['share'])} of the change from λ = 0. "
+        f"{plainly(first['feature'])} moves the scores most: {words.percent(first['share'])} of the change from λ = 0. "
         "The correction reads only features, so it works through those that stand in for the group."
     )
     series = charts.Series("", charted["share"], notes=charted["share"].map(words.percent).tolist())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from fairlib.errors import listed, quoted
+from fairlib.errors import plainly
 from fairlib.render import words
 from fairlib.render.tables import HIDDEN
 from fairlib.stats.rates import RATES, SCORES
@@ -22,6 +22,29 @@ _GROUPS_IN_A_LINE, _MOST_NAMED = 4, 6
 
 
 def summary(data: Dataset, sweep: "Sweep", curve: pd.DataFrame) -> str:
+    return _trade_off(data, sweep, curve) + _lopsided(sweep)
+
+
+def _lopsided(sweep: "Sweep") -> str:
+    """It gives no share, from which a hidden group's decisions could be had."""
+    if not sweep.lopsided[sweep.position] or sweep.scorecard.decides_alike[sweep.position]:
+        return ""
+    approved, refused = _verbs(sweep)
+    verb = refused if sweep.table["selected"].iloc[sweep.position] > 0.5 else approved
+    return f" But this model {verb} very few people, so its gap says little."
+
+
+def _verbs(sweep: "Sweep") -> tuple[str, str]:
+    return ("flags", "clears") if sweep.about.adverse else ("approves", "refuses")
+
+
+def positive_means(data: Dataset) -> str:
+    if did := words.own_words(data, "target"):
+        return f"A positive decision predicts that someone is among those who {did} ({data.target.rule})."
+    return f"A positive decision is a prediction that {data.target.rule}."
+
+
+def _trade_off(data: Dataset, sweep: "Sweep", curve: pd.DataFrame) -> str:
     start, now = curve.iloc[0], curve.iloc[sweep.position]
     name = f"the {SCORE_LABELS[sweep.about.score].lower()} gap by {sweep.about.attribute}"
     accuracy = f"{words.percent(now['accuracy'])} ({words.of_rows(data, now['correct'], now['total'])})"
@@ -36,6 +59,9 @@ def summary(data: Dataset, sweep: "Sweep", curve: pd.DataFrame) -> str:
             at = "With your own prediction (λ = 0),"
         chance = "" if now["gap_low"] > 0 else ", which could be chance"
         return f"{at} accuracy is {accuracy} and {name} is {_gap(now)}{chance}."
+    moved = sweep.scorecard.moved(sweep.position)
+    if not (moved["gain"].any() or moved["lose"].any()):
+        return f"λ = {sweep.chosen:g} changes nobody's decision: accuracy is {accuracy} and {name} is {_gap(now)}."
     changes = f"{_change_of_gap(data, sweep, name, start, now)} {_change_of_accuracy(data, sweep, start, now)}"
     return changes if data.direction_assumed else changes + _ratios(start, now)
 
@@ -93,7 +119,7 @@ def one_answer(sweep: "Sweep") -> str:
     if not sweep.scorecard.decides_alike[sweep.position]:
         return ""
     share, total = sweep.table.loc[sweep.position, ["selected", "total"]]
-    approved, refused = ("flags", "clears") if sweep.about.adverse else ("approves", "refuses")
+    approved, refused = _verbs(sweep)
     whom, whole = ("everyone", "all") if share in (0, 1) else ("nearly everyone", "almost all")
     verb, decision = (approved, "positive") if share > 0.5 else (refused, "negative")
     return (
@@ -131,12 +157,12 @@ def moves(data: Dataset, sweep: "Sweep") -> list[str]:
         for place, row in shown.sort_values("value", ascending=False).iterrows():
             start = before["value"].loc[place]
             way = f" from {words.percent(start)} to" if sweep.position and pd.notna(start) else ""
-            groups.append(f"{quoted(row['group'])}{way} {_rate(data, row)}")
+            groups.append(f"{plainly(row['group'])}{way} {_rate(data, row)}")
         between = int(after[figures.IN_GAP].sum()) - len(groups)
         more = f"; and {between} more under “Each group”" if between else ""
         if groups:
             lines.append(f"{RATES[rate].label}, highest first: {'; '.join(groups)}{more}.")
-    return [*lines, f"A positive decision is a prediction that {sweep.about.target}."]
+    return [*lines, positive_means(data)]
 
 
 def foremost(rates: pd.DataFrame, first: list[int], most: int) -> list[int]:
@@ -161,7 +187,7 @@ def outside_the_gap(data: Dataset, sweep: "Sweep") -> list[str]:
         distance = (table["value"] - table.loc[table[figures.IN_GAP], "value"].mean()).abs()
         table = table.loc[distance.sort_values(ascending=False, kind="stable").index]
         small = table[table["compared"] & ~table[figures.IN_GAP]]
-        named = [f"{quoted(row['group'])} {_rate(data, row)}" for _, row in small.head(_MOST_NAMED).iterrows()]
+        named = [f"{plainly(row['group'])} {_rate(data, row)}" for _, row in small.head(_MOST_NAMED).iterrows()]
         more = f"; and {len(small) - len(named)} more in the table of each group" if len(small) > len(named) else ""
         if named:
             label = RATES[rate].label.lower()
@@ -179,7 +205,7 @@ def baseline(sweep: "Sweep") -> tuple[str, float]:
 def cautions(sweep: "Sweep") -> list[str]:
     found = []
     if giveaways := sweep.about.giveaways:
-        subject = listed(giveaways) if len(giveaways) == 1 else f"Each of {listed(giveaways)}"
+        subject = f"{'Each of ' if len(giveaways) > 1 else ''}{words.in_a_list(giveaways)}"
         found.append(f"{subject} all but gives away the target. If it is only known afterwards, leave it out.")
     rule, accuracy = baseline(sweep)
     if sweep.table["accuracy_low"].iloc[0] <= accuracy:
@@ -197,10 +223,11 @@ def features(data: Dataset, sweep: "Sweep") -> list[str]:
         if name not in sweep.features:
             by_reason[reasons.get(name, "as you chose")].append(name)
     left_out = "; ".join(
-        f"{'each of ' if len(names) > 1 else ''}{listed(names, 12)}, {reason}" for reason, names in by_reason.items()
+        f"{'each of ' if len(names) > 1 else ''}{words.in_a_list(names, 12)}, {reason}"
+        for reason, names in by_reason.items()
     )
     return [
-        f"Features: {listed(sweep.features, 12)}.",
+        f"Features: {words.in_a_list(sweep.features, 12)}.",
         *([f"Left out of the features: {left_out}."] if left_out else []),
     ]
 
@@ -227,7 +254,7 @@ def outside_other_gaps(sweep: "Sweep") -> list[str]:
             small = np.setdiff1d(np.flatnonzero(card.compared), card.judged(name))
             rates_without[tuple(sweep.about.groups[group] for group in small)].append(RATES[name].label.lower())
     return [
-        f"Too few people to be in the gap in {', '.join(rates)}: {listed(groups, _MOST_NAMED)}."
+        f"Too few people to be in the gap in {', '.join(rates)}: {words.in_a_list(groups, _MOST_NAMED)}."
         for groups, rates in rates_without.items()
         if groups
     ]

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.adjusted import UNEXPLAINED
-from fairlib.analysis.controls import control_names, outcome_of
+from fairlib.analysis.controls import control_names
 from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.verdicts import CLEAR, UNTESTED
-from fairlib.errors import listed, plainly
+from fairlib.errors import plainly
 from fairlib.render import charts, words
 from fairlib.render.glance import Glance, gap_left
 from fairlib.stats.significance import ALPHA
@@ -88,9 +88,10 @@ def _interval(row: Any, scale: _Scale) -> str:
 
 def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> str:
     raw, left, group, reference = table.iloc[0], table.iloc[-1], words.group_name(gap), words.reference_name(gap)
-    outcome = outcome_of(data).rule if data.target.is_amount else words.rate_phrase(data, data.statistics[0])
-    if data.target.is_amount and scale.gap_unit:
-        outcome = f"typical {outcome} (the geometric mean)"
+    outcome = words.rate_phrase(data, data.statistics[0])
+    if data.target.is_amount:
+        name = words.outcome_name(data, "prediction" if data.predicts_amount else "target")
+        outcome = f"typical {name} (the geometric mean)" if scale.gap_unit else f"mean {name}"
     plain = _plain_gap(data, gap)
     counted = gap["total"] + gap["reference_total"]
     everyone = plain["total"] + plain["reference_total"]
@@ -100,7 +101,8 @@ def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> st
     like_for_like = f"{_size(left['value'], scale)} {reference}{_interval(left, scale)}"
     if not plain["p_value"] < ALPHA:  # there may be no gap to divide into parts
         doubt = ", which chance could explain" if is_everyone and plain["p_value"] >= ALPHA else ""
-        told = f"{overall}{doubt}. With {listed(control_names(data, None))} held fixed, they are {like_for_like}"
+        held = words.in_a_list(control_names(data, None))
+        told = f"{overall}{doubt}. With {held} held fixed, they are {like_for_like}"
     elif gap["verdict"] == UNTESTED:  # the parts would be as untested as what they leave
         told = f"{overall}. The model's like-for-like figure is {like_for_like}"
     elif left["value"] * raw["value"] < 0:
@@ -111,12 +113,21 @@ def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> st
         remaining = f"{scale.write(abs(left['value']))}{scale.part_unit} remain unexplained{_interval(left, scale)}"
         told = f"{overall}. {_parts(table, scale)}; {remaining}"
     also = ""
-    if not scale.gap_unit and is_everyone and plain["reference_value"] > 0:
-        also = f" That is {words.percent(abs(left['value']) / plain['reference_value'])} of the mean for {reference}."
+    if not scale.gap_unit and not math.isnan(share := share_of_the_mean(data, gap)):
+        also = f" That is {words.percent(abs(share))} of the mean for {reference}."
+    if gap["verdict"] != CLEAR and gap["p_value"] < ALPHA:
+        also = f" {words.only_alone(gap['p_adjusted'])}"
     if not data.target.is_amount and gap["verdict"] == CLEAR and np.isfinite(gap["odds_ratio"]):
         span = words.span(gap["odds_low"], gap["odds_high"], words.decimal)
         also = f" The odds ratio is {words.decimal(gap['odds_ratio'])} ({span})."
     return f"{told}: {gap['verdict'].lower()}.{also}"
+
+
+def share_of_the_mean(data: Dataset, gap: Any) -> float:
+    """An adjusted gap in amounts, over the reference's mean. NaN unless that mean is of the people in the model."""
+    plain = _plain_gap(data, gap)
+    is_everyone = gap["total"] + gap["reference_total"] >= plain["total"] + plain["reference_total"]
+    return gap["difference"] / plain["reference_value"] if is_everyone and plain["reference_value"] > 0 else math.nan
 
 
 def _plain_gap(data: Dataset, gap: Any) -> pd.Series:

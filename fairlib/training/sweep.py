@@ -14,7 +14,8 @@ from torch import cat
 from fairlib.analysis.groups import stack
 from fairlib.errors import InputError, quoted
 from fairlib.io.writing import write_files
-from fairlib.stats.rates import PREDICTION_RATES
+from fairlib.stats.rates import PREDICTION_RATES, RATES
+from fairlib.stats.shares import Shares
 from fairlib.table.labels import distinct_names
 from fairlib.training.about import About
 from fairlib.training.decider import EVEN_ODDS, Decider
@@ -24,7 +25,12 @@ from fairlib.training.workbench import Workbench
 
 _HISTORY = ["lam", "step", "task_loss", "penalty"]
 _RATIO_DIGITS = 12  # so that rounding cannot put exactly four fifths under 0.8
+_LOPSIDED = 0.25
 _SEARCH_FROM, _SEARCH_TO, _SEARCH_STEPS = 0.01, 100, 16
+
+
+def _rarer(share: np.ndarray) -> np.ndarray:
+    return np.minimum(share, 1 - share)
 
 
 def checked_lambdas(lambdas: Iterable[float]) -> list[float]:
@@ -93,9 +99,23 @@ class Sweep:
 
     @property
     def middle(self) -> float:
-        """The λ nearest the middle of the slider that tells people apart, or 0 if none does."""
-        useful = np.flatnonzero(~self.scorecard.decides_alike).tolist()
+        """The λ nearest the middle of the slider that is not lopsided, else that tells people apart, else 0."""
+        tells_apart = ~self.scorecard.decides_alike
+        balanced = tells_apart & ~self.lopsided
+        useful = np.flatnonzero(balanced if balanced.any() else tells_apart).tolist()
         return self.lambdas[min(useful, key=lambda place: abs(place - len(self.lambdas) // 2), default=0)]
+
+    @property
+    def lopsided(self) -> np.ndarray:
+        """For each λ, whether the rarer decision is far rarer than the rarer outcome, or than a share that was set."""
+        selected = self.scorecard.overall("selection_rate").value
+        is_set = self.about.select or self.about.start_from
+        usual = selected[0] if is_set else self.scorecard.overall("base_rate").value[0]
+        rarer = _rarer(selected)
+        if self._bench is not None and self.about.folds > 1:  # the model that is kept is none of those judged
+            cells, _ = self._bench.final.trainer.assess(self.decider.heads)
+            rarer = np.minimum(rarer, _rarer(Shares(*RATES["selection_rate"].count(cells)).value))
+        return rarer < _LOPSIDED * _rarer(usual)
 
     @property
     def position(self) -> int:

@@ -27,11 +27,15 @@ _WIDGETS = {
 def offered() -> None:
     space = workspace()
     assert space.source is not None
-    for reason, alternatives in groupby(offers(space.source, space.settings), lambda offer: offer.reason):
+    dismissed = st.session_state.setdefault(f"{space.opened}:dismissed offers", set())
+    waiting = [offer for offer in offers(space.source, space.settings) if offer.reason not in dismissed]
+    for reason, alternatives in groupby(waiting, lambda offer: offer.reason):
         with st.container(border=True):
             say("", reason)
-            for offer in alternatives:
-                st.button(f"Use {offer.action(in_label)}", on_click=_choose, kwargs=offer.choices)
+            with st.container(horizontal=True):
+                for offer in alternatives:
+                    st.button(f"Use {offer.action(in_label)}", on_click=_choose, kwargs=offer.choices)
+                st.button("Dismiss", f"dismiss:{reason}", on_click=partial(dismissed.add, reason), type="tertiary")
 
 
 def columns() -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from fairlib.render.section import Section, table_html
 from fairlib.study.dataset import Dataset
+from fairlib.topics.main_gap import main_attribute
 from fairlib.ui.text import heading, html, paragraphs
 
 _CHART_OPTIONS = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
@@ -56,12 +57,13 @@ def download(label: str, content: Callable[[], bytes] | bytes, name: str, key: s
 
 
 def pick_attribute(data: Dataset, single_only: bool = False) -> str:
-    """Which protected column to look at. The choice holds from page to page."""
+    """Which protected column to look at. It starts as the main finding's, and a choice holds from page to page."""
     names = list(data.groups if single_only else data.attributes)
     if len(names) == 1:
         return names[0]
     remembered = st.session_state.get("attribute")
-    st.session_state["attribute widget"] = remembered if remembered in names else names[0]
+    wanted = remembered if remembered in names else main_attribute(data)
+    st.session_state["attribute widget"] = wanted if wanted in names else names[0]
     remember = partial(_copy, "attribute widget", "attribute")
     return st.selectbox("Groups", names, key="attribute widget", on_change=remember)
 

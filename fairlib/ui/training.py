@@ -11,6 +11,7 @@ from fairlib.errors import InputError, quoted
 from fairlib.study.dataset import Dataset
 from fairlib.study.settings import LIKELY
 from fairlib.topics import training_words
+from fairlib.topics.main_gap import main_attribute
 from fairlib.topics.training_words import SCORE_LABELS
 from fairlib.ui.state import bound, optional_number, setting, workspace
 from fairlib.ui.text import in_label, say
@@ -22,6 +23,39 @@ _UNFIXED = {"Automatic": None, "Whoever is more likely than not": LIKELY}
 _USUAL_SHARES = ("10%", "20%", "35%", "50%", "80%")
 
 
+def in_view() -> Dataset:
+    """The choices that the page trains on. Until groups are chosen here, they are those of the main finding.
+
+    Those become a setting only once the user puts a result in the report, which must be the result that they saw.
+    """
+    space, key = workspace(), _state_key("groups in view")
+    settings, seen = space.settings, st.session_state.pop(key, None)
+    is_in_report = settings.lam is not None or settings.compare_fixes
+    if is_in_report and seen in settings.protected:
+        space.choose(across=seen)
+        space.choose(lam=settings.lam)  # new groups clear λ
+    data = space.shown
+    assert data is not None
+    is_guess = settings.across == next(iter(data.groups)) and _state_key("groups chosen") not in st.session_state
+    if is_in_report or not is_guess:
+        return data
+    main = main_attribute(data)
+    if main == settings.across or main not in data.groups:
+        return data
+    st.session_state[key] = main
+    return data.replace(across=main)
+
+
+def _state_key(name: str) -> str:
+    return f"{workspace().opened}:{name}"
+
+
+def _choose_groups(data: Dataset, name: str) -> None:
+    st.session_state[_state_key("groups chosen")] = True
+    st.session_state.pop(_state_key("groups in view"), None)
+    workspace().choose(across=name if name in data.groups else None)
+
+
 def model_choices(data: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = list(data.attributes)
@@ -30,7 +64,7 @@ def model_choices(data: Dataset) -> None:
                 st.selectbox,
                 "Groups",
                 data.settings.across or names[-1],
-                lambda name: workspace().choose(across=name if name in data.groups else None),
+                partial(_choose_groups, data),
                 options=names,
             )
         setting(

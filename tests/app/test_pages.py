@@ -79,7 +79,7 @@ NO_RESULT = {
     "no known group": {"adjusted": "unknown “g”", "strata": "no two groups", "training": "fewer than two groups"},
     "constant target": {"training": "5 people with each outcome"},
     "no positives": {"training": "5 people with each outcome"},
-    "blank columns": {"adjusted": "with no “job”", "strata": "blank or unknown in every row"},
+    "blank columns": {"adjusted": "“job” is blank for everyone", "strata": "blank or unknown in every row"},
     "no features": {"strata": "Choose a column", "proxies": "no other columns", "training": "No column is left"},
     "constant pay": {"training": "A cutoff makes it one"},
     "pay with infinities": {"training": "A cutoff makes it one"},
@@ -111,10 +111,6 @@ def test_an_awkward_table_gives_a_result_or_the_reason_for_none_on_every_page(vi
             if offered:
                 visitor.set("selectbox", "Compare within", offered[0])
         assert_result_or_reason(visitor.text, reasons.get(key), key)
-    if "adjusted" in reasons:  # the report refuses the same choices, until they are taken back
-        visitor.visit("report").widget("button", "Download the report (HTML)").click().run()
-        assert 'class="error"' in visitor.text
-        visitor.space.choose(controls=(), within=None)
     visitor.visit("report").widget("button", "Download the report (HTML)").click().run()
     assert 'class="error"' not in visitor.text
     assert "Group rates" in visitor.space.report["report.html"].decode()
@@ -150,7 +146,7 @@ def test_a_changed_choice_drops_the_old_model_and_report(visitor):
     visitor.visit("home").set("multiselect", "Protected columns", ["job"])
     assert visitor.visit("report").space.report is None
     text = visitor.visit("training").text
-    assert "“Nurse” from" in text and "“Female” from" not in text
+    assert "Nurse from" in text and "Female from" not in text
 
 
 def test_a_gap_limit_and_a_typed_lambda_set_the_slider(visitor):
@@ -307,3 +303,40 @@ def test_an_exact_threshold_steps_by_a_hundredth_of_a_probability_and_does_not_d
     visitor.upload(frame).set("selectbox", "Prediction or score", "score").set("number_input", "Exactly", 0.56)
     visitor.widget("number_input", "Exactly").increment().run()
     assert visitor.space.settings.threshold == 0.57
+
+
+def with_the_gap_in_the_second_column(visitor):
+    frame = applicants()[["sex", "skill", "hired"]]
+    visitor.upload(
+        frame.assign(
+            age_group=["young", "old"] * (len(frame) // 2), score=frame["skill"] + (frame["sex"] == frame["sex"][0])
+        )
+    )
+    choices = {"protected": ["age_group", "sex"], "across": "age_group", "prediction": "score", "threshold": 0.5}
+    visitor.space.choose(target="hired", **choices)
+    return visitor.space.settings
+
+
+def test_pages_open_on_the_main_finding_and_looking_changes_nothing(visitor):
+    settings = with_the_gap_in_the_second_column(visitor)
+    for key in ("model", "training"):
+        assert "by sex" in visitor.visit(key).text
+        assert visitor.space.settings == settings
+    assert "gap by age_group" in visitor.set("selectbox", "Groups", "age_group").text
+
+
+def test_the_model_that_goes_in_the_report_is_the_one_that_was_seen(visitor):
+    with_the_gap_in_the_second_column(visitor)
+    shown = visitor.visit("training").widget("select_slider", "λ: the weight on fairness").value
+    visitor.widget("button", "Put this λ in the report").click().run()
+    assert (visitor.space.settings.across, visitor.space.settings.lam) == ("sex", shown)
+
+
+def test_an_offer_can_be_dismissed(visitor):
+    frame = applicants()
+    visitor.upload(frame.assign(employee_id=[f"E{row // 4:05}" for row in range(len(frame))]))
+    settings = visitor.space.settings
+    assert "repeats" in visitor.text
+    visitor.widget("button", "Dismiss").click().run()
+    assert "repeats" not in visitor.text
+    assert visitor.space.settings == settings

@@ -54,12 +54,18 @@ def test_bands(column, typed, edges):
         ("pay", "30,000,50,000", "thousands"),
         ("pay", "30,500,60,500", "thousands"),
         ("pay", "50 000", "thousands"),
+        ("pay", "50.000 80.000", "“50” or “50000”"),
+        ("debt", "30000 52.125", "“52.125” or “52125”"),
         ("age", "forty", "Write a number"),
     ],
 )
 def test_unclear_bands_name_the_cause(column, typed, cause):
     with pytest.raises(InputError, match=cause):
         load(column, bands={column: typed})
+
+
+def test_three_decimals_are_read_as_such_where_only_they_fit():
+    assert load("age", filters={"grade": {"min": "2.125"}}).people == (FRAME["grade"] >= 2.125).sum()
 
 
 @pytest.mark.parametrize("typed", ["50,000", "$50000", "£50,000.00", "50 000", "50.000,00 €"])
@@ -69,7 +75,13 @@ def test_limits(typed):
 
 @pytest.mark.parametrize(
     ("column", "typed", "cause"),
-    [("grade", "2,500", "comma"), ("pay", "€50.000", "point"), ("chance", "50%", "percent"), ("pay", "50 k", "number")],
+    [
+        ("grade", "2,500", "comma"),
+        ("pay", "50.000", "point"),
+        ("pay", "€50.000", "point"),
+        ("chance", "50%", "percent"),
+        ("pay", "50 k", "number"),
+    ],
 )
 def test_unclear_limits_name_the_cause(column, typed, cause):
     with pytest.raises(InputError, match=cause):

@@ -87,4 +87,4 @@ def test_a_clear_difference_is_told_though_its_site_is_hidden():
         south=from_counts(a=(90, 100), b=(10, 100)),
         west=from_counts(b=(1, 2)),
     )
-    assert "There is a clear difference in “south”" in fairlib.sections(data, "impact")[-1].sentence
+    assert "There is a clear difference where site is south" in fairlib.sections(data, "impact")[-1].sentence

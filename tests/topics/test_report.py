@@ -96,7 +96,7 @@ def test_writing_replaces_only_its_own_files(tmp_path):
 
 
 def test_a_failed_run_leaves_no_half_report(frame, tmp_path):
-    data = fairlib.load(frame.head(30), target="hired", protected="sex", lam=0.1, chapters=["rates", "training"])
+    data = fairlib.load(frame.head(30), target="hired", protected="sex", lam=0.1, chapters=["training"])
     with pytest.raises(fairlib.InputError, match="at least 50"):
         fairlib.write_report(data, tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -82,9 +82,7 @@ def test_one_set_of_groups_sets_the_gap_and_the_others_are_named(data, scored):
     assert sweep.table["gap"].tolist() == pytest.approx(
         [np.ptp([truth[plain & (group == g)].mean() for g in (0, 1)])] * 2
     )
-    assert (
-        f"“g2” {truth[group == 2].mean():.1%} ({truth[group == 2].sum()} of 40)" in training.curve(data, sweep).warning
-    )
+    assert f"g2 {truth[group == 2].mean():.1%} ({truth[group == 2].sum()} of 40)" in training.curve(data, sweep).warning
 
 
 def test_of_many_groups_those_that_set_the_gap_are_shown(data, scored):
@@ -116,4 +114,14 @@ def test_looking_at_a_lambda_changes_no_report(data):
 def test_features_that_are_left_out_are_named(frame):
     data = fairlib.load(frame.assign(id=range(len(frame))), target="hired", protected="sex", leave_out="club")
     notes = " ".join(training.curve(data, fairlib.train(data, lambdas=[])).notes)
-    assert "“id”, since it" in notes and "“club”, as you chose" in notes
+    assert "id, since it" in notes and "club, as you chose" in notes
+
+
+def test_the_default_passes_over_a_lambda_that_selects_very_few(data, scored):
+    group, truth, score = held_out([500, 500])[:3]
+    sweep = scored(group, truth, score > 0, score > 1.5)
+    assert not sweep.scorecard.decides_alike.any()
+    assert sweep.middle == 0
+    assert "approves very few people" in training.curve(data, sweep).sentence
+    assert "very few" not in training.curve(data, sweep.at(0)).sentence
+    assert scored(group, truth, score > 0, score > 0.3).middle == 1

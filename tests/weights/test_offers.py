@@ -17,6 +17,7 @@ PEOPLE = pd.DataFrame(
 )
 UNEVEN = RNG.lognormal(0, 0.7, ROWS)
 WHOLE = (2000 * UNEVEN).round()
+FIRST_NAMES = ["Anna", "Emily", "Greg", "Jamal", "John", "Lakisha", "Maria", "Mary", "Paul", "Sarah"]
 KILOGRAMS = RNG.normal(78, 15, ROWS)
 
 
@@ -85,6 +86,8 @@ def test_strata_and_units_are_offered_with_the_weight():
         ("employee_id", np.arange(ROWS), False),
         ("employee_id", np.arange(ROWS).clip(100), False),
         ("manager_id", np.arange(ROWS) // 12, False),
+        ("name", RNG.choice(FIRST_NAMES, ROWS), False),
+        ("name", [f"{FIRST_NAMES[row % 10]} {FIRST_NAMES[row // 10 % 10]}son" for row in range(ROWS)], True),
         ("job_id", np.arange(ROWS) // 12, False),
     ],
 )
