@@ -332,6 +332,13 @@ def test_the_model_that_goes_in_the_report_is_the_one_that_was_seen(visitor):
     assert (visitor.space.settings.across, visitor.space.settings.lam) == ("sex", shown)
 
 
+def test_the_fixes_that_go_in_the_report_are_those_that_were_seen(visitor):
+    with_the_gap_in_the_second_column(visitor)
+    visitor.visit("training").space.choose(compare_fixes=True)  # as its toggle does
+    visitor.app.run()
+    assert (visitor.space.settings.across, visitor.space.settings.compare_fixes) == ("sex", True)
+
+
 def test_an_offer_can_be_dismissed(visitor):
     frame = applicants()
     visitor.upload(frame.assign(employee_id=[f"E{row // 4:05}" for row in range(len(frame))]))
