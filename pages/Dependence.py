@@ -8,7 +8,7 @@ from fairlib.ui import shaping
 from fairlib.ui.frame import page
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show
-from fairlib.ui.state import bound, setting
+from fairlib.ui.state import bound, setting, viewing, workspace
 from fairlib.ui.text import explained
 
 data = page("dependence")
@@ -23,14 +23,13 @@ with explained():
             format_func=lambda name: MEASURES[name].label,
             help="\n".join(f"- **{measure.label}**: {measure.meaning}" for measure in MEASURES.values()),
         )
-        focused = st.toggle(
-            "Only the target and protected columns against the rest", len(data.columns) > dependence.WIDE
-        )
+        label = "Only the target and protected columns against the rest"
+        focused = viewing(st.toggle, label, "focused", len(data.columns) > dependence.WIDE)
     with st.spinner("Measuring…"):
         section, cells = dependence.heatmap(data, focused)
 
     def look_at(*pair: str) -> None:
-        st.session_state["pair"] = pair
+        workspace().views["pair"] = pair
 
     def pick(point: dict[str, Any]) -> None:
         look_at(cells.index[int(point["y"])], cells.columns[int(point["x"])])
@@ -43,7 +42,7 @@ with explained():
     chosen = st.session_state.get("pairs chosen", 0)
     show(section, on_pick=pick, version=chosen)
 
-    row, column = st.session_state.get("pair", (None, None))
+    row, column = workspace().views.get("pair", (None, None))
     if row not in data.columns or column not in data.columns:
         row, column = next(iter(dependence.strongest_pairs(data)), data.columns[:2])
     with st.container(horizontal=True):

@@ -6,7 +6,7 @@ from fairlib.ui import decisions, fixes
 from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.next_step import next_step
-from fairlib.ui.results import show, show_all
+from fairlib.ui.results import pick_view, show, show_all
 from fairlib.ui.text import explained, html, paragraphs
 from fairlib.ui.what_if import what_if
 
@@ -31,9 +31,7 @@ def slider_and_figures() -> None:
         "Your own loop": [lambda: decisions.own_code(sweep), lambda: show(training_inside.training_curve(data, sweep))],
         "Decisions and model": [lambda: decisions.downloads(data, sweep)],
     }
-    view = st.segmented_control(
-        "Show", list(views), default="The trade-off", required=True, label_visibility="collapsed"
-    )
+    view = pick_view("training view", views, label_visibility="collapsed")
     with explained():
         for draw in views[view]:
             draw()

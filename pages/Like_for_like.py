@@ -5,8 +5,8 @@ from fairlib.topics import adjusted, strata
 from fairlib.ui import roles
 from fairlib.ui.frame import page
 from fairlib.ui.next_step import next_step
-from fairlib.ui.results import pick_attribute, show, show_all
-from fairlib.ui.state import setting
+from fairlib.ui.results import pick_attribute, pick_view, show, show_all
+from fairlib.ui.state import setting, viewing, workspace
 from fairlib.ui.text import explained
 
 data = page("strata")
@@ -27,10 +27,12 @@ def explain(data: Dataset) -> None:
         )
     rows = {row["group"]: row for row in adjusted.leading(adjusted.shown_gaps(data, attribute))}
     if rows:
-        group = st.selectbox("Explain the gap of", list(rows)) if len(rows) > 1 else next(iter(rows))
+        group = next(iter(rows))
+        if len(rows) > 1:
+            group = viewing(st.selectbox, "Explain the gap of", "group explained", group, options=list(rows))
         show(adjusted.waterfall(data, rows[group]))
     show(adjusted.gap_table(data, attribute))
-    if st.toggle("Show the model's coefficients and fit"):
+    if viewing(st.toggle, "Show the model's coefficients and fit", "coefficients", False):
         show_all([adjusted.fit(data, attribute), adjusted.coefficients(data, attribute)])
 
 
@@ -50,7 +52,9 @@ def one_column(data: Dataset) -> None:
 
 views = {"Explain the gap": explain, "Within each job or department": one_column}
 first = list(views)[1 if data.settings.within and not data.settings.controls else 0]
-view = st.segmented_control("Show", list(views), default=first, required=True, key="view", label_visibility="collapsed")
+name = f"like-for-like view of table {workspace().opened}"
+first = workspace().views.setdefault(name, first)  # a choice within a view must not switch it
+view = pick_view(name, views, first, label_visibility="collapsed")
 with explained():
     views[view](data)
 

@@ -10,7 +10,7 @@ from fairlib.topics import QUESTIONS, amounts, model
 from fairlib.ui import models, roles
 from fairlib.ui.frame import start, table_or_advice
 from fairlib.ui.next_step import next_step
-from fairlib.ui.results import pick_attribute, show_all
+from fairlib.ui.results import pick_attribute, pick_view, show_all
 from fairlib.ui.state import workspace
 from fairlib.ui.text import explained
 
@@ -37,12 +37,11 @@ def audit() -> None:
         views = views_of(data)
         with explained():
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                view = st.segmented_control("Show", list(views), default=next(iter(views)), required=True)
+                view = pick_view("model view", views)
                 attribute = pick_attribute(data)
                 if view in ("Error rates", "Other models"):
                     roles.reference(data, attribute)
             show_all(views[view](attribute))
-    next_step("model")
 
 
 def views_of(data: Dataset) -> dict[str, Callable[[str], list[Section]]]:
@@ -64,3 +63,4 @@ def views_of(data: Dataset) -> dict[str, Callable[[str], list[Section]]]:
 
 
 start(QUESTIONS["model"].title, QUESTIONS["model"].asks, audit)
+next_step("model")

@@ -168,13 +168,16 @@ def reverses_somewhere(data: Dataset, within: str, gap: Any) -> bool:
 
 
 @result()
-def parity_summary(data: Dataset) -> pd.DataFrame:
+def parity_summary(data: Dataset, attribute: str | None = None) -> pd.DataFrame:
     """For each named criterion, the highest group against the lowest, corrected for all pairs.
 
     A small group at either end gives a weak test, so `surest` also names the pair with the strongest evidence.
+    An `attribute` gives only its rows, with the same corrections.
     """
     parts = []
     for counts in count_groups(data):
+        if attribute not in (None, counts.attribute):
+            continue
         widest, surest, pairs = {}, {}, 0
         for rate in dict.fromkeys(rate for rates, _ in CRITERIA.values() for rate in rates):
             estimate = counts.estimate(rate)
@@ -189,12 +192,12 @@ def parity_summary(data: Dataset) -> pd.DataFrame:
                 gap = max((widest[rate] for rate in rates), key=lambda gap: gap["difference"][0])
                 p_surest, pair = min(surest[rate] for rate in rates)
                 family = pairs * len(data.attributes)
-                tests = {"p_adjusted": gap["p_value"] * family, "surest": pair, "p_surest": p_surest * family}
+                p_adjusted, p_surest = np.minimum(gap["p_value"] * family, 1), np.minimum(p_surest * family, 1)
+                tests = {"p_adjusted": p_adjusted, "surest": pair, "p_surest": p_surest}
                 parts.append({"criterion": name, "question": question} | gap | tests)
     if not parts:
         return pd.DataFrame(columns=["criterion", "attribute"])
     summary = stack(parts)
-    summary[["p_adjusted", "p_surest"]] = summary[["p_adjusted", "p_surest"]].clip(upper=1)
     summary["verdict"] = verdicts(summary)
     return summary
 

@@ -64,7 +64,7 @@ def hide(
         covering |= people > 0
         few |= (people > 0) & (people < data.min_cell)
     table = blanked(table, few | covering)
-    if "verdict" in table:
+    if few.any() and "verdict" in table:
         table["verdict"] = table["verdict"].mask(few, HIDDEN_VERDICT)
     # The number of actual positives in a group is an outcome, not a headcount.
     among_some = np.array([not STATISTICS[name].among_everyone for name in rates]) & (few | covering)
@@ -160,12 +160,17 @@ class _Cells:
         return hidden
 
 
-@result(SECTIONS, "model")  # which owns the reference group, that pooled gaps are to
 def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_known: bool = False) -> Mapping[Key, float]:
     """The people in each cell that is hidden. The empty key stands for everyone together.
 
     With `total_known`, a reader has the total without being shown it, as half of all people are above the median.
     """
+    is_error_rate = rate in RATES and len(RATES[rate].needs) > 1  # all of them are hidden together
+    return _hidden_cells(data, "accuracy" if is_error_rate else rate, strata, total_known)
+
+
+@result(SECTIONS, "model")  # which owns the reference group, that pooled gaps are to
+def _hidden_cells(data: Dataset, rate: str, strata: Cut | None, total_known: bool) -> Mapping[Key, float]:
     cells = _Cells({}, {}, set(), data.min_cell, STATISTICS[rate].is_amount)
     all_counts = count_groups(data)
     cells.people[_EVERYONE], cells.keys[_EVERYONE] = all_counts[0].counted(rate).sum(), ()
@@ -173,7 +178,7 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
         cells.add(data, counts, rate, None)
     hidden = {cell for cell, people in cells.people.items() if people < cells.min_cell}
     hidden |= cells.telling
-    if len(STATISTICS[rate].needs) > 1 and not cells.is_amount:
+    if rate == "accuracy":
         telling = {key for counts in all_counts for key in _with_a_small_margin(counts, cells.min_cell)}
         hidden |= {cell for cell, key in cells.keys.items() if key in telling}
 

@@ -62,10 +62,16 @@ def stacked(parts: Mapping[str, str | Field]) -> Field:
     )
 
 
+def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Several times quicker than `to_dict` on the short, wide tables that a slider redraws."""
+    names = table.columns.tolist()
+    return [dict(zip(names, values, strict=True)) for values in table.to_numpy(object).tolist()]
+
+
 def readable(table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     fields = [_as_field(how) for how in columns.values()]
     cells = []
-    for row in table.to_dict("records"):
+    for row in rows_of(table):
         texts = [field.text(row) for field in fields]
         if row.get(HIDDEN) and words.BLANK in texts:
             texts[texts.index(words.BLANK)] = HIDDEN
@@ -75,7 +81,7 @@ def readable(table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
 
 def plain(table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """The same headings, order and verdicts, with counts and bounds in columns of their own."""
-    rows = table.to_dict("records")
+    rows = rows_of(table)
     values = {
         heading + ending: pd.array([value(row) for row in rows], object)
         for heading, how in columns.items()

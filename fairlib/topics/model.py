@@ -51,9 +51,8 @@ def chapter(data: Dataset) -> list[Section]:
 
 
 def criteria(data: Dataset, attribute: str) -> Section:
-    summary = parity_summary(data)
-    summary = hide(data, summary[summary["attribute"] == attribute])
-    if len(summary):  # to be named as highest or lowest is an outcome too
+    summary = hide(data, parity_summary(data, attribute))
+    if summary[HIDDEN].any():  # to be named as highest or lowest is an outcome too
         summary.loc[summary["verdict"] == HIDDEN_VERDICT, ["group", "reference", "surest"]] = None
     shown: Columns = {
         "Criterion": stacked({"": "criterion", "question": "question"}),

@@ -22,6 +22,7 @@ from fairlib.stats.significance import ALPHA
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.topics.all_rates import all_rates
+from fairlib.topics.main_gap import leading_gaps
 from fairlib.topics.rates_grid import grid
 from fairlib.topics.topic import Command, Topic
 
@@ -185,11 +186,7 @@ def _context(data: Dataset, gaps: pd.DataFrame, gap: pd.Series) -> str:
 
 
 def findings(data: Dataset) -> list[Finding]:
-    """A gap by one column is plainer than one by the intersection, so it leads if it is clear."""
-    gaps = group_gaps(data)
-    gaps = hide(data, gaps[gaps["rate"] == data.statistics[0]])
-    single = gaps[gaps["attribute"].isin(list(data.groups))]
-    leading = single if (single["verdict"] == CLEAR).any() or (gaps["verdict"] != CLEAR).all() else gaps
+    leading = leading_gaps(data)
     gap = best_supported(leading[~leading[HIDDEN]])
     attribute = next(iter(data.groups)) if gap is None else gap["attribute"]
     people, sentence = people_in(data, attribute, data.statistics[0]), headline(data, leading)

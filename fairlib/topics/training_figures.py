@@ -7,7 +7,6 @@ import pandas as pd
 
 from fairlib.errors import listed
 from fairlib.render.hiding import blanked
-from fairlib.render.tables import HIDDEN
 from fairlib.stats.rates import CELLS, RATES, SCORES
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
@@ -44,9 +43,10 @@ def people(data: Dataset, sweep: "Sweep") -> People:
 def rates(data: Dataset, sweep: "Sweep", rate: str, position: int) -> pd.DataFrame:
     """Each group's rate at one λ, and whether it is among those that set the gap."""
     card = sweep.scorecard
-    table = pd.DataFrame({"group": sweep.about.groups, "rate": rate, **card.shares(position, rate).describe()})
-    table[IN_GAP] = table.index.isin(card.judged(rate))
-    table = table.assign(compared=card.compared, lam=sweep.lambdas[position])
+    in_gap = np.isin(np.arange(len(card.compared)), card.judged(rate))
+    shares = card.shares(position, rate).describe()
+    standing = {IN_GAP: in_gap, "compared": card.compared, "lam": sweep.lambdas[position]}
+    table = pd.DataFrame({"group": sweep.about.groups, "rate": rate, **shares, **standing})
     # The number of actual or predicted positives in a group is an outcome, not a headcount.
     headcount = ["total"] if RATES[rate].among == CELLS else []
     return blanked(table, _hidden(data, sweep, rate, position), [*headcount, "lam", IN_GAP])
@@ -54,7 +54,8 @@ def rates(data: Dataset, sweep: "Sweep", rate: str, position: int) -> pd.DataFra
 
 def hides_gap(data: Dataset, sweep: "Sweep", score: str, position: int) -> bool:
     """A gap and one group's rate would give away the other's."""
-    return any(_hidden(data, sweep, rate, position)[sweep.scorecard.judged(rate)].any() for rate in SCORES[score])
+    hidden = {rate: _hidden(data, sweep, rate, position) for rate in SCORES[score]}
+    return any(groups.any() and groups[sweep.scorecard.judged(rate)].any() for rate, groups in hidden.items())
 
 
 def curve(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
@@ -87,8 +88,12 @@ def gaps(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
 
 def extremes(*tables: pd.DataFrame) -> list[int]:
     """The groups that are highest or lowest in any of these tables of rates, and so set its gap."""
-    values = [table.loc[table[IN_GAP] & ~table[HIDDEN], "value"].dropna() for table in tables]
-    return list(dict.fromkeys(int(end) for some in values if len(some) for end in (some.idxmax(), some.idxmin())))
+    ends = []
+    for table in tables:
+        values = np.where(table[IN_GAP].to_numpy(), table["value"].to_numpy(float), np.nan)  # a hidden one is NaN
+        if not np.isnan(values).all():
+            ends += [int(np.nanargmax(values)), int(np.nanargmin(values))]
+    return list(dict.fromkeys(ends))
 
 
 def _few(data: Dataset, total: np.ndarray) -> np.ndarray:

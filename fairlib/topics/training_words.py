@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairlib.errors import plainly
 from fairlib.render import words
-from fairlib.render.tables import HIDDEN
+from fairlib.render.tables import HIDDEN, Row, rows_of
 from fairlib.stats.rates import RATES, SCORES
 from fairlib.study.dataset import Dataset
 from fairlib.topics import training_figures as figures
@@ -152,14 +152,15 @@ def moves(data: Dataset, sweep: "Sweep") -> list[str]:
     lines = []
     for rate in SCORES[sweep.about.score]:
         before, after = (figures.rates(data, sweep, rate, position) for position in (0, sweep.position))
-        shown = after.loc[foremost(after, figures.extremes(after, before), _GROUPS_IN_A_LINE)].dropna(subset="value")
+        starts, rows = before["value"].tolist(), rows_of(after)
+        places = foremost(after, figures.extremes(after, before), _GROUPS_IN_A_LINE)
+        places = [place for place in places if pd.notna(rows[place]["value"])]
         groups = []
-        for place, row in shown.sort_values("value", ascending=False).iterrows():
-            start = before["value"].loc[place]
-            way = f" from {words.percent(start)} to" if sweep.position and pd.notna(start) else ""
-            groups.append(f"{plainly(row['group'])}{way} {_rate(data, row)}")
+        for place in sorted(places, key=lambda place: -rows[place]["value"]):
+            way = f" from {words.percent(starts[place])} to" if sweep.position and pd.notna(starts[place]) else ""
+            groups.append(f"{plainly(rows[place]['group'])}{way} {_rate(data, rows[place])}")
         between = int(after[figures.IN_GAP].sum()) - len(groups)
-        more = f"; and {between} more under “Each group”" if between else ""
+        more = f"; and {between} more under “Who gains”" if between else ""
         if groups:
             lines.append(f"{RATES[rate].label}, highest first: {'; '.join(groups)}{more}.")
     return [*lines, positive_means(data)]
@@ -167,11 +168,12 @@ def moves(data: Dataset, sweep: "Sweep") -> list[str]:
 
 def foremost(rates: pd.DataFrame, first: list[int], most: int) -> list[int]:
     """These groups, and then the largest others that set the gap, up to `most` in all."""
-    largest = rates[rates[figures.IN_GAP]].sort_values("total", ascending=False, kind="stable").index
+    by_size = np.argsort(-rates["total"].to_numpy(float), kind="stable")
+    largest = by_size[rates[figures.IN_GAP].to_numpy()[by_size]].tolist()
     return list(dict.fromkeys([*first, *largest]))[: max(most, len(first))]
 
 
-def _rate(data: Dataset, row: pd.Series) -> str:
+def _rate(data: Dataset, row: Row) -> str:
     if row[HIDDEN]:
         return f"({HIDDEN})"
     if pd.isna(row["value"]):
@@ -183,11 +185,13 @@ def outside_the_gap(data: Dataset, sweep: "Sweep") -> list[str]:
     """The groups that are too small to set the gap, with their rates, the furthest from the others first."""
     lines = []
     for rate in SCORES[sweep.about.score]:
+        if len(sweep.scorecard.judged(rate)) == sweep.scorecard.compared.sum():
+            continue
         table = figures.rates(data, sweep, rate, sweep.position)
         distance = (table["value"] - table.loc[table[figures.IN_GAP], "value"].mean()).abs()
         table = table.loc[distance.sort_values(ascending=False, kind="stable").index]
         small = table[table["compared"] & ~table[figures.IN_GAP]]
-        named = [f"{plainly(row['group'])} {_rate(data, row)}" for _, row in small.head(_MOST_NAMED).iterrows()]
+        named = [f"{plainly(row['group'])} {_rate(data, row)}" for row in rows_of(small.head(_MOST_NAMED))]
         more = f"; and {len(small) - len(named)} more in the table of each group" if len(small) > len(named) else ""
         if named:
             label = RATES[rate].label.lower()

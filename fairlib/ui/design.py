@@ -27,7 +27,7 @@ _WIDGETS = {
 def offered() -> None:
     space = workspace()
     assert space.source is not None
-    dismissed = st.session_state.setdefault(f"{space.opened}:dismissed offers", set())
+    dismissed = space.views.setdefault(f"{space.opened}:dismissed offers", set())
     waiting = [offer for offer in offers(space.source, space.settings) if offer.reason not in dismissed]
     for reason, alternatives in groupby(waiting, lambda offer: offer.reason):
         with st.container(border=True):

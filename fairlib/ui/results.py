@@ -1,7 +1,6 @@
 """Draw Sections, each with its downloads."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,6 +8,7 @@ import streamlit as st
 from fairlib.render.section import Section, table_html
 from fairlib.study.dataset import Dataset
 from fairlib.topics.main_gap import main_attribute
+from fairlib.ui.state import viewing, workspace
 from fairlib.ui.text import heading, html, paragraphs
 
 _CHART_OPTIONS = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
@@ -61,12 +61,11 @@ def pick_attribute(data: Dataset, single_only: bool = False) -> str:
     names = list(data.groups if single_only else data.attributes)
     if len(names) == 1:
         return names[0]
-    remembered = st.session_state.get("attribute")
-    wanted = remembered if remembered in names else main_attribute(data)
-    st.session_state["attribute widget"] = wanted if wanted in names else names[0]
-    remember = partial(_copy, "attribute widget", "attribute")
-    return st.selectbox("Groups", names, key="attribute widget", on_change=remember)
+    if (first := workspace().views.get("attribute")) not in names:
+        first = main_attribute(data)
+    return viewing(st.selectbox, "Groups", "attribute", first if first in names else names[0], options=names)
 
 
-def _copy(source: str, target: str) -> None:
-    st.session_state[target] = st.session_state[source]
+def pick_view(name: str, views: Iterable[str], first: str | None = None, **options: Any) -> str:
+    names = list(views)
+    return viewing(st.segmented_control, "Show", name, first or names[0], options=names, required=True, **options)

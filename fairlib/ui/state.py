@@ -74,6 +74,7 @@ class Workspace:
     last_positive: tuple[str, ...] = ()  # a change of the one positive value passes through none or two
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
+    views: dict[str, Any] = field(default_factory=dict)  # what each page shows; no result or report depends on it
     used: float = field(default_factory=time.monotonic)
     closed: bool = False
 
@@ -270,6 +271,15 @@ def bound(
     chosen = widget(label, key=key, on_change=acting(name or label, lambda: apply(st.session_state[key])), **options)
     answer(name or label)
     return chosen
+
+
+def viewing(widget: Callable[..., Any], label: str, name: str, default: Any, **options: Any) -> Any:
+    """A widget for what a page shows, which outlasts a reload and a visit to another page."""
+    views = workspace().views
+    value = views.get(name, default)
+    if "options" in options and value not in options["options"]:
+        value = default
+    return bound(widget, label, value, lambda new: views.update({name: new}), name, **options)
 
 
 def setting(widget: Callable[..., Any], label: str, name: str, **options: Any) -> Any:

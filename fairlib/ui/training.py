@@ -11,7 +11,7 @@ from fairlib.errors import InputError, quoted
 from fairlib.study.dataset import Dataset
 from fairlib.study.settings import LIKELY
 from fairlib.topics import training_words
-from fairlib.topics.main_gap import main_attribute
+from fairlib.topics.main_gap import across_main_gap
 from fairlib.topics.training_words import SCORE_LABELS
 from fairlib.ui.state import bound, optional_number, setting, workspace
 from fairlib.ui.text import in_label, say
@@ -29,21 +29,19 @@ def in_view() -> Dataset:
     Those become a setting only once the user puts a result in the report, which must be the result that they saw.
     """
     space, key = workspace(), _state_key("groups in view")
-    settings, seen = space.settings, st.session_state.pop(key, None)
+    settings, seen = space.settings, space.views.pop(key, None)
     is_in_report = settings.lam is not None or settings.compare_fixes
     if is_in_report and seen in settings.protected:
         space.choose(across=seen)
         space.choose(lam=settings.lam)  # new groups clear λ
     data = space.shown
     assert data is not None
-    is_guess = settings.across == next(iter(data.groups)) and _state_key("groups chosen") not in st.session_state
-    if is_in_report or not is_guess:
+    if is_in_report or _state_key("groups chosen") in space.views:
         return data
-    main = main_attribute(data)
-    if main == settings.across or main not in data.groups:
-        return data
-    st.session_state[key] = main
-    return data.replace(across=main)
+    data = across_main_gap(data)
+    if data.settings.across != settings.across:
+        space.views[key] = data.settings.across
+    return data
 
 
 def _state_key(name: str) -> str:
@@ -51,8 +49,8 @@ def _state_key(name: str) -> str:
 
 
 def _choose_groups(data: Dataset, name: str) -> None:
-    st.session_state[_state_key("groups chosen")] = True
-    st.session_state.pop(_state_key("groups in view"), None)
+    workspace().views[_state_key("groups chosen")] = True
+    workspace().views.pop(_state_key("groups in view"), None)
     workspace().choose(across=name if name in data.groups else None)
 
 
@@ -163,7 +161,7 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
         found = None if points is None else sweep.search_under(points / 100)
         if points is not None and found is None:
             raise InputError(training_words.none_under(data, sweep, points))
-        st.session_state["gap under"] = points
+        workspace().views["gap under"] = points
         choose(found)
 
     def choose_ratio(ratio: float | None) -> None:
@@ -172,12 +170,12 @@ def lambda_controls(data: Dataset, sweep: "Sweep") -> None:
             raise InputError(
                 f"No λ on the slider has an impact ratio of {ratio:g} or more. Try a lower one, or a larger λ."
             )
-        st.session_state["ratio from"] = ratio
+        workspace().views["ratio from"] = ratio
         choose(found)
 
-    least = st.session_state.get("ratio from")
+    least = workspace().views.get("ratio from")
     least = least if least and sweep.best_with_ratio(least) == sweep.chosen else None
-    limit = st.session_state.get("gap under")
+    limit = workspace().views.get("gap under")
     limit = limit if limit and sweep.best_under(limit / 100) == sweep.chosen else None
     slider, goal = st.columns([4, 1], vertical_alignment="bottom")
     bound(

@@ -99,10 +99,11 @@ def _recover(data: "Dataset", progress: Progress) -> None:
 
 
 def _train(data: "Dataset", progress: Progress) -> None:
+    from fairlib.topics.main_gap import across_main_gap
     from fairlib.training.trained import trained
 
     if data.has_target and not data.target.is_amount:
-        trained(data, progress)
+        trained(across_main_gap(data), progress)
 
 
 STEPS: list[Step] = [
