@@ -1,5 +1,7 @@
 """The `fairlib` command. Help needs nothing heavy, so commands are imported only once one is chosen."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -7,11 +9,15 @@ from collections.abc import Sequence
 from fairlib.cli.options import as_options, build_parser
 from fairlib.errors import InputError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0; 1 where a gate fails; 2 for bad input."""
     try:
         chosen = build_parser().parse_args((sys.argv[1:] if arguments is None else arguments) or ["app"])
+        if chosen.command != "app":
+            _collect_garbage_rarely()
         from fairlib.cli import commands
 
         status = getattr(commands, chosen.command, commands.answer)(chosen)
@@ -27,3 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     except KeyboardInterrupt:
         return 130
+
+
+def _collect_garbage_rarely() -> None:
+    """Python would search the many objects of each library for garbage, as they load and again at exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

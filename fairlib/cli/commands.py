@@ -1,7 +1,5 @@
 """The commands. A topic's own needs no function here, unless it does more than print."""
 
-import atexit
-import gc
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -22,8 +20,6 @@ from fairlib.topics import QUESTIONS, training, training_words
 from fairlib.topics.impact import CAVEAT, below_the_line
 from fairlib.topics.strata import over_the_line
 from fairlib.topics.topic import Command, people_of, topic
-
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def app(arguments: Namespace) -> None:
@@ -98,9 +94,6 @@ def predict(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    # Python would search the many objects of matplotlib and scikit-learn for garbage, as they load and again at exit.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
     data = _load(arguments)
     with progress_bar("Writing the report") as progress:
         path = fairlib.write_report(data, arguments.out, progress)
