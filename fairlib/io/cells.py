@@ -1,9 +1,10 @@
 """A column's text cells, or a block of them, and the spellings from which its meaning is decided."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,40 +13,52 @@ import pyarrow.compute as pc
 
 from fairlib.io.dates import look_like_dates
 from fairlib.io.numbers import read_numbers, read_plain, shows_point
-from fairlib.table.columns import PLAIN_NUMBER, Holds
+from fairlib.table.columns import Holds, is_plain_number
 from fairlib.table.labels import MOST_MERGED_LABELS
 
 SAMPLE = 300
 MOST_CODES = 100
 _LONG, _NEARLY_ALL = 20_000, 0.95
 _MOST_SHAPES = 200_000
+_DIGIT = re.compile("[0-9]")
 
 
 @dataclass(frozen=True)
 class Spellings:
     """How many cells have each spelling. Unless `complete`, a spelling also stands for others of its shape."""
 
-    counts: pd.Series
+    written: pa.Array
+    counts: np.ndarray
     complete: bool = True
 
     @classmethod
-    def of(cls, written: pd.Series, counts: np.ndarray, complete: bool = True) -> "Spellings":
-        trimmed = pd.Series(counts, written.astype("str").str.strip().fillna(""))
-        totals = trimmed.groupby(level=0, sort=False).sum().drop("", errors="ignore")
-        return cls(totals, complete) if len(totals) <= MOST_MERGED_LABELS else cls(_one_of_each_shape(totals), False)
+    def of(cls, written: pa.Array, counts: np.ndarray, complete: bool = True) -> "Spellings":
+        encoded = trimmed(written.cast(pa.large_string())).dictionary_encode()
+        filled = np.asarray(encoded.is_valid())
+        totals = np.bincount(encoded.indices.drop_null(), counts[filled]).astype(np.int64)
+        found = cls(encoded.dictionary, totals, complete)
+        return found if len(totals) <= MOST_MERGED_LABELS else _one_of_each_shape(found)
 
     def __add__(self, later: "Spellings") -> "Spellings":
-        both = pd.concat([self.counts, later.counts])
-        return Spellings.of(pd.Series(both.index), both.to_numpy(), self.complete and later.complete)
+        written = pa.concat_arrays([self.written, later.written])
+        return Spellings.of(written, np.append(self.counts, later.counts), self.complete and later.complete)
 
 
-def _one_of_each_shape(counts: pd.Series) -> pd.Series:
+def trimmed(text: Any) -> Any:
+    """Without the spaces around each cell. One with nothing else is null."""
+    stripped = pc.utf8_trim_whitespace(text)
+    filled = pc.binary_length(stripped).cast(pa.bool_())
+    return stripped if pc.all(filled, min_count=0).as_py() else pc.if_else(filled, stripped, None)
+
+
+def _one_of_each_shape(spellings: Spellings) -> Spellings:
     """Inner digits and the time of day decide nothing, so memory need not grow with the rows."""
-    text = pd.Series(counts.index)
+    text = spellings.written.to_pandas()
     days = text.str.replace(r"\d\d?:\d\d.*", "", regex=True)
     shapes = days.where(look_like_dates(text), text.str.replace(r"[1-9]|\B0\B", "1", regex=True))
-    totals = np.bincount(shapes.factorize()[0], counts).astype(np.int64)
-    return pd.Series(totals, text[~shapes.duplicated()]).head(_MOST_SHAPES)
+    totals = np.bincount(shapes.factorize()[0], spellings.counts).astype(np.int64)
+    examples = spellings.written.filter(~shapes.duplicated().to_numpy())
+    return Spellings(examples[:_MOST_SHAPES], totals[:_MOST_SHAPES], complete=False)
 
 
 class Cells:
@@ -69,9 +82,9 @@ class Cells:
             each = (len(self.text) - self.text.null_count) // len(self._head)
             extremes = [] if self.bare is None else [str(end.as_py()) for end in pc.min_max(self.bare).values()]
             counts = np.array([each] * len(self._head) + [1] * len(extremes))
-            return Spellings.of(pd.Series(self._head.to_pylist() + extremes), counts, complete=False)
+            return Spellings.of(pa.array(self._head.to_pylist() + extremes), counts, complete=False)
         written = self.encoded.dictionary
-        return Spellings.of(written.to_pandas(), np.bincount(self.encoded.indices.drop_null(), minlength=len(written)))
+        return Spellings.of(written, np.bincount(self.encoded.indices.drop_null(), minlength=len(written)))
 
 
 def _never_repeat(text: pa.ChunkedArray) -> bool:
@@ -79,21 +92,25 @@ def _never_repeat(text: pa.ChunkedArray) -> bool:
         return False
     sample = text.take(np.arange(0, len(text), len(text) // _LONG)).combine_chunks()
     distinct = pc.count_distinct(sample).as_py() > _NEARLY_ALL * len(sample)
-    return distinct and looks_like(sample[:: len(sample) // SAMPLE].to_pandas()) == "text"
+    return distinct and looks_like(sample[:: len(sample) // SAMPLE].to_pylist()) == "text"
 
 
-def looks_like(sample: pd.Series, share: float = 0.5) -> Holds:
+def looks_like(sample: Sequence[str | None], share: float = 0.5) -> Holds:
     """What more than this share of some cells look like."""
-    sample = sample.fillna("").str.strip()
-    if not sample.str.contains(r"\d").mean() > share:
+    cells = [(cell or "").strip() for cell in sample]
+
+    def enough(matches: Iterable[object]) -> bool:
+        return sum(map(bool, matches)) > share * len(cells)
+
+    if not enough(map(_DIGIT.search, cells)):
         return "text"
-    if sample.str.fullmatch(PLAIN_NUMBER).mean() > share or read_numbers(pa.array(sample)).numeric.mean() > share:
+    if enough(map(is_plain_number, cells)) or enough(read_numbers(pa.array(cells)).numeric):
         return "number"
-    return "date" if look_like_dates(sample).mean() > share else "text"
+    return "date" if enough(look_like_dates(pd.Series(cells, dtype="str"))) else "text"
 
 
 def missing_numbers(words: Sequence[str]) -> list[float]:
-    return [float(word) for word in words if re.fullmatch(PLAIN_NUMBER, word)]
+    return [float(word) for word in words if is_plain_number(word)]
 
 
 def missing_pattern(words: Sequence[str]) -> str:

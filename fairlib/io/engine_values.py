@@ -26,7 +26,7 @@ def read_engine(rows: EngineRows, options: ReadOptions) -> tuple[EngineRows, Rea
     spellings, too_many = {}, []
     for name in (name for name in text if may_be_values(head[name])):
         written, counts = rows.spellings(name, _MOST_SPELLINGS)
-        spellings[name] = Spellings.of(written, counts)
+        spellings[name] = Spellings.of(pa.array(written.astype("str")), counts)
         if len(written) == _MOST_SPELLINGS:
             too_many.append(name)
     meanings, mark = decide(spellings, options)

@@ -1,7 +1,9 @@
 """What each column of text means. It is decided once, from all its spellings, however the table came in."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairlib.errors import InputError, listed, quoted
-from fairlib.io.cells import MOST_CODES, SAMPLE, Cells, Spellings, looks_like
+from fairlib.io.cells import MOST_CODES, SAMPLE, Cells, Spellings, looks_like, trimmed
 from fairlib.io.dates import LAST_YEAR, are_serials, day_and_month, last_year_in, read_dates, read_serials
 from fairlib.io.footer import TOTAL
 from fairlib.io.numbers import MARKS, other_mark, read_numbers
@@ -20,6 +22,7 @@ from fairlib.table.labels import BLANK_WORDS, FEW_NUMBERS, commonest_spellings, 
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 _MOST_STRAY_WORDS, _MONTHS = 5, 12
+_GRADE = re.compile(r"\d\d?(\.[1-9]\d?)?", re.ASCII)
 
 
 class DoubtError(Exception):
@@ -54,8 +57,8 @@ class Meaning:
         if self.holds == "number" and self.mark == "." and cells.bare is not None:
             return cells.bare
         if self.holds == "text" and cells.are_ids:
-            return _trimmed(cells.text)
-        spellings, positions = _trimmed(cells.encoded.dictionary), cells.encoded.indices
+            return trimmed(cells.text)
+        spellings, positions = trimmed(cells.encoded.dictionary), cells.encoded.indices
         if self.holds == "number":
             return pa.array(read_numbers(spellings).numbers[self.mark], from_pandas=True).take(positions)
         if self.serials:
@@ -66,12 +69,6 @@ class Meaning:
             spellings = pa.array([self.merged.get(word, word) or None for word in spellings.to_pylist()], pa.string())
         labels = spellings.unique().drop_null().sort()
         return pa.DictionaryArray.from_arrays(pc.index_in(spellings, labels).take(positions), labels)
-
-
-def _trimmed(text: Any) -> Any:
-    trimmed = pc.utf8_trim_whitespace(text)
-    empty = pc.equal(trimmed, "")
-    return pc.if_else(empty, None, trimmed) if pc.any(empty).as_py() else trimmed
 
 
 def decide(
@@ -95,18 +92,33 @@ def notes_on(meanings: Mapping[str, Meaning]) -> dict[str, tuple[str, ...]]:
     return notes
 
 
+def _are_codes(spellings: Collection[str]) -> bool:
+    """Such as the grades 1.1 to 1.10, which as numbers would merge."""
+    if not all(map(_GRADE.fullmatch, spellings)):
+        return False
+    return any(code.endswith((".10", ".20")) and code[:-1] in spellings for code in spellings)
+
+
 class _Evidence:
     def __init__(self, name: str, found: Spellings, options: ReadOptions, mark: str | None) -> None:
         self.name, self.options, self.mark, self.complete = name, options, mark, found.complete
-        self.spellings, self.counts = pd.Series(found.counts.index, dtype="str"), found.counts.to_numpy()
+        self.written, self.counts = found.written, found.counts
         self.notes: list[str] = []
         self.blank = np.zeros(len(self.counts), bool)
         self.holds = self._guess()
         if self.holds == "number":
-            self.readings = read_numbers(pa.array(self.spellings))
+            self.readings = read_numbers(self.written)
             votes = {mark: self.counts[self.readings.votes(mark)].sum() for mark in MARKS}
             if mark is None and any(votes.values()) and self.counts[self.readings.numeric].sum() >= 0.9 * self.filled:
                 self.mark = max(MARKS, key=lambda mark: votes[mark])
+
+    @cached_property
+    def spellings(self) -> pd.Series:
+        """Only unusual columns need this, and pandas is slow to make it for hundreds."""
+        return self.written.to_pandas()
+
+    def _those(self, wanted: np.ndarray) -> list[str]:
+        return self.written.filter(wanted).to_pylist()
 
     def meaning(self, table_mark: str | None, separator: str | None) -> Meaning:
         try:
@@ -114,34 +126,31 @@ class _Evidence:
         except DoubtError as doubt:
             note = f"{doubt.refusal().problem} Until then, the column is not analysed."
             return Meaning(notes=(note,), doubt=doubt.with_traceback(None))
-        found = replace(found, blanks=tuple(self.spellings[self.blank])) if found else self._text()
+        found = replace(found, blanks=tuple(self._those(self.blank))) if found else self._text()
         return replace(found, notes=tuple(self.notes), empty=not len(self.counts))
 
     def _guess(self) -> Holds:
         """What most cells look like. The full reading may still find the column to be text."""
-        has_digit = self.spellings.str.contains(r"\d")
-        if not has_digit.any() or fold(self.name) in map(fold, self.options.text_columns) or self._are_codes():
+        has_digit = np.asarray(pc.match_substring_regex(self.written, r"\d"))
+        if not has_digit.any() or fold(self.name) in map(fold, self.options.text_columns):
             return "text"
-        for position, word in self.spellings[~has_digit].items():
-            self.blank[position] = word.lower() in BLANK_WORDS or is_blank_word(word)
+        if has_digit.sum() <= MOST_CODES and _are_codes(self._those(has_digit)):
+            return "text"
+        self.blank[~has_digit] = [
+            word.lower() in BLANK_WORDS or is_blank_word(word) for word in self._those(~has_digit)
+        ]
         people = np.where(self.blank, 0, self.counts).cumsum()
         self.filled = int(people[-1])
         draws = np.searchsorted(people, np.linspace(1, self.filled, min(SAMPLE, self.filled)))
-        return looks_like(self.spellings.iloc[draws])
-
-    def _are_codes(self) -> bool:
-        """Such as the grades 1.1 to 1.10, which as numbers would merge."""
-        codes = self.spellings[self.spellings.str.contains(r"\d")]
-        if len(codes) > MOST_CODES or not codes.str.fullmatch(r"\d\d?(\.[1-9]\d?)?").all():
-            return False
-        return any(code.endswith((".10", ".20")) and code[:-1] in set(codes) for code in codes)
+        return looks_like(self.written.take(draws).to_pylist())
 
     def _numbers(self, table_mark: str | None, separator: str | None) -> Meaning | None:
         readings = self.readings
-        if self.spellings[~readings.numeric].str.fullmatch(r"\d+").any():  # codes, such as 02134
+        if any(word.isascii() and word.isdecimal() for word in self._those(~readings.numeric)):  # codes, such as 02134
             return None
-        units = pd.Series(self.counts[readings.numeric]).groupby(readings.units[readings.numeric]).sum()
-        words = [unit for unit in units.index if unit.isalpha() and not unit.isupper()]
+        positions, distinct = pd.factorize(readings.units[readings.numeric], sort=True)
+        units = dict(zip(distinct, np.bincount(positions, self.counts[readings.numeric]), strict=True))
+        words = [unit for unit in units if unit.isalpha() and not unit.isupper()]
         numeric = readings.numeric & ~np.isin(readings.units, words) if words and len(units) > 1 else readings.numeric
         if not self._all_parsed(numeric, "number"):
             return None
@@ -149,10 +158,10 @@ class _Evidence:
         if (conflicts := readings.votes(other_mark(mark))).any():
             cause = f"which is no number with a decimal {_MARK_NAMES[mark]}. Write all its numbers the same way."
             raise self._doubt(conflicts, cause, self._as_text())
-        signs = [unit for unit in units.index if unit]
+        signs = [unit for unit in units if unit]
         bare = (readings.units == "") & numeric & (readings.numbers[mark] != 0)
         if len(signs) > 1 or (signs == ["%"] and bare.any()):
-            odd = bare if len(signs) == 1 else readings.units == units[signs].idxmin()
+            odd = bare if len(signs) == 1 else readings.units == min(signs, key=lambda sign: units[sign])
             raise self._doubt(odd, "among numbers in another unit. Use one unit.", self._as_text())
         if signs:
             self.notes.append(f"{quoted(self.name)} is read as the numbers shown, without {quoted(signs[0])}.")
@@ -202,7 +211,7 @@ class _Evidence:
     def _all_parsed(self, parsed: np.ndarray, noun: str) -> bool:
         """True if every cell is a number (or date), False for a true mixture; a few stray words are a doubt."""
         stray = ~parsed & ~self.blank
-        strays, words = self.counts[stray].sum(), self.spellings[stray]
+        strays, words = self.counts[stray].sum(), self._those(stray)
         if not strays:
             return True
         tolerated = self.filled * (0.1 if parsed.sum() > FEW_NUMBERS or not self.complete else 0.01)
@@ -214,7 +223,7 @@ class _Evidence:
         return False
 
     def _text(self) -> Meaning:
-        spellings, half = self.spellings.tolist(), self.counts.sum() / 2
+        spellings, half = self.written.to_pylist(), self.counts.sum() / 2
         if not self.complete or len(spellings) > max(half, 1000):
             return Meaning()
         labels, merged = commonest_spellings(spellings, self.counts.tolist())

@@ -48,7 +48,7 @@ def other_mark(mark: str) -> str:
 def read_numbers(spellings: pa.Array) -> Readings:
     if pc.all(pc.match_substring_regex(spellings, _BARE), skip_nulls=False).as_py():  # taking them apart is slow
         signs = np.where(np.asarray(pc.starts_with(spellings, "-")), -1.0, 1.0)
-        return _readings(signs, pc.utf8_ltrim(spellings, "-").to_pandas(), np.full(len(spellings), "", object))
+        return _readings(signs, pc.utf8_ltrim(spellings, "-"), np.full(len(spellings), "", object))
     text = pc.utf8_normalize(spellings, "NFKC")
     text = pc.replace_substring(pc.replace_substring(text, "−", "-"), "’", "'")
     parts = pc.extract_regex(text, _PARTS)
@@ -59,11 +59,13 @@ def read_numbers(spellings: pa.Array) -> Readings:
     bracketed = part("open") != ""
     negative = bracketed | (part("sign") == "-") | (part("late_sign") == "-")
     sign = np.where(bracketed == (part("close") != ""), np.where(negative, -1.0, 1.0), np.nan)
-    return _readings(sign, part("digits"), (part("before") + part("after").str.strip()).to_numpy(object))
+    return _readings(sign, pa.array(part("digits")), (part("before") + part("after").str.strip()).to_numpy(object))
 
 
-def _readings(sign: np.ndarray, digits: pd.Series, units: np.ndarray) -> Readings:
-    swapped = digits.str.replace(".", "#").str.replace(",", ".").str.replace("#", ",")
+def _readings(sign: np.ndarray, digits: pa.Array, units: np.ndarray) -> Readings:
+    swapped = digits
+    for old, new in ((".", "#"), (",", "."), ("#", ",")):
+        swapped = pc.replace_substring(swapped, old, new)
     numbers = {mark: sign * _with_point(spelled) for mark, spelled in zip(MARKS, (digits, swapped), strict=True)}
     return Readings(numbers, units)
 
@@ -88,7 +90,6 @@ def shows_point(plain: pa.ChunkedArray) -> bool:
     return bool(pc.any(pc.match_substring_regex(plain, r"\.(\d{0,2}|\d{4,})$|^[+-]?0?\.|\d{4}\.")).as_py())
 
 
-def _with_point(digits: pd.Series) -> np.ndarray:
-    text = pa.array(digits)
+def _with_point(text: pa.Array) -> np.ndarray:
     valid = pc.if_else(pc.match_substring_regex(text, _WITH_POINT), text, None)
     return np.asarray(pc.cast(pc.replace_substring_regex(valid, "[,' ]", ""), pa.float64()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -86,8 +87,12 @@ def as_series(values: pa.Array | pa.ChunkedArray, compact: bool = False) -> pd.S
     if pa.types.is_dictionary(values.type) and not compact:
         values = values.cast(pa.large_string())
     series = values.to_pandas()
-    whole = series.dtype == float and all((part == part.round()).all() for part in (series[:SAMPLE], series))
-    return series.astype("int64") if whole and series.abs().max() < _LARGEST_WHOLE else series
+    return series.astype("int64") if series.dtype == float and _are_whole(series.to_numpy()) else series
+
+
+def _are_whole(numbers: np.ndarray) -> bool:
+    whole = all((part == part.round()).all() for part in (numbers[:SAMPLE], numbers))
+    return whole and len(numbers) > 0 and np.abs(numbers).max() < _LARGEST_WHOLE
 
 
 def _is_text(stored: pa.DataType) -> bool:
@@ -107,7 +112,7 @@ def may_be_values(sample: pd.Series) -> bool:
     if all(map(is_blank_word, words)):
         return True
     has_digits = any(map(str.isdecimal, "".join(words)))
-    return has_digits and looks_like(pd.Series(words, dtype="str"), share=0) != "text"
+    return has_digits and looks_like(words, share=0) != "text"
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from functools import wraps
 from itertools import islice
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 import pandas as pd
@@ -19,11 +19,16 @@ _MOST_MEASURED = 30  # items of a collection; the rest are taken to be like them
 _MISSING = object()
 
 
+class _Kept(NamedTuple):
+    value: Any
+    size: int
+
+
 class Cache:
     """Keeps what was used last, up to a number of bytes that grows with the table's `cells`."""
 
     def __init__(self, cells: int) -> None:
-        self._kept = LRUCache[Hashable, Any](_LEAST_BYTES + _BYTES_FOR_A_CELL * cells, getsizeof=size_of)
+        self._kept = LRUCache[Hashable, _Kept](_LEAST_BYTES + _BYTES_FOR_A_CELL * cells, lambda kept: kept.size)
         self._lock = threading.Lock()
         self._turns: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
 
@@ -35,7 +40,8 @@ class Cache:
 
     def _look_up(self, key: Hashable) -> Any:
         with self._lock:
-            return self._kept.get(key, _MISSING)
+            kept = self._kept.get(key)
+        return _MISSING if kept is None else kept.value
 
     def _compute_once(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """A second thread waits for the first one's result, and takes over if that thread fails."""
@@ -45,9 +51,9 @@ class Cache:
             found = self._look_up(key)
             if found is _MISSING:
                 found = compute()
-                if size_of(found) <= self._kept.maxsize:
+                if (size := size_of(found)) <= self._kept.maxsize:
                     with self._lock:
-                        self._kept[key] = found
+                        self._kept[key] = _Kept(found, size)
         return found
 
 
@@ -71,6 +77,8 @@ def cached(function: Callable[Concatenate[K, P], T]) -> Callable[Concatenate[K, 
 
 def size_of(value: Any) -> int:
     """About how many bytes a result holds."""
+    if isinstance(value, (str, int, float)):
+        return sys.getsizeof(value)
     if isinstance(value, pd.DataFrame):
         return value.size * _BYTES_FOR_A_CELL + _BYTES_FOR_AN_ITEM
     if hasattr(value, "nbytes"):

@@ -1,5 +1,6 @@
 """One column, encoded once as numbers or as codes of labels, and the profile of its values."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -22,6 +23,8 @@ from fairlib.table.labels import (
 
 Holds = Literal["number", "date", "text"]
 PLAIN_NUMBER = r"[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d+)?"  # no leading zero: 02134 is a code
+is_plain_number = re.compile(PLAIN_NUMBER, re.ASCII).fullmatch
+_MANY_SPELLINGS, _FIRST_FEW = 1000, 50
 
 
 def write_number(number: float, holds: Holds) -> str:
@@ -90,10 +93,10 @@ class Column:
         if pd.api.types.is_any_real_numeric_dtype(series) and not _too_long_for_a_number(series):
             return cls(name, "number", _as_numbers(series))
         codes, spellings = _factorize(series)
-        if (spellings.str.len() > LONGEST_LABEL).any():
+        if (np.asarray(pc.utf8_length(pa.array(spellings.array))) > LONGEST_LABEL).any():
             spellings = spellings.map(shortened)
         merged: dict[str, str] = {}
-        if len(spellings) <= MOST_MERGED_LABELS:
+        if len(spellings) <= MOST_MERGED_LABELS and not _plainly_distinct(spellings):
             counts = np.bincount(codes + 1, weights, len(spellings) + 1)[1:]
             labels, merged = commonest_spellings(spellings.tolist(), counts.tolist())
             recode, spellings = pd.factorize(pd.Index([label or None for label in labels], dtype="str"))
@@ -184,10 +187,18 @@ def _factorize(series: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, pd.Index([to_label(value) for value in values], dtype="str")
 
 
+def _plainly_distinct(spellings: pd.Index) -> bool:
+    """Whether many spellings, such as IDs, can be seen at once to have nothing to tidy or merge."""
+    if len(spellings) < _MANY_SPELLINGS:
+        return False
+    return bool(spellings.str.fullmatch(r"[0-9A-Za-z_-]+").all()) and spellings.str.lower().is_unique
+
+
 def _distinct_numbers(spellings: pd.Index) -> bool:
     """Text that holds both 1.1 and 1.10 holds codes."""
-    for part in (spellings[:50], spellings):  # the first few settle most columns
-        numeric = part.str.fullmatch(PLAIN_NUMBER)
-        if not numeric.any() or not all(map(is_blank_word, part[~numeric])):
-            return False
+    if not any(map(is_plain_number, spellings[:_FIRST_FEW].tolist())):  # they settle most columns
+        return False
+    numeric = spellings.str.fullmatch(PLAIN_NUMBER)
+    if not all(map(is_blank_word, spellings[~numeric])):
+        return False
     return bool(spellings[numeric].astype(float).is_unique)
