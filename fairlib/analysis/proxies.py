@@ -1,10 +1,12 @@
 """Features, and pairs of features, that reveal a protected column."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from fairlib.io.declared import DECISION
-from fairlib.stats.revealing import Revealed, reveals
+from fairlib.stats.revealing import Revealed, each_reveals
 from fairlib.stats.survey import kish
 from fairlib.study.dataset import Dataset
 from fairlib.study.effective import weighted
@@ -53,20 +55,20 @@ def find_proxies(data: Dataset) -> pd.DataFrame:
         groups = groups.known_only()
         groups = pooled(groups, data.rows.count((groups,)), _MOST_GROUPS)
         axes: dict[tuple[str, ...], Axis] = {(cut.column,): (cut,) for cut in singles}
-        scores = {columns: _reveals(data.rows, sampling, groups, axis) for columns, axis in axes.items()}
+        scores = dict(zip(axes, _reveal(data.rows, sampling, groups, axes.values()), strict=True))
         for axis in (*as_codes, *_promising_pairs(data.rows.at_hand(), sampling, groups, coarse)):
             alone = max(0.0, *(scores[(cut.column,)][0] for cut in axis))
-            if _reveals(data.rows.at_hand(), sampling, groups, axis)[0] < alone + _CLEARLY_MORE / 2:
+            if _reveal(data.rows.at_hand(), sampling, groups, [axis])[0].score < alone + _CLEARLY_MORE / 2:
                 continue  # spares an engine a pass over its rows
-            score, noise = _reveals(data.rows, sampling, groups, axis)
+            score, noise = _reveal(data.rows, sampling, groups, [axis])[0]
             if score > max(alone + max(_CLEARLY_MORE, noise), alone * _CLEARLY_TIMES):
                 columns = tuple(cut.column for cut in axis)
                 scores[columns], axes[columns] = Revealed(score, noise), axis
             if len(scores) == len(singles) + _PAIRS_LISTED:
                 break
-        for columns, (score, noise) in scores.items():
-            target_score, target_noise = _reveals(data.having(data.target), sampling, target, axes[columns])
-            by_value = len(columns) == 1 and axes[columns][0] not in singles
+        of_target = _reveal(data.having(data.target), sampling, target, axes.values())
+        for (columns, (score, noise)), (target_score, target_noise) in zip(scores.items(), of_target, strict=True):
+            by_value = len(columns) == 1 and axes[columns] in as_codes
             found.append((name, JOINER.join(columns), score, target_score, noise, columns, by_value, target_noise))
     table = pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(_SCORES, float))
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
@@ -82,13 +84,22 @@ def _as_codes(data: Dataset, cuts: Axis) -> list[Axis]:
     return [(by_label(profile),) for profile in banded if profile.whole and has_repeating_values(profile)]
 
 
-@cached
-def _reveals(rows: Rows, sampling: Sampling | None, secret: Cut, feature: Axis) -> Revealed:
+def _reveal(rows: Rows, sampling: Sampling | None, secret: Cut, features: Iterable[Axis]) -> list[Revealed]:
     """People whose group is unknown take no part."""
     if sampling:
-        known = rows.at_hand().where(secret, tuple(range(secret.blank)))
-        return weighted(known, sampling).reveals((secret,), feature)
-    return reveals(rows.count((secret,), feature)[:-1])
+        return [_weighted_reveals(rows, sampling, secret, feature) for feature in features]
+    return each_reveals([_counts(rows, secret, feature) for feature in features])
+
+
+@cached
+def _weighted_reveals(rows: Rows, sampling: Sampling, secret: Cut, feature: Axis) -> Revealed:
+    known = rows.at_hand().where(secret, tuple(range(secret.blank)))
+    return weighted(known, sampling).reveals((secret,), feature)
+
+
+@cached
+def _counts(rows: Rows, secret: Cut, feature: Axis) -> np.ndarray:
+    return rows.count((secret,), feature)[:-1]
 
 
 def _promising_pairs(rows: FrameRows, sampling: Sampling | None, groups: Cut, cuts: Axis) -> list[Axis]:

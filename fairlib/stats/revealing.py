@@ -1,5 +1,6 @@
 """How much one column reveals of another, and how much it might seem to by chance."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,18 @@ def reveals(table: np.ndarray, size: float | None = None) -> Revealed:
 
     A table of weights needs its effective sample `size`.
     """
-    table = table[table.any(axis=1)][:, table.any(axis=0)]
-    if len(table) < 2:
-        return Revealed(np.nan, np.nan)
-    found = associate(table, sizes=size)
-    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    return each_reveals([table], size)[0]
+
+
+def each_reveals(tables: Sequence[np.ndarray], size: float | None = None) -> list[Revealed]:
+    """The same for tables of the same people and rows, in a fraction of the time of one by one."""
+    if not tables or (rows := np.count_nonzero(tables[0].any(axis=1))) < 2:
+        return [Revealed(np.nan, np.nan)] * len(tables)
+    tables = [table[:, table.any(axis=0)] for table in tables]
+    widths = np.array([table.shape[1] for table in tables])
+    found = associate(np.hstack(tables), widths.cumsum() - widths, None if size is None else [size] * len(tables))
+    freedom = (rows - 1) * (widths - 1)
     excess_g = _STANDARD_DEVIATIONS * np.sqrt(2 * freedom) + _LONG_TAIL
-    room = max(found.row_entropy[0] - found.chance_mi[0], 1e-12)
-    return Revealed(float(revealed(found)[0]), float(excess_g / (2 * (size or table.sum())) / room))
+    room = (found.row_entropy - found.chance_mi).clip(min=1e-12)
+    chance_ranges = excess_g / (2 * (size or tables[0].sum())) / room
+    return list(map(Revealed, revealed(found).tolist(), chance_ranges.tolist()))

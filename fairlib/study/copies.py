@@ -8,6 +8,7 @@ import pandas as pd
 from fairlib.stats.information import entropy
 from fairlib.stats.revealing import reveals
 from fairlib.study import vocabulary
+from fairlib.table.cache import cached
 from fairlib.table.cuts import Cut, by_band, quantile_edges
 from fairlib.table.labels import FEW_NUMBERS, name_words
 from fairlib.table.rows import FrameRows
@@ -60,6 +61,7 @@ def _is_scale(rows: FrameRows, cut: Cut) -> bool:
     return cut.edges is not None and len(rows.profile(cut.column).values) > FEW_NUMBERS
 
 
+@cached
 def _finely(rows: FrameRows, cut: Cut) -> Cut:
     """Wide bands would blur where a flag such as "over 65" changes."""
     if cut.edges is None or rows.profile(cut.column).holds == "text":
