@@ -64,8 +64,6 @@ def _columns_in(proxies: pd.DataFrame) -> list[str]:
 
 @result(ignoring=[DECISION])
 def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[float, float, float, int, int, float]:
-    from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
-
     rows, groups = data.rows.sample(recovery_people(data)), groups.known_only()
     groups = pooled(groups, rows.count((groups,)), _MOST_GROUPS)
     group = rows.codes(groups)
@@ -88,23 +86,35 @@ def _recover(data: Dataset, groups: Cut, features: tuple[Cut, ...]) -> tuple[flo
             for cut, category in zip(features, is_category, strict=True)
         ]
     )
-    model = HistGradientBoostingClassifier(
-        max_iter=30, learning_rate=0.2, max_leaf_nodes=12, l2_regularization=5, early_stopping=False,
-        categorical_features=is_category, random_state=0,
-    )  # fmt: skip
+    weights = data.sampling.weights(rows)[train] if data.sampling else None
+    chances = _boosted_chances(table[train], group[train], weights, is_category, table[test])
     if data.sampling:
-        weights = data.sampling.weights(rows)[train]
-        chances = model.fit(table[train], group[train], weights / weights.mean()).predict_proba(table[test])
         held_out = Weighted(rows.take(test), data.sampling)
         judged = [_weighted_auc(held_out, chances[:, i], group[test] == level) for i, level in enumerate(usable)]
         area, low, high, error = np.average(judged, axis=0, weights=np.bincount(group[test], held_out.weights)[usable])
         return area, low, high, len(test), len(known), 0.5 + _RARELY * error
-    chances = model.fit(table[train], group[train]).predict_proba(table[test])
     areas = [auc(chances[:, i], group[test] == level) for i, level in enumerate(usable)]
     sizes = np.bincount(group[test])[usable]
     area, low, high = np.average(areas, axis=0, weights=sizes)
     error_by_chance = _error_by_chance(sizes, len(test) - sizes)
     return area, low, high, len(test), len(known), 0.5 + _RARELY * np.average(error_by_chance, weights=sizes)
+
+
+def _boosted_chances(
+    table: np.ndarray, group: np.ndarray, weights: np.ndarray | None, is_category: list[bool], held_out: np.ndarray
+) -> np.ndarray:
+    """Each held-out person's chance of being in each group."""
+    from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
+    from threadpoolctl import threadpool_limits
+
+    model = HistGradientBoostingClassifier(
+        max_iter=30, learning_rate=0.2, max_leaf_nodes=12, l2_regularization=5, early_stopping=False,
+        categorical_features=is_category, random_state=0,
+    )  # fmt: skip
+    # Threads wait for each other at every split, which takes five times as long on a busy machine.
+    with threadpool_limits(1, "openmp"):
+        model.fit(table, group, None if weights is None else weights / weights.mean())
+        return model.predict_proba(held_out)
 
 
 def _most_telling(
