@@ -11,9 +11,10 @@ MARKS = (".", ",")
 _CURRENCY = r"(?:[A-Z]{1,2}\$|\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN)"
 _PARTS = (
     rf"^(?P<open>\(?)(?P<sign>[+-]?) ?(?P<before>{_CURRENCY}?) ?(?P<late_sign>-?)"
-    rf"(?P<digits>[\d.,' ]*\d\.?(?:[eE][+-]?\d+)?|(?i:inf|infinity))(?P<after> ?(?:%|{_CURRENCY})| \pL{{1,8}}|)"
+    rf"(?P<digits>[\d.,' ]*\d\.?(?:[eE][+-]?\d+)?|(?i:inf|infinity))(?P<after> ?(?:%|{_CURRENCY})| \pL+|)"
     r"(?P<close>\)?)$"
 )
+_LONGEST_UNIT = 8  # letters; in the pattern, this limit would make it eight times as slow to compile
 _BARE = r"^-?[\d.,]*\d$"
 # A leading zero or more than 15 digits makes a code, not a number.
 _WITH_POINT = (
@@ -56,10 +57,12 @@ def read_numbers(spellings: pa.Array) -> Readings:
     def part(name: str) -> pd.Series:
         return pc.fill_null(pc.struct_field(parts, name), "").to_pandas()
 
+    after = part("after").str.strip()
     bracketed = part("open") != ""
     negative = bracketed | (part("sign") == "-") | (part("late_sign") == "-")
-    sign = np.where(bracketed == (part("close") != ""), np.where(negative, -1.0, 1.0), np.nan)
-    return _readings(sign, pa.array(part("digits")), (part("before") + part("after").str.strip()).to_numpy(object))
+    well_formed = (bracketed == (part("close") != "")) & (after.str.len() <= _LONGEST_UNIT)
+    sign = np.where(well_formed, np.where(negative, -1.0, 1.0), np.nan)
+    return _readings(sign, pa.array(part("digits")), (part("before") + after).to_numpy(object))
 
 
 def _readings(sign: np.ndarray, digits: pa.Array, units: np.ndarray) -> Readings:

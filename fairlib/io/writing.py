@@ -32,7 +32,10 @@ def csv_text(table: pd.DataFrame) -> str:
         if cells.dtype == object:
             cells = cells.map(lambda cell: JOINER.join(cell) if isinstance(cell, tuple) else cell)
         text = cells.astype("str")
-        return text.mask(text.str.contains(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER), "'" + text)
+        formulas = text.str.contains(_FORMULA)
+        if not formulas.any():
+            return text
+        return text.mask(formulas & ~text.str.fullmatch(_SIGNED_NUMBER), "'" + text)
 
     safe = pd.DataFrame({position: defused(table.iloc[:, position]) for position in range(table.shape[1])})
     return safe.to_csv(index=False, header=defused(pd.Series(table.columns, dtype="str")).tolist(), lineterminator="\n")

@@ -14,6 +14,7 @@ from fairlib.table.columns import Column, Holds, Profile, write_number
 from fairlib.table.labels import UNKNOWN, fold, natural_order
 
 OTHER = "(other)"
+_BYTES_FOR_A_LABEL = 100
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class Cut:
     def __hash__(self) -> int:
         """Quick, however many labels there are. Cuts that share it are still told apart by ==."""
         return hash((self.column, self.labels[:2], len(self.levels), self.edges and self.edges[:2]))
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly, for the cache, which would take longer to weigh a Cut than it took to make."""
+        return _BYTES_FOR_A_LABEL * (len(self.labels) + len(self.levels))
 
     @property
     def level_of_empty(self) -> int:

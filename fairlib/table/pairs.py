@@ -46,7 +46,7 @@ def _by_products(rows: FrameRows, cuts: Sequence[Cut], given: Axis) -> Iterator[
     dense = [_indicators(rows, tile).toarray() for tile in tiles]
     for first, tile in enumerate(tiles):
         leading = _indicators(rows, tile, given).T
-        strip = np.hstack([leading @ later for later in dense[first:]])
+        strip = np.hstack(in_threads(leading.dot, dense[first:]))
         strip = strip.reshape(axis_size(given), -1, strip.shape[1])
         for start, cut in zip(level_starts(tile), tile, strict=False):
             yield strip[:, start : start + cut.size, start:].astype(np.intp)
