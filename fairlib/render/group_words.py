@@ -8,6 +8,7 @@ from fairlib.table.labels import JOINER, name_words
 _IDENTITIES = {"sex", "gender", "race", "racial", "ethnicity", "ethnic", "religion", "marital"}
 _FILLERS = {"group", "category", "code", "status", "identity", "derived", "applicant", "candidate", "employee"}
 _PLURALS = {"female": "females", "male": "males", "woman": "women", "man": "men"}
+_SEX, _INITIALS = {"sex", "gender"}, {"f": "females", "m": "males"}  # under a Spanish heading, M may be a woman
 _NOUNS = {*_PLURALS.values(), "people", "girls", "boys", "applicants", "employees", "workers", "students", "veterans"}
 _VAGUE = {
     "yes", "no", "not", "true", "false", "none", "other", "others", "all", "more", "multiple", "races", "unknown",
@@ -53,6 +54,8 @@ def _as_noun(column: str, label: str) -> str:
     is_own = _is_own_identity(column)
     if is_own and label.lower() in _PLURALS:
         return _PLURALS[label.lower()]
+    if is_own and _SEX & set(name_words(column)) and label.lower() in _INITIALS:
+        return _INITIALS[label.lower()]
     if not _is_telling(label) or (not is_own and _IDENTITIES & set(name_words(column))):
         return ""
     if label.lower() in _NOUNS - {"people"}:

@@ -55,7 +55,7 @@ def choice_lines(data: Dataset) -> dict[str, str]:
         "Outcome": f"the mean of {words.defined(data, 'target')}; more {effect}"
         if data.target.is_amount
         else f"{words.defined(data, 'target')}, which {effect} the person",
-        "Groups": listed(data.groups),
+        "Groups": words.in_a_list(data.groups),
     }
     if data.people < data.trail[0].people:
         lines["Table"] += f" of {words.count(data.trail[0].people)}"
@@ -69,7 +69,7 @@ def choice_lines(data: Dataset) -> dict[str, str]:
 def _design_lines(data: Dataset) -> dict[str, str]:
     settings = data.settings
     columns = {"Weight": settings.weight, "Survey strata": settings.survey_strata, "Cluster": settings.cluster}
-    lines = {role: quoted(name) for role, name in columns.items() if name}
+    lines = {role: name for role, name in columns.items() if name}
     if data.unused_weights and not settings.weight:
         return {"Weight": f"none, though {quoted(data.unused_weights[0])} looks like one"} | lines
     return lines

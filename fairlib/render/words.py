@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairlib.analysis.verdicts import CLEAR
 from fairlib.errors import plainly
+from fairlib.render.deeds import deed
 from fairlib.render.group_words import people_of
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
@@ -130,9 +131,11 @@ def rate_label(rate: str) -> str:
 
 
 def own_words(data: Dataset, role: str) -> str:
-    """What the user calls the "target" or the "prediction", if anything."""
+    """What the user calls the "target" or the "prediction", or else what its own words say, if anything."""
     is_prediction = data.prediction is not None and (role == "prediction" or not data.has_target)
-    return (data.settings.prediction_name if is_prediction else data.settings.outcome_name).strip()
+    if is_prediction:
+        return data.settings.prediction_name.strip()
+    return data.settings.outcome_name.strip() or deed(data.target)
 
 
 def outcome_name(data: Dataset, role: str = "target") -> str:

@@ -105,7 +105,7 @@ class Dataset:
     def lasting_settings(self) -> Settings:
         """With automatic bands and references written out, so that a later file gets the same comparisons."""
         bands = {
-            name: [write_number(edge, cut.holds) for edge in cut.edges]
+            name: [edge if cut.holds == "number" else write_number(edge, cut.holds) for edge in cut.edges]
             for name, cut in self.groups.items()
             if cut.edges
         }

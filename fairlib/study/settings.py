@@ -20,8 +20,9 @@ LABELS = "labels"  # in place of a model's threshold, since TOML has no None
 START_FILE, START_SETTINGS = "FAIRLIB_FILE", "FAIRLIB_SETTINGS"  # how `fairlib app FILE` tells the app what to open
 
 S = TypeVar("S", bound="Settings")
-NumberOrDate = Annotated[float | Label, Field(union_mode="left_to_right")]
-Edges = Annotated[tuple[NumberOrDate, ...], OneOrMany]
+MaybeThousands = Annotated[str, Field(pattern=r"^-?[1-9]\d{0,2}\.\d{3}$")]  # only its column can tell what 50.000 is
+Edge = Annotated[MaybeThousands | float | Label, Field(union_mode="left_to_right")]
+Edges = Annotated[tuple[Edge, ...], OneOrMany]
 Kind = Literal["category", "number", "date", "id", "text"]
 Measure = Literal["ami", "nmi", "mi", "cramers_v", "theils_u", "pearsonr", "pearsonr_abs", "rdc"]
 if TYPE_CHECKING:

@@ -124,9 +124,13 @@ def test_a_small_category_cannot_be_had_by_subtraction(rare):
 
 def test_a_small_group_cannot_be_had_from_another_column():
     frame = with_cells({("F", "a"): 20, ("F", "b"): 20, ("M", "a"): 20, ("M", "b"): 20, ("X", "a"): 1})
-    data = small(frame.assign(hours=2), protected=["sex", "job"], hours="hours")
-    means = [one.table.query("figure == 'mean'") for one in fairlib.sections(data, "pay") if "gap" in one.title]
-    assert pd.concat(means)["value"].count() == 1
+
+    def shown(lone_pay):
+        table = frame.assign(hours=2, pay=frame["pay"].mask(frame["sex"] == "X", lone_pay))
+        return fairlib.sections(small(table, protected=["sex", "job"], hours="hours"), "pay")
+
+    assert [one.csv() for one in shown(10)] == [one.csv() for one in shown(900_000)]
+    assert shown(10)[0].table.query("figure == 'mean'")["value"].count() == 1
 
 
 def test_few_recipients_and_few_on_leave_are_hidden():

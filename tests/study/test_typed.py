@@ -54,6 +54,7 @@ def test_bands(column, typed, edges):
         ("pay", "30,000,50,000", "thousands"),
         ("pay", "30,500,60,500", "thousands"),
         ("pay", "50 000", "thousands"),
+        ("pay", "50.000", "“50” or “50000”"),
         ("pay", "50.000 80.000", "“50” or “50000”"),
         ("debt", "30000 52.125", "“52.125” or “52125”"),
         ("age", "forty", "Write a number"),

@@ -1,5 +1,6 @@
 """Sentences use the user's names, and read well without them."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -79,3 +80,19 @@ def test_a_corrected_p_says_why_it_differs_between_pages():
 
     assert explained(study(compare={"sex": {"999": True}})) == [True, True]
     assert explained(study()) == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "expected"),
+    [
+        ("hired", [1, 0], "20.0% of females were hired (20 of 100), against 50.0% of males"),
+        ("decision", ["Denied", "Approved"], "20.0% of females were denied"),
+        ("has_defaulted", ["yes", "no"], "20.0% of females defaulted"),
+        ("hired", [0, 1], "hired is 0 for 20.0% of females"),
+        ("hired_by_referral", [1, 0], "hired_by_referral is 1 for 20.0% of females"),
+    ],
+)
+def test_an_outcome_that_says_what_happened_needs_no_name(column, values, expected):
+    frame = pd.DataFrame({"sex": ["F"] * 100 + ["M"] * 200, column: np.repeat(values * 2, [20, 80, 100, 100])})
+    data = fairlib.load(frame, target=column, positive=values[0], protected="sex")
+    assert fairlib.sections(data, "rates")[0].sentence.startswith(expected)

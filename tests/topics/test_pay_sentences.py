@@ -65,7 +65,7 @@ def test_the_cost_is_not_the_raises_of_a_hidden_group():
 
 
 def test_the_cost_says_when_the_reference_gets_the_raises():
-    assert "in raises for people whose sex is M" in pay_costs.cost_section(study(staff(gap=-0.1)), "sex").sentence
+    assert "in raises for males" in pay_costs.cost_section(study(staff(gap=-0.1)), "sex").sentence
 
 
 def test_a_mean_that_an_executive_sets_is_pointed_out():

@@ -75,7 +75,7 @@ def test_strata_and_units_are_offered_with_the_weight():
     data = load({"SDMVPSU": np.arange(ROWS) % 2, "SDMVSTRA": np.arange(ROWS) // 100, "WTMEC2YR": WHOLE})
     [offer] = offers(data.source, data.settings)
     assert offer.choices == {"weight": "WTMEC2YR", "survey_strata": "SDMVSTRA", "cluster": "SDMVPSU"}
-    assert {"“WTMEC2YR”", "“SDMVSTRA”", "“SDMVPSU”"} <= set(choice_lines(data.replace(**offer.choices)).values())
+    assert {"WTMEC2YR", "SDMVSTRA", "SDMVPSU"} <= set(choice_lines(data.replace(**offer.choices)).values())
 
 
 @pytest.mark.parametrize(
