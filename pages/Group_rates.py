@@ -1,7 +1,7 @@
 import streamlit as st
 
 from fairlib.topics import rates, splits
-from fairlib.ui import roles, shaping
+from fairlib.ui import comparing, shaping
 from fairlib.ui.frame import page
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import pick_attribute, show, show_all
@@ -13,8 +13,8 @@ data = page("rates")
 with explained():
     with st.container(horizontal=True):
         attribute = pick_attribute(data)
-        roles.rate(data)
-        roles.reference(data, attribute)
+        comparing.rate(data)
+        comparing.reference(data, attribute)
         split_by(data)
     if data.settings.by:
         show(splits.gaps_by(data, attribute))

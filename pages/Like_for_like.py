@@ -2,7 +2,7 @@ import streamlit as st
 
 from fairlib.study.dataset import Dataset
 from fairlib.topics import adjusted, strata
-from fairlib.ui import roles
+from fairlib.ui import comparing
 from fairlib.ui.frame import page
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import pick_attribute, pick_view, show, show_all
@@ -13,13 +13,13 @@ data = page("strata")
 
 
 def explain(data: Dataset) -> None:
-    roles.controls(data)
+    comparing.controls(data)
     if not data.settings.controls:
         st.info("Choose what may rightly make a difference, such as grade and tenure, or income and debt.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         attribute = pick_attribute(data)
-        roles.reference(data, attribute)
+        comparing.reference(data, attribute)
         if data.target.is_amount and not data.target.is_log:
             setting(st.toggle, "In percent", "log", help="Compares logarithms, as pay studies usually do.")
         setting(
@@ -38,10 +38,10 @@ def explain(data: Dataset) -> None:
 
 def one_column(data: Dataset) -> None:
     with st.container(horizontal=True):
-        roles.within(data)
+        comparing.within(data)
         attribute = pick_attribute(data)
-        roles.rate(data)
-        roles.reference(data, attribute)
+        comparing.rate(data)
+        comparing.reference(data, attribute)
     if data.settings.within is None:
         st.info("Choose a column such as job or department. An overall gap can shrink, grow or turn around within it.")
     elif sections := strata.like_for_like(data, attribute):

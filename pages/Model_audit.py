@@ -7,7 +7,7 @@ from fairlib.analysis.thresholds import has_threshold
 from fairlib.render.section import Section
 from fairlib.study.dataset import Dataset
 from fairlib.topics import QUESTIONS, amounts, model
-from fairlib.ui import models, roles
+from fairlib.ui import comparing, models, prediction
 from fairlib.ui.frame import start, table_or_advice
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import pick_attribute, pick_view, show_all
@@ -18,7 +18,7 @@ from fairlib.ui.text import explained
 def audit() -> None:
     if workspace().source is not None:  # a faulty prediction is put right here
         with explained():
-            roles.prediction()
+            prediction.choose()
     if (data := table_or_advice()) is None:
         return
     if data.prediction is None:
@@ -27,7 +27,7 @@ def audit() -> None:
         with explained():
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 attribute = pick_attribute(data)
-                roles.reference(data, attribute)
+                comparing.reference(data, attribute)
             show_all(amounts.sections(data, attribute))
     else:
         if data.target.is_amount:
@@ -40,7 +40,7 @@ def audit() -> None:
                 view = pick_view("model view", views)
                 attribute = pick_attribute(data)
                 if view in ("Error rates", "Other models"):
-                    roles.reference(data, attribute)
+                    comparing.reference(data, attribute)
             show_all(views[view](attribute))
 
 

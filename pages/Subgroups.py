@@ -1,7 +1,7 @@
 import streamlit as st
 
 from fairlib.topics import subgroups
-from fairlib.ui import roles
+from fairlib.ui import comparing
 from fairlib.ui.frame import page
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show_all
@@ -12,7 +12,7 @@ data = page("subgroups")
 
 with explained():
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        roles.rate(data)
+        comparing.rate(data)
         setting(st.number_input, "Smallest subgroup", "min_size", min_value=1, step=10, width=200)
         setting(st.toggle, "Search all columns", "all_columns",
                 help="Finds where a model errs most, whether or not a protected column is involved.")  # fmt: skip

@@ -183,7 +183,7 @@ def supposing(data: Dataset, sentence: str) -> str:
     """A sentence that turns on whether the outcome helps, with that condition where it is only assumed."""
     if not data.direction_assumed:
         return sentence
-    return f"Suppose that it is good for a person when {happens(data)}. {sentence}"
+    return f"Suppose that the outcome ({happens(data)}) is good for the person. {sentence}"
 
 
 def why_p_differs(data: Dataset, allowed_for: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
@@ -18,19 +17,18 @@ from fairlib.analysis.impact import (
     ratios_below,
     selection,
 )
-from fairlib.analysis.verdicts import CLEAR, TOO_FEW, best_supported, both_large
+from fairlib.analysis.verdicts import CLEAR, best_supported
 from fairlib.errors import InputError, listed, plainly
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
-from fairlib.render.glance import Bar, Glance
 from fairlib.render.hiding import hidden_cells, hidden_notes, hide, with_the_few
 from fairlib.render.notes import people_in
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, worded
-from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 from fairlib.study.few import as_shown, without_the_few
 from fairlib.study.people import People
+from fairlib.topics import impact_words as say
 from fairlib.topics import splits
 from fairlib.topics.rates import fold_small, part, rate_series
 from fairlib.topics.topic import Command, Topic
@@ -49,7 +47,6 @@ _PUBLISH = (
     "Ratios are to the highest group that is shown. Local Law 144 wants every group's count and rate published: "
     "for that audit, show small groups' figures."
 )
-_RATIOS_AT_A_GLANCE = 3
 _MUCH_SMALLER = 4  # times, than the largest group
 
 
@@ -133,7 +130,7 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
     sentence = f"In no {one} is a ratio that is shown both below 0.8 and beyond chance."
     if len(clear):
         sentence = f"A ratio is below 0.8, with a clear difference, {splits.where(data, clear['by'].unique())}."
-    sentence = _none_to_show(data, table) if judged.empty else words.supposing(data, sentence)
+    sentence = say.none_to_show(data, table) if judged.empty else words.supposing(data, sentence)
     concealed = table.loc[table[HIDDEN] & (table["verdict"] == CLEAR), "by"].unique()
     if len(concealed):
         sentence += f" There is a clear difference {splits.where(data, concealed)}, hidden to protect a smaller group."
@@ -159,7 +156,7 @@ def below_the_line(data: Dataset, line: float) -> list[str]:
     """A gate's reasons to fail. It judges every group, but quotes no figure that the tables hide."""
     exact = _exact(data)
     if compared(exact).empty:
-        raise InputError(undefined(data))
+        raise InputError(say.undefined(data))
     failing = ratios_below(exact, line)
     shown = _exact(_counted(data))
     below = _hidden(_counted(data), shown)[ratios_below(shown, line)]
@@ -177,31 +174,11 @@ def below_the_line(data: Dataset, line: float) -> list[str]:
     return reasons
 
 
-def favourable(data: Dataset) -> str:
-    counted = selection(data)
-    if did := _did(data):
-        return (
-            f"The outcome is favourable for {'all but ' if counted.yes_harms else ''}those who {did} ({counted.rule})."
-        )
-    rule = counted.rule
-    if counted.outcome is data.target and data.target.is_amount:
-        rule = words.outcome_name(data) + rule.removeprefix(plainly(data.target.column))
-    return f"An outcome is favourable {'unless' if counted.yes_harms else 'when'} {rule}."
-
-
-def _did(data: Dataset) -> str:
-    """The user's words for the yes-or-no outcome that is counted, if any."""
-    counted = selection(data)
-    if counted.is_scoring_rate:
-        return ""
-    return words.own_words(data, "prediction" if counted.outcome is data.prediction else "target")
-
-
 def _people(data: Dataset, attribute: str | None) -> People:
     counted = selection(data)
     people = people_in(data, attribute, _rate(data)) if attribute else data.people_with(counted.outcome)
     name = "scoring rate" if counted.is_scoring_rate else counted.rule if data.prediction else ""
-    return replace(people, rules=(), name=data.people_with().name).under(favourable(data), name)
+    return replace(people, rules=(), name=data.people_with().name).under(say.favourable(data), name)
 
 
 def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
@@ -245,7 +222,7 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
         below_four_fifths=table["below_four_fifths"].astype("boolean").mask(table["impact_ratio"].isna())
     ).sort_values(["impact_ratio", "value"], ascending=False, kind="stable")
     notes += folded + words.why_p_differs(data, "every pair of groups, since any could have been highest")
-    sentence, warning = _headline(data, table), _small_reference(data, table)
+    sentence, warning = say.headline(data, table), _small_reference(data, table)
     if _reads_two_ways(data, table):
         sentence, warning = words.supposing(data, sentence), f"{_if_it_harms(data, attribute)} {warning}".strip()
     return Section(title, sentence, ordered, columns, people, chart, notes, warning, table_first=True)
@@ -300,117 +277,26 @@ def _reads_two_ways(data: Dataset, table: pd.DataFrame) -> bool:
 
 def _if_it_harms(data: Dataset, attribute: str | None = None) -> str:
     turned = data.replace(adverse=True)
-    return f"Suppose instead that it is bad. {_headline(turned, _to_judge(turned, attribute))}"
+    return f"Suppose instead that it is bad. {say.headline(turned, _to_judge(turned, attribute))}"
 
 
 def findings(data: Dataset) -> list[Finding]:
     data = _counted(data)
     table = _to_judge(data)
     if _reads_two_ways(data, table):
-        either = f"{words.supposing(data, _headline(data, table))}\n{_if_it_harms(data)}"
+        either = f"{words.supposing(data, say.headline(data, table))}\n{_if_it_harms(data)}"
         people = replace(_people(data, None), rules=())
         return [Finding("Impact ratios turn on whether the outcome is good or bad", either, "impact", people)]
-    judged = _judged(table)
+    judged = say.to_headline(table)
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
-    sentence, people = _headline(data, table), _people(data, None)
+    sentence, people = say.headline(data, table), _people(data, None)
     if clear.empty:
-        return [Finding("Impact ratios", sentence, "impact", people, glance=_glance_without_a_finding(table))]
+        return [Finding("Impact ratios", sentence, "impact", people, glance=say.glance_without_a_finding(table))]
     return [
         Finding(
-            "Impact ratios below four fifths", sentence, "impact", people, clear["p_adjusted"].min(), _glance(clear)
+            "Impact ratios below four fifths", sentence, "impact", people, clear["p_adjusted"].min(), say.glance(clear)
         )
     ]
-
-
-def _glance(ratios: pd.DataFrame) -> Glance:
-    lowest = ratios.nsmallest(_RATIOS_AT_A_GLANCE, "impact_ratio").to_dict("records")
-    attributes = {row["attribute"] for row in lowest}
-    label = "{group}" if len(attributes) == 1 else "{attribute}: {group}"
-    bars = tuple(
-        Bar(
-            label.format(group=row["group"], attribute=row["attribute"]),
-            row["impact_ratio"],
-            words.ratio(row["impact_ratio"]),
-            marked=row is lowest[0],
-        )
-        for row in lowest
-    )
-    who, others = (words.people_of(lowest[0]["attribute"], lowest[0][side]) for side in ("group", "reference"))
-    caption = f"for {who}, against {others}"
-    measure = "Impact ratio; the dashed line is four fifths"
-    return Glance(bars[0].written, caption, measure, bars, line=FOUR_FIFTHS, full=1)
-
-
-def _glance_without_a_finding(table: pd.DataFrame) -> Glance | None:
-    """Nothing where a clear difference is hidden, since the ratios that are shown would reassure."""
-    judged = _judged(table)
-    if judged.empty or words.hidden_but_clear(table):
-        return None
-    if judged["below_four_fifths"].astype(bool).any():
-        return _glance(judged).doubted("chance could explain a ratio below 0.8")
-    return replace(_glance(judged), clear=False)
-
-
-def _judged(table: pd.DataFrame) -> pd.DataFrame:
-    """Small groups set a headline only where there are no two large ones."""
-    table = compared(table)
-    return table[both_large(table)] if both_large(table).any() else table
-
-
-def _headline(data: Dataset, table: pd.DataFrame) -> str:
-    judged, concealed = _judged(table), words.hidden_but_clear(table)
-    if judged.empty:
-        return _none_to_show(data, table) + concealed
-    has_small_groups = (table["compared"] & (table["total"] < SMALL_GROUP)).any()
-    among = f" among groups of {SMALL_GROUP} or more" if both_large(judged).all() and has_small_groups else ""
-    if (table[HIDDEN] & table["compared"] & (table["total"] >= SMALL_GROUP)).any():
-        among = " that is shown"
-    below = judged[judged["below_four_fifths"].astype(bool)]
-    if below.empty:
-        return f"No impact ratio{among} is below 0.8. {_lowest(data, judged, 'The lowest')}{concealed}"
-    clear = below[below["verdict"] == CLEAR]
-    if clear.empty:
-        lowest = _lowest(data, below, "The lowest")
-        return f"No impact ratio{among} is both below 0.8 and beyond chance. {lowest}{concealed}"
-    count = "1 impact ratio is" if len(clear) == 1 else f"{len(clear):,} impact ratios are"
-    doubtful = len(below) - len(clear)
-    others = f" Chance could explain {doubtful:,} more below 0.8." if doubtful else ""
-    subject = "The lowest of them" if len(clear) > 1 else "It"
-    return f"{count} below 0.8 with a clear difference. {_lowest(data, clear, subject)}{others}{concealed}"
-
-
-def _none_to_show(data: Dataset, table: pd.DataFrame) -> str:
-    if selection(data).undefined or not (table[HIDDEN] & table["compared"]).any():
-        return undefined(data)
-    return "No ratio can be shown without giving away the figures of a few people."
-
-
-def undefined(data: Dataset) -> str:
-    reason = selection(data).undefined or "that takes two compared groups, and a reference with a favourable outcome."
-    return f"No impact ratio is defined: {reason}"
-
-
-def _lowest(data: Dataset, table: pd.DataFrame, subject: str) -> str:
-    row: Any = table.loc[table["impact_ratio"].idxmin()]
-    own = words.of_rows(data, row["selected"], row["total"])
-    best = words.of_rows(data, row["reference_selected"], row["reference_total"])
-    did = "" if selection(data).yes_harms else _did(data)
-    return (
-        f"{subject} is {words.ratio(row['impact_ratio'])}, for {words.group_name(row)}: {words.percent(row['value'])} "
-        f"{did or 'had a favourable outcome'} ({own}; 95% interval {words.span(row['low'], row['high'])}) "
-        f"against {words.percent(row['reference_value'])} of {words.reference_name(row)} ({best}). "
-        f"{_evidence(row)}"
-    )
-
-
-def _evidence(row: Any) -> str:
-    if row["verdict"] == CLEAR:
-        return "That difference is more than chance explains."
-    if row["p_value"] < ALPHA:
-        return words.only_alone(row["p_adjusted"])
-    if row["verdict"] == TOO_FEW:
-        return "There are too few people to tell it from chance."
-    return "That does not show equal treatment: chance could explain it, or could hide more."
 
 
 TOPIC = Topic(chapter, METHOD, findings=findings, commands={"impact": Command(_exact, chapter)})

@@ -6,7 +6,7 @@ from fairlib.render.cards import card_html, card_style
 from fairlib.render.notes import trail_line
 from fairlib.study.dataset import Dataset
 from fairlib.topics.findings import main_findings
-from fairlib.ui import design, groups, opening, roles, shaping, warming
+from fairlib.ui import design, groups, opening, prediction, roles, shaping, warming
 from fairlib.ui.frame import PAGES, link, page_of
 from fairlib.ui.state import Workspace
 from fairlib.ui.text import explained, html, say
@@ -35,7 +35,7 @@ def show_table(space: Workspace) -> None:
         if space.data is not None:
             groups.switches(space.data)
     with st.expander("A model's prediction or score"), explained():
-        roles.prediction()
+        prediction.choose()
     with st.expander("Filter rows"), explained():
         shaping.filters()
     with st.expander("Bands and merged groups"):

@@ -9,7 +9,7 @@ from fairlib.analysis.raises import why_no_list
 from fairlib.io.writing import csv_bytes
 from fairlib.study.dataset import Dataset
 from fairlib.topics import pay_costs
-from fairlib.ui import roles
+from fairlib.ui import comparing
 from fairlib.ui.results import download, show
 from fairlib.ui.state import bound, setting, workspace
 from fairlib.ui.text import heading, html, say
@@ -41,12 +41,12 @@ def _suits(data: Dataset, name: str, column: str) -> bool:
 def reference(data: Dataset, attribute: str) -> None:
     usual = pay_reference(data.replace(reference={}), attribute)
     meaning = "Gaps are shares of this group's pay. It is men where a group is plainly that, else the largest."
-    roles.reference(data, attribute, usual, meaning)
+    comparing.reference(data, attribute, usual, meaning)
 
 
 def raises(data: Dataset, attribute: str) -> None:
     html(heading("Raises"))
-    roles.controls(data)
+    comparing.controls(data)
     if not data.settings.controls:
         st.info("Choose what may rightly set pay, such as grade and tenure, to see what closing the rest would cost.")
         return

@@ -1,25 +1,21 @@
-"""Widgets for what the columns mean."""
+"""Widgets for the target and the protected columns."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
-from fairlib.analysis.groups import group_rates
-from fairlib.render.words import happens, rate_label
-from fairlib.stats.rates import RATES
+from fairlib.render.words import happens
 from fairlib.study.dataset import Dataset
 from fairlib.study.direction import suggest_adverse
-from fairlib.study.roles import holds_amounts, known_pair
+from fairlib.study.roles import known_pair
 from fairlib.study.settings import NO_PREDICTION
-from fairlib.study.suggest import suggest_outcome, suggest_prediction
+from fairlib.study.suggest import suggest_outcome
 from fairlib.table.columns import Profile
 from fairlib.table.labels import FEW_NUMBERS
-from fairlib.topics.rates import chosen_rate
 from fairlib.ui import naming
-from fairlib.ui.state import bound, entry, optional_number, setting, workspace
+from fairlib.ui.state import bound, optional_number, setting, workspace
 from fairlib.ui.text import say
 
 MOST_OPTIONS = 1000
@@ -170,7 +166,9 @@ def _choose_positive(profile: Profile, values: list[str]) -> None:
     space.choose(positive=values, cutoff=None, adverse=adverse if values else space.settings.adverse)
 
 
-def _values(label: str, profile: Profile, chosen: tuple[str, ...], apply: Callable[[Any], None], **more: Any) -> None:
+def pick_values(
+    label: str, profile: Profile, chosen: tuple[str, ...], apply: Callable[[Any], None], **more: Any
+) -> None:
     bound(st.multiselect, label, list(chosen), apply, options=value_options(profile, chosen), select_all=False, **more)
 
 
@@ -180,7 +178,7 @@ def _positive(profile: Profile) -> None:
     numeric = profile.holds == "number" and not pair
     if not numeric or (len(profile.values) <= FEW_NUMBERS and settings.cutoff is None):
         positive = settings.positive or (space.data.target.positive if space.data else ())
-        _values(
+        pick_values(
             "Positive value",
             profile,
             positive,
@@ -198,198 +196,3 @@ def _positive(profile: Profile) -> None:
             step=1.0,
             help="A cutoff: this number and above count as positive. Without one, groups are compared by their mean.",
         )
-
-
-def prediction() -> None:
-    _prediction_and_its_rule()
-    data = workspace().data
-    if data is not None and data.prediction is not None:
-        naming.prediction(data)
-
-
-def _prediction_and_its_rule() -> None:
-    space = workspace()
-    settings = space.settings
-
-    def choose(name: str | None) -> None:
-        suggested = suggest_prediction(profile_of(name)) if name and not _target_is_amount() else {}
-        take_role(
-            "prediction",
-            [name] if name else [],
-            **{**NO_PREDICTION, "prediction": name} | suggested,
-        )
-
-    first, second, third = st.columns([3, 5, 2])
-    names = column_names(settings.target)
-    bound(
-        first.selectbox,
-        "Prediction or score",
-        settings.prediction if settings.prediction in names else None,
-        choose,
-        options=names,
-        index=None,
-        placeholder="None",
-        help="A model's output. It is compared with the target, if there is one.",
-    )
-    if settings.prediction not in names:
-        return
-    profile = profile_of(str(settings.prediction))
-    if _target_is_amount() and holds_amounts(profile) and not settings.prediction_positive:
-        bound(
-            st.checkbox,
-            "It is a score with a threshold",
-            settings.threshold is not None,
-            lambda is_score: space.choose(
-                threshold=suggest_prediction(profile)["threshold"] if is_score else None, impact_of=None
-            ),
-            help="Otherwise it predicts the target's own amount, in the same unit, and its errors are compared.",
-        )
-        if settings.threshold is None:
-            return
-    if settings.threshold is not None and profile.holds == "number" and len(profile.values) > 1:
-        setting(
-            second.select_slider,
-            "Threshold",
-            "threshold",
-            options=_thresholds(profile, settings.threshold),
-            format_func="{:.10g}".format,
-            help="This score and above count as a positive prediction, unless low scores are positive.",
-        )
-        with third:
-            bound(
-                optional_number,
-                "Exactly",
-                settings.threshold,
-                lambda new: None if new is None else space.choose(threshold=float(f"{new:.15g}")),  # steps drift
-                format="%g",
-                step=_step(profile),
-            )
-        setting(
-            st.checkbox, "Low scores are positive", "low_is_positive", help="Positive then means under the threshold."
-        )
-    else:
-        positive = settings.prediction_positive or (space.data.decision.positive if space.data else ())
-        with second:
-            _values(
-                "Positive prediction",
-                profile,
-                positive,
-                lambda values: space.choose(prediction_positive=values, threshold=None, impact_of=None),
-            )
-
-
-def _target_is_amount() -> bool:
-    settings = workspace().settings
-    if settings.target not in column_names() or settings.positive or settings.cutoff is not None:
-        return False
-    return holds_amounts(profile_of(str(settings.target)))
-
-
-def _step_digits(profile: Profile) -> int:
-    """The decimals of a round step that crosses the score's range in 30 to 300 moves."""
-    return -int(np.floor(np.log10((float(profile.values[-1]) - float(profile.values[0])) / 30)))
-
-
-def _step(profile: Profile) -> float:
-    step = 10.0 ** -_step_digits(profile)
-    return max(step, 1.0) if profile.whole else step
-
-
-def _thresholds(profile: Profile, current: float) -> list[float]:
-    """The score's own values if they are few, else round steps across its range."""
-    values = np.asarray(profile.values, float)
-    if len(values) > 120:
-        digits = _step_digits(profile)
-        values = np.arange(np.floor(values[0] * 10.0**digits), np.ceil(values[-1] * 10.0**digits) + 1) / 10.0**digits
-        values = values.round(max(digits, 0))
-    return sorted({*values.tolist(), current})
-
-
-def within(data: Dataset) -> None:
-    """A column that was taken for an ID is offered too, and becomes a category when chosen."""
-    space = workspace()
-
-    def choose(name: str | None) -> None:
-        if name is None or name in data.columns:
-            space.choose(within=name)
-        else:
-            space.choose(within=name, kinds=data.settings.kinds | {name: "category"})
-
-    bound(
-        st.selectbox,
-        "Compare within",
-        data.settings.within,
-        choose,
-        options=_holdable(data),
-        format_func=partial(_as_offered, data),
-        index=None,
-        placeholder="Choose a column",
-        help="People are compared only with others who have the same value here. Rare numbers are banded.",
-    )
-
-
-def controls(data: Dataset) -> None:
-    """A column that was taken for an ID is offered too, and becomes a category when chosen."""
-    space = workspace()
-
-    def choose(names: list[str]) -> None:
-        brought_back = {name: "category" for name in names if name not in data.columns}
-        space.choose(controls=names, **{"kinds": data.settings.kinds | brought_back} if brought_back else {})
-
-    bound(
-        st.multiselect,
-        "Hold these fixed",
-        list(data.settings.controls),
-        choose,
-        options=list(dict.fromkeys([*data.settings.controls, *_holdable(data)])),
-        format_func=partial(_as_offered, data),
-        select_all=False,
-        placeholder="Choose controls, such as grade and tenure",
-        help="Things that may rightly make a difference. What they account for is taken out of the gap.",
-    )
-
-
-def _holdable(data: Dataset) -> list[str]:
-    outcomes = (data.target.column, data.settings.prediction)
-    return [name for name in dict.fromkeys([*data.columns, *data.kinds]) if name not in outcomes]
-
-
-def _as_offered(data: Dataset, name: str) -> str:
-    return described(name) if name in data.columns else f"{name} (taken for an ID or free text)"
-
-
-def rate(data: Dataset) -> None:
-    names = data.statistics
-    if len(names) > 1:
-        meanings = "\n".join(f"- **{RATES[name].label}**: {RATES[name].meaning}" for name in names if name in RATES)
-        bound(
-            st.selectbox,
-            "Rate",
-            chosen_rate(data),
-            lambda name: workspace().choose(rate=name),
-            options=names,
-            format_func=rate_label,
-            help=meanings or None,
-        )
-
-
-def reference(
-    data: Dataset,
-    attribute: str,
-    usual: str | None = "The largest group",
-    meaning: str = "The reference group that gaps are measured from.",
-) -> None:
-    rates = group_rates(data)
-    groups = rates.loc[(rates["attribute"] == attribute) & rates["compared"], "group"].unique().tolist()
-    chosen = data.settings.reference.get(attribute)
-    entry(
-        st.selectbox,
-        "Compare with",
-        "reference",
-        attribute,
-        chosen if chosen in groups else None,
-        options=groups,
-        index=None,
-        placeholder=usual,
-        help=meaning,
-    )
