@@ -38,6 +38,12 @@ def people_of(attribute: str, group: str, others: str = "people") -> str:
     return f"{who} {' and '.join(clauses)}" if clauses else who
 
 
+def label_of(attribute: str, group: str) -> str:
+    """For a chart with no axis title, where a code or a yes would not say which column it is of."""
+    is_bare = str(group).isdecimal() or str(group).lower() in {"yes", "no", "true", "false"}
+    return f"{attribute}: {group}" if is_bare else group
+
+
 def _is_own_identity(column: str) -> bool:
     """Such as sex or ethnic_group, but not spouse_sex, which is someone else's."""
     words = {word for word in name_words(column) if not word.isdecimal()}

@@ -19,7 +19,7 @@ from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interv
 from fairlib.study.dataset import Dataset
 from fairlib.topics.rates import NOTHING_TO_COMPARE
 from fairlib.topics.topic import Command, Topic
-from fairlib.topics.waterfall import Explanation, explanation
+from fairlib.topics.waterfall import OF_EVERYONE, OF_EVERYONE_NOTE, Explanation, explanation, plain_gaps
 
 CAVEAT = (
     "A control such as grade may itself reflect unequal treatment, so what it accounts for is not thereby justified. "
@@ -52,13 +52,25 @@ def _statistic(data: Dataset) -> str:
 def shown_gaps(data: Dataset, attribute: str) -> pd.DataFrame:
     if not data.settings.controls:
         raise InputError("Choose at least one control to hold fixed, such as grade or tenure.")
-    gaps = adjusted_gaps(data)
+    gaps = _with_a_safe_overall_gap(data, adjusted_gaps(data))
     gaps = hide(data, gaps[gaps["attribute"] == attribute], _statistic(data))
     if len(control_names(data, None)) > 1 or data.settings.min_cell == 1 or gaps.empty:
         return gaps
     # With one control this is the pooled gap, a sum of cells that a reader may be able to solve.
     hidden = hidden_cells(data, _statistic(data), strata_cut(data, data.settings.controls[0]), False)
     return blanked(gaps, gaps[HIDDEN] | np.array([(attribute, group, POOLED) in hidden for group in gaps["group"]]))
+
+
+def _with_a_safe_overall_gap(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
+    """Where a blank control keeps a few of a group out of the model, its raw gap beside everyone's gives their amounts.
+
+    `raw` is then the gap among everyone. No other page has means of logarithms to set beside the model's.
+    """
+    if not data.target.is_amount or (data.settings.log and not data.target.is_log) or gaps.empty:
+        return gaps.assign(**{OF_EVERYONE: False})
+    plain = plain_gaps(data, gaps)
+    is_telling = any(too_few(data, plain[side] - gaps[side]).any() for side in ("total", "reference_total"))
+    return gaps.assign(raw=plain["difference"] if is_telling else gaps["raw"], **{OF_EVERYONE: is_telling})
 
 
 def leading(gaps: pd.DataFrame) -> list[Any]:
@@ -97,8 +109,12 @@ def waterfall(data: Dataset, gap: Any) -> Section:
     )
 
 
+def _only_numbers(data: Dataset) -> bool:
+    return all(data.kinds[name] != "category" for name in control_names(data, None))
+
+
 def _counterparts(data: Dataset, gap: Any) -> str:
-    if all(data.kinds[name] != "category" for name in control_names(data, None)):
+    if _only_numbers(data):
         return "Only numbers are held fixed, so people are compared through the model's curves, not matched."
     who = "All" if gap["with_counterpart"] == gap["total"] else words.of(gap["with_counterpart"], gap["total"])
     return (
@@ -123,11 +139,11 @@ def cautions(data: Dataset, gap: Any) -> Iterator[str]:
 
 def gap_table(data: Dataset, attribute: str) -> Section:
     gaps = shown_gaps(data, attribute)
-    columns: dict[str, str | Field] = {
-        "Group": "group",
-        "Against": "reference",
-        "With a counterpart": counts("with_counterpart"),
-    }
+    columns: dict[str, str | Field] = {"Group": "group", "Against": "reference"}
+    if _only_numbers(data):
+        columns["People"] = column("total", words.count)
+    else:
+        columns["With a counterpart"] = counts("with_counterpart")
     if not data.target.is_amount:
         columns |= {
             "Overall gap in points": column("raw", words.points),
@@ -153,7 +169,8 @@ def gap_table(data: Dataset, attribute: str) -> Section:
     held = f"Each group against its reference, with {words.in_a_list(control_names(data, None))} held fixed."
     sentence = held + words.hidden_but_clear(gaps) if len(gaps) else NOTHING_TO_COMPARE
     people = adjusted_model(data, attribute).people
-    return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=hidden_notes(data, gaps))
+    notes = ([OF_EVERYONE_NOTE] if gaps[OF_EVERYONE].any() else []) + hidden_notes(data, gaps)
+    return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=notes)
 
 
 def fit(data: Dataset, attribute: str) -> Section:

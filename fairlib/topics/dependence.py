@@ -48,7 +48,8 @@ def chapter(data: Dataset) -> list[Section]:
 def strongest_pairs(data: Dataset) -> list[tuple[str, str]]:
     """A protected column and another column, for those that go together most."""
     matrix = dependence_matrix(data, data.settings.measure)
-    cells = matrix.loc[list(data.groups)].drop(columns=list(data.groups)).abs().stack().dropna()
+    charted = [name for name in (*data.roles, *data.features) if name not in data.groups]
+    cells = matrix.loc[list(data.groups), charted].abs().stack().dropna()
     return list(cells.sort_values(ascending=False, kind="stable").index[:_MOST_TESTED])
 
 

@@ -224,7 +224,7 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
     notes += folded + words.why_p_differs(data, "every pair of groups, since any could have been highest")
     sentence, warning = say.headline(data, table), _small_reference(data, table)
     if _reads_two_ways(data, table):
-        sentence, warning = words.supposing(data, sentence), f"{_if_it_harms(data, attribute)} {warning}".strip()
+        sentence, warning = words.supposing(data, sentence), f"{warning} {_if_it_harms(data, attribute)}".strip()
     return Section(title, sentence, ordered, columns, people, chart, notes, warning, table_first=True)
 
 

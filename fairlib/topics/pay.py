@@ -171,7 +171,7 @@ def _categories(data: Dataset, attribute: str, gaps: pd.DataFrame, figure: str) 
     unplaced = roll.among(figure) & groups.known[ids] & (roll.category == len(roll.categories))
     people = _gap_people(data, attribute, figure)
     people = people.without(roll.people[unplaced].sum(), f"with no {quoted(data.settings.category)}")
-    table = means.assign(flagged=means["flagged"].astype("boolean").mask(means["gap"].isna() & ~means[HIDDEN]))
+    table = means.assign(flagged=means["flagged"].astype("boolean").mask(means["gap"].isna()))
     table = table.sort_values("flagged", ascending=False, kind="stable")
     columns: Columns = {
         "Category": "category",

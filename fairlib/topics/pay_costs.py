@@ -23,6 +23,7 @@ from fairlib.topics.adjusted import cautions
 from fairlib.topics.waterfall import share_of_the_mean
 
 CONFIDENTIAL = "Confidential: one person's pay"
+_NO_SUM = "Each protected column's raises stand alone. One person can be on two lists, so add neither lists nor costs."
 
 
 def whole_cost(data: Dataset, attribute: str) -> float:
@@ -68,6 +69,7 @@ def cost_section(data: Dataset, attribute: str) -> Section:
         f"Held fixed: {words.in_a_list(controls, 12)}.",
         f"Costs are in the units of {plainly(data.target.column)}, with no taxes.",
         "Raises go first to those furthest below their expected pay, and lower nobody's.",
+        *([_NO_SUM] if len(data.groups) > 1 else []),
         *hidden_notes(data, table),
     ]
     sentence = _sentence(data, attribute, whole)
@@ -88,7 +90,7 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     doubt = {CLEAR: "", UNCLEAR: ", which chance could explain"}.get(gap["verdict"], f": {gap['verdict'].lower()}")
     sentence = (
         f"Like for like, {words.group_name(gap)} are typically paid {_less_or_more(gap['percent'] / 100)} than "
-        f"{words.reference_name(gap)}{doubt}."
+        f"{words.reference_name(gap)}{_interval(gap)}{doubt}."
     )
     sentence = " ".join([sentence, *_why_it_differs(data, against, gap), *cautions(against.replace(log=True), gap)])
     if not whole:
@@ -110,6 +112,12 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     return sentence
 
 
+def _interval(gap: pd.Series) -> str:
+    if pd.isna(gap["percent_low"]):
+        return ""
+    return f" (95% interval {_less_or_more(gap['percent_low'] / 100)} to {_less_or_more(gap['percent_high'] / 100)})"
+
+
 def _less_or_more(share: float) -> str:
     return f"{words.percent(abs(share))} {'less' if share < 0 else 'more'}"
 
@@ -123,8 +131,11 @@ def _why_it_differs(data: Dataset, against: Dataset, gap: pd.Series) -> Iterator
         yield f"{elsewhere}, gaps are measured from {people_of(attribute, str(reference))} instead, so they differ."
     elif not (data.settings.log or data.target.is_log):
         gaps = adjusted_gaps(against, attributes=[attribute]).set_index("group", drop=False)
-        share = share_of_the_mean(against, gaps.loc[gap["group"]])
+        in_means = gaps.loc[gap["group"]]
+        share = share_of_the_mean(against, in_means)
         size = "is an amount" if math.isnan(share) else f"is {words.percent(abs(share))}"
+        if in_means["verdict"] != gap["verdict"]:
+            size += f": {in_means['verdict'].lower()}"
         yield (
             "That compares geometric means, since raises are worked out in percent. "
             f"{elsewhere}, the same gap compares ordinary means, and {size}."

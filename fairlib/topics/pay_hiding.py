@@ -23,7 +23,7 @@ _WHOLE_GROUP_COST = 1e12  # beside its people: a group's own figure is the answe
 
 @result(SECTIONS, "pay", "strata", ignoring=("budget", "controls", "log", "linear"))
 def shown_gaps(data: Dataset) -> pd.DataFrame:
-    """By single protected columns. A row that is hidden only to protect a smaller one keeps its flag."""
+    """By single protected columns. A hidden row has no flag, since “under 5%” would nearly give its figure."""
     gaps, fewest = pay_gaps(data), data.min_cell
     gaps = gaps[gaps["attribute"].isin(list(data.groups))]
     if fewest == 1:
@@ -46,7 +46,7 @@ def shown_gaps(data: Dataset) -> pd.DataFrame:
     needed = np.where(gaps["figure"].str.endswith("median"), 2 * fewest, fewest)
     few = ((sizes > 0) & sizes.lt(needed, axis=0)).any(axis=1)
     shown = blanked(gaps, few | covering)
-    shown["flagged"] = gaps["flagged"].astype("boolean").mask(few | (covering & gaps["gap"].isna()))
+    shown["flagged"] = gaps["flagged"].astype("boolean").mask(few | covering)
     # How many received variable pay is an outcome, not a headcount.
     of_recipients = shown[HIDDEN] & gaps["figure"].isin(["variable_mean", "variable_median"])
     shown[sizes.columns] = sizes.mask(of_recipients, axis=0)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from fairlib.analysis.pay import FLAG_FROM
 from fairlib.render import words
-from fairlib.render.tables import HIDDEN
 from fairlib.study.dataset import Dataset
 
 _FAR_APART = 0.15  # by which the gap in the mean exceeds that in the median
@@ -79,12 +78,12 @@ def gap_sentence(data: Dataset, name: str, rows: pd.DataFrame) -> str:
 
 def flag_sentence(name: str, means: pd.DataFrame) -> str:
     """`means` has a row for each group and category."""
-    judged = means[means["flagged"].notna() & (means["gap"].notna() | means[HIDDEN])]
+    judged = means[means["flagged"].notna() & means["gap"].notna()]
     flagged = judged.loc[judged["flagged"].astype(bool), "category"].unique()
     compared, rest = judged["category"].nunique(), means["category"].nunique() - judged["category"].nunique()
     if not compared:
         return f"No category has enough people of two groups to show a gap in {name}."
-    unjudged = f" In {rest:,} more, a group is absent or too small to show." if rest else ""
+    unjudged = f" In {rest:,} more, a group is absent, or hidden to protect a few people." if rest else ""
     among = f"the {compared:,} categories compared" if compared > 1 else "the one category compared"
     if not len(flagged):
         return f"The gap in mean {name} is under 5% in {'each of ' if compared > 1 else ''}{among}.{unjudged}"

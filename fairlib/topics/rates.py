@@ -12,7 +12,7 @@ from fairlib.errors import choose
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Glance, bar
-from fairlib.render.group_words import people_of
+from fairlib.render.group_words import label_of, people_of
 from fairlib.render.hiding import HIDDEN_VERDICT, hidden_notes, hide, shows_everyone, with_the_few
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.section import Finding, Section
@@ -209,7 +209,7 @@ def gap_glance(data: Dataset, gap: pd.Series, higher_harms: bool | None = None) 
     rates = rates[rates["named"] | (rates["total"] >= SMALL_GROUP)]
     rates = rates.sort_values(["named", "total"], ascending=False, kind="stable").head(_BARS_AT_A_GLANCE)
     bars = tuple(
-        bar(row["group"], row, words.value_format(rate), marked=row["group"] == worse)
+        bar(label_of(row["attribute"], row["group"]), row, words.value_format(rate), marked=row["group"] == worse)
         for row in rates.sort_values("value", ascending=False, kind="stable").to_dict("records")
     )
     write, unit = words.gap_format(rate)

@@ -137,6 +137,8 @@ def summary(data: Dataset, gaps: pd.DataFrame) -> tuple[str, str]:
     clear = best_supported(shown)
     for _, gap in by_size.iterrows():
         if warning := _warning(data, gap):
+            if len(shown) > 1:  # it need not hold for the other groups
+                warning = f"For {words.group_name(gap)}: {warning[0].lower()}{warning[1:]}"
             also = "" if clear is None or gap["verdict"] == CLEAR else f" {_sentence(data, clear)}"
             return _sentence(data, gap) + also, warning
     return _sentence(data, by_size.iloc[0] if clear is None else clear), ""

@@ -18,6 +18,11 @@ from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 
 OVERALL = "Overall gap"
+OF_EVERYONE = "raw_of_everyone"  # marks a gap whose `raw` also counts the people who are not in the model
+OF_EVERYONE_NOTE = (
+    "The overall gap counts those who lack a control too. They are so few that leaving them out would give their "
+    "amounts away."
+)
 _FIGURES = ["value", "low", "high"]
 _MOST_NAMED = 4
 
@@ -50,6 +55,9 @@ def explanation(data: Dataset, gap: Any, parts: pd.DataFrame) -> Explanation:
         ["Unexplained", gap["difference"], gap["low"], gap["high"]],
     ]
     table, notes = pd.DataFrame(rows, columns=["part", *_FIGURES]), []
+    if gap[OF_EVERYONE]:
+        table = _with_those_left_out(table)
+        notes.append(OF_EVERYONE_NOTE)
     if not data.target.is_amount:
         scale, heading = _Scale(words.points, " points", " points"), "In points"
     elif data.settings.log or data.target.is_log:
@@ -62,6 +70,15 @@ def explanation(data: Dataset, gap: Any, parts: pd.DataFrame) -> Explanation:
     chart = _chart(table, scale, f"{plainly(gap['group'])} minus {plainly(gap['reference'])}")
     glance = gap_left(gap, table["value"].iloc[0], left, scale.write, scale.gap_unit)
     return Explanation(table, heading, scale.write, headline, _sentence(data, gap, table, scale), chart, notes, glance)
+
+
+def _with_those_left_out(table: pd.DataFrame) -> pd.DataFrame:
+    """The smallest control shares its row with them, so that the parts do not add up to the model's own raw gap."""
+    values, smallest = table["value"], table.index[-2]
+    rest = values.iloc[0] - values.iloc[1:].drop(smallest).sum()
+    table = table.copy()
+    table.loc[smallest] = [f"{table.loc[smallest, 'part']}, and people left out", rest, np.nan, np.nan]
+    return table
 
 
 def _in_percent(table: pd.DataFrame) -> pd.DataFrame:
@@ -95,9 +112,10 @@ def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> st
     plain = _plain_gap(data, gap)
     counted = gap["total"] + gap["reference_total"]
     everyone = plain["total"] + plain["reference_total"]
-    is_everyone = counted >= everyone
+    is_everyone = counted >= everyone or gap[OF_EVERYONE]
     among = "overall" if is_everyone else f"among the {words.of(counted, everyone)} people in the model"
     overall = f"In {outcome}, {group} are {_size(raw['value'], scale)} {reference} {among}"
+    parts = _parts(table, scale, with_others=gap[OF_EVERYONE])
     like_for_like = f"{_size(left['value'], scale)} {reference}{_interval(left, scale)}"
     if not plain["p_value"] < ALPHA:  # there may be no gap to divide into parts
         doubt = ", which chance could explain" if is_everyone and plain["p_value"] >= ALPHA else ""
@@ -106,12 +124,10 @@ def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> st
     elif gap["verdict"] == UNTESTED:  # the parts would be as untested as what they leave
         told = f"{overall}. The model's like-for-like figure is {like_for_like}"
     elif left["value"] * raw["value"] < 0:
-        told = (
-            f"{overall}. {_parts(table, scale)}. That is more than all of it: like for like, they are {like_for_like}"
-        )
+        told = f"{overall}. {parts}. That is more than all of it: like for like, they are {like_for_like}"
     else:
         remaining = f"{scale.write(abs(left['value']))}{scale.part_unit} remain unexplained{_interval(left, scale)}"
-        told = f"{overall}. {_parts(table, scale)}; {remaining}"
+        told = f"{overall}. {parts}; {remaining}"
     also = ""
     if not scale.gap_unit and not math.isnan(share := share_of_the_mean(data, gap)):
         also = f" That is {words.percent(abs(share))} of the mean for {reference}."
@@ -130,14 +146,19 @@ def share_of_the_mean(data: Dataset, gap: Any) -> float:
     return gap["difference"] / plain["reference_value"] if is_everyone and plain["reference_value"] > 0 else math.nan
 
 
-def _plain_gap(data: Dataset, gap: Any) -> pd.Series:
-    """The same two groups with nothing held fixed."""
+def plain_gaps(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
+    """For each of these adjusted gaps, the same two groups with nothing held fixed."""
     statistic = "mean" if data.target.is_amount and not data.predicts_amount else data.statistics[0]
-    gaps = group_gaps(data, {gap["attribute"]: gap["reference"]}).set_index(["attribute", "group", "rate"])
-    return gaps.loc[(gap["attribute"], gap["group"], statistic)]
+    plain = group_gaps(data, dict(zip(gaps["attribute"], gaps["reference"], strict=True)))
+    plain = plain[plain["rate"] == statistic].set_index(["attribute", "group"])
+    return gaps[["attribute", "group"]].join(plain, on=["attribute", "group"])
 
 
-def _parts(table: pd.DataFrame, scale: _Scale) -> str:
+def _plain_gap(data: Dataset, gap: Any) -> pd.Series:
+    return plain_gaps(data, pd.DataFrame([gap])).iloc[0]
+
+
+def _parts(table: pd.DataFrame, scale: _Scale, with_others: bool) -> str:
     """Only a part whose interval excludes zero is put down to its control."""
     controls, direction = table.iloc[1:-1], np.sign(table["value"].iloc[0])
     named = controls[controls["low"] * controls["high"] > 0].head(_MOST_NAMED)
@@ -145,6 +166,8 @@ def _parts(table: pd.DataFrame, scale: _Scale) -> str:
     if len(named) < len(controls):
         others = controls.drop(named.index)
         subject = "the rest" if len(named) else "what is held fixed"
+        if with_others:
+            subject += ", with the people left out,"
         subjects.append((subject, others["value"].sum() * direction))
     phrases, last_verb = [], ""
     for subject, share in sorted(subjects, key=lambda pair: pair[1] < 0):

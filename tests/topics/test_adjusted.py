@@ -56,3 +56,18 @@ def test_a_control_that_is_the_group_spoils_no_other_finding():
     frame = staff().assign(title=lambda table: table["sex"].map({"F": "Ms", "M": "Mr"}))
     findings = fairlib.main_findings(fairlib.load(frame, target="pay", protected="sex", controls="title"))
     assert findings[0].heading.startswith("The main gap") and "“title”" in findings[1].sentence
+
+
+def test_a_blank_control_gives_nobodys_pay_away():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"sex": ["F", "M"] * 60, "job": rng.choice(list("abc"), 120), "years": rng.normal(9, 3, 120)})
+    frame["pay"] = 40_000 + 900 * frame["years"] + 4000 * (frame["job"] == "a") + rng.normal(0, 2000, 120)
+    frame.loc[0, ["years", "pay"]] = np.nan, 91_000
+    data = fairlib.load(frame, target="pay", protected="sex", controls=["job", "years"], reference={"sex": "M"})
+    parts, gaps, _ = (section.table for section in fairlib.sections(data, "adjusted"))
+    means = frame.groupby("sex")["pay"].mean()
+    everyone = pytest.approx(means["F"] - means["M"])
+    assert [gaps["raw"].item(), parts["value"].iloc[0], parts["value"].iloc[1:].sum()] == [everyone] * 3
+    exact = fairlib.explain_gap(data)["value"]
+    assert np.isin(exact, parts["value"]).sum() == len(exact) - 1
+    assert exact.sum() == pytest.approx(frame[1:].groupby("sex")["pay"].mean().diff(-1).iloc[0])

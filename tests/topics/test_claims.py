@@ -87,3 +87,17 @@ def test_the_audit_summary_has_the_rules_fields():
     entries = dict(summary.shown.to_numpy())
     assert (entries["Of unknown g"], entries["Groups excluded from ratios"]) == ("20", "“c”")
     assert (entries["Date of the audit"], entries["Date the tool was first used"]) == ("2027-01-04", "Not given")
+
+
+def test_a_gap_that_is_explained_for_one_group_is_not_called_explained_for_all():
+    cells = [("A", "high", 800, 1000), ("A", "low", 80, 400), ("B", "high", 80, 100), ("B", "low", 200, 1000)]
+    cells += [("C", "high", 100, 200), ("C", "low", 0, 200)]
+    rows = [(group, job, int(person < yes)) for group, job, yes, people in cells for person in range(people)]
+    data = fairlib.load(pd.DataFrame(rows, columns=["g", "job", "y"]), target="y", protected="g", within="job")
+    assert fairlib.sections(data, "strata")[0].warning.startswith("For people whose g is B: no clear gap remains")
+
+
+def test_the_heatmaps_headline_names_a_column_that_it_charts():
+    frame = pd.DataFrame({"sex": ["F", "M"] * 200, "y": [0, 0, 1, 1] * 100, "desk": list("aabbb") * 80})
+    frame["sampling_weight"] = np.random.default_rng(0).uniform(1, 2, 400) + (frame["sex"] == "F")
+    assert "weight" not in fairlib.sections(fairlib.load(frame, target="y", protected="sex"), "dependence")[0].sentence

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from tables import from_counts
 
 import fairlib
 from fairlib.study.direction import suggest_adverse
@@ -47,3 +48,9 @@ def test_the_first_guess_leaves_an_unknown_direction_open():
 def test_only_a_persons_own_earnings_are_taken_to_help():
     names = ("annual_salary", "debt_to_income", "pay_cut", "sentence_months")
     assert [suggest_adverse(name, []) for name in names] == [False, None, None, None]
+
+
+def test_a_remark_on_the_highest_group_stays_with_its_own_reading():
+    frame = from_counts(a=(100, 1000), b=(160, 1000), c=(6, 35))
+    (section,) = fairlib.sections(fairlib.load(frame, target="y", protected="g"), "impact")
+    assert 0 <= section.warning.find("The highest rate belongs to") < section.warning.find("Suppose instead")
