@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups, stack
+from fairlib.analysis.groups import GroupCounts, count_groups, stack
 from fairlib.analysis.split_cuts import split_cut, strata_cut
 from fairlib.analysis.verdicts import AVERAGED, verdicts
 from fairlib.errors import InputError, quoted
@@ -18,6 +18,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.cuts import Cut
 from fairlib.table.labels import find_name, to_label
+from fairlib.table.limits import SMALL_GROUP
 
 # The summaries that people know by name: the rates they compare, and what that means.
 CRITERIA = {

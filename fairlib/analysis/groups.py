@@ -21,7 +21,6 @@ from fairlib.table.labels import JOINER, UNKNOWN
 from fairlib.table.limits import MAX_GROUPS, check_limit
 from fairlib.table.rows import Axis, Summed
 
-SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 _MOST_GROUPS_BY_STRATA = 1_000_000
 _PEOPLE_PER_CAPPED, _MOST_CAPPED = 50, 10  # how many of the highest amounts may be outliers
 _EXACT_DIGITS = 12  # past these, the errors of a model that is always 0.1 too high would seem to vary

@@ -9,13 +9,13 @@ import scipy
 
 from fairlib.analysis.controls import control_names
 from fairlib.analysis.group_model import GroupModel, attribute_named, group_model, takes_logarithm
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.pay_reference import pay_reference
 from fairlib.analysis.sampled import sampled_rows
 from fairlib.errors import InputError, quoted
 from fairlib.stats.adjusted_amounts import GROUPS, group_contrast
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.table.rows import FrameRows
 
 BUDGET_STEPS = 20

@@ -8,7 +8,7 @@ import pandas as pd
 from fairlib.analysis.candidates import DEPTHS, Candidate, Search
 from fairlib.analysis.conditions import Condition, conditions_of, describe
 from fairlib.analysis.distinct import RowSets, Subgroup, distinct, p_value, remainders
-from fairlib.analysis.groups import SMALL_GROUP, outcomes_of
+from fairlib.analysis.groups import outcomes_of
 from fairlib.analysis.impact import above_median
 from fairlib.analysis.subgroup_counts import WeightedEvents
 from fairlib.errors import InputError, choose
@@ -20,6 +20,7 @@ from fairlib.study.results import result
 from fairlib.table.columns import Column
 from fairlib.table.cuts import Cut, pooled
 from fairlib.table.labels import UNKNOWN
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.table.rows import FrameRows
 
 COLUMNS = [

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.stats.significance import ALPHA
+from fairlib.table.limits import SMALL_GROUP
 
 CLEAR, UNCLEAR, TOO_FEW = "Clear difference", "No clear difference", "Too few to tell"
 UNTESTED = "Could not be tested"

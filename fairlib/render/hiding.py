@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP, GroupCounts, count_groups
+from fairlib.analysis.groups import GroupCounts, count_groups
 from fairlib.io.declared import SECTIONS
 from fairlib.render.joint_hiding import Key, further_cells
 from fairlib.render.tables import HIDDEN
@@ -20,11 +20,12 @@ from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.cuts import Cut
 from fairlib.table.labels import UNKNOWN
+from fairlib.table.limits import SMALL_GROUP
 
 HIDDEN_VERDICT = "Hidden: too few people"
 Cell = frozenset[tuple[str, str]]  # the people who have all of these (column, label)
 _EVERYONE: Cell = frozenset()
-_HEADCOUNTS = ("total", "reference_total", "people", "fewest_people", "strata")
+_HEADCOUNTS = ("total", "group_total", "reference_total", "people", "fewest_people", "strata")
 
 
 def blanked(table: pd.DataFrame, hidden: Iterable[bool], keep: Iterable[str] = _HEADCOUNTS) -> pd.DataFrame:
@@ -75,9 +76,10 @@ def hide(
 
 def with_the_few(data: Dataset, table: pd.DataFrame, of: Callable[[Dataset], pd.DataFrame]) -> pd.DataFrame:
     """Headcounts stay, so a group that is set aside keeps a hidden row. `of` gives the table for other people."""
-    if not data.set_aside:
+    whole_groups = [aside.groups[0] for aside in data.set_aside if len(aside.groups) == 1]
+    few = [(column, group) for column, groups in whole_groups for group in groups]
+    if not few:
         return table
-    few = [(aside.column, group) for aside in data.set_aside for group in aside.groups]
     rows = of(data.with_everyone())
     rows = rows[pd.MultiIndex.from_frame(rows[["attribute", "group"]]).isin(few)]
     among_everyone = all(STATISTICS[rate].among_everyone for rate in rows.get("rate", ()))
@@ -108,7 +110,6 @@ class _Cells:
     keys: dict[Cell, Key]
     compared: set[Cell]
     min_cell: int
-    is_amount: bool
     telling: set[Cell] = field(default_factory=set)  # large, but with another statistic it gives a few people away
 
     def add(self, data: Dataset, counts: GroupCounts, rate: str, strata: Cut | None) -> None:
@@ -143,8 +144,8 @@ class _Cells:
         missing = [self.people[part] for part in parts if part in hidden]
         if whole in hidden:
             return not missing and not unlisted
-        if not missing:  # no label points to the unlisted people, yet one person's pay may
-            return self.is_amount and 0 < unlisted < self.min_cell and whole != _EVERYONE
+        if not missing:  # the unlisted people are those with a blank in the column that divides the whole
+            return 0 < unlisted < self.min_cell and whole != _EVERYONE
         return sum(missing) + unlisted < self.min_cell or (len(missing) == 1 and not unlisted)
 
     def covered(self, hidden: set[Cell], spared: set[Cell]) -> set[Cell]:
@@ -171,7 +172,7 @@ def hidden_cells(data: Dataset, rate: str, strata: Cut | None = None, total_know
 
 @result(SECTIONS, "model")  # which owns the reference group, that pooled gaps are to
 def _hidden_cells(data: Dataset, rate: str, strata: Cut | None, total_known: bool) -> Mapping[Key, float]:
-    cells = _Cells({}, {}, set(), data.min_cell, STATISTICS[rate].is_amount)
+    cells = _Cells({}, {}, set(), data.min_cell)
     all_counts = count_groups(data)
     cells.people[_EVERYONE], cells.keys[_EVERYONE] = all_counts[0].counted(rate).sum(), ()
     for counts in all_counts:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
@@ -83,10 +84,15 @@ def _thinned(labels: Sequence[str], most: int, room: Room) -> dict[int, list[str
 def _words(text: str, width: int) -> list[str]:
     """Each with the space or underscore after it."""
     words = []
-    for word in _WORD.findall(text):
+    for word in chain.from_iterable(_parts(word, width) for word in re.findall(r"\S+ ?", text)):
         unspaced = length(word) > len(word) or len(word.rstrip("_ ")) == _LONGEST_WORD
         words += list(word) if unspaced and length(word) > width else [word]
     return words
+
+
+def _parts(word: str, width: int) -> list[str]:
+    """A name such as loan_amount breaks at an underscore only if it must."""
+    return [word] if length(word) <= min(width, _LONGEST_WORD) else _WORD.findall(word)
 
 
 def _filled(words: Sequence[str], width: int) -> list[list[str]]:

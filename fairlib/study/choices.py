@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairlib.errors import InputError, listed
+from fairlib.errors import InputError, listed, quoted
 from fairlib.io.options import ReadOptions
 from fairlib.study.dataset import Dataset
 from fairlib.study.kinds import can_be
@@ -12,6 +12,13 @@ from fairlib.study.settings import NO_PREDICTION, Settings
 from fairlib.study.source import Source
 from fairlib.study.suggest import suggest_roles
 from fairlib.table.labels import absent
+
+_ABOUT_ONE_TABLE = {
+    "title": "the report's title",
+    "notes": "its notes",
+    "audit_date": "the audit's date",
+    "data_source": "the data's source",
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,17 @@ def starting_settings(source: Source, options: ReadOptions, wanted: Settings | N
             notice = f"Your earlier choices do not fit this table, so these are a new guess. {error.problem}"
     given = {} if wanted is None else wanted.model_dump(exclude_defaults=True)
     return Start(Settings().replace(**suggest_roles(source) | given | reading), True, notice)
+
+
+def carried_words(settings: Settings) -> str:
+    """What the user wrote about one table may be false of the next, and only they can tell."""
+    usual = Settings()
+    written = [
+        f"{label} {quoted(getattr(settings, name))}"
+        for name, label in _ABOUT_ONE_TABLE.items()
+        if getattr(settings, name) != getattr(usual, name)
+    ]
+    return f"Check what carries over from the earlier table: {'; '.join(written)}." if written else ""
 
 
 def _lacking(source: Source, settings: Settings) -> list[str]:

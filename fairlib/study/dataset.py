@@ -19,6 +19,7 @@ from fairlib.study.people import People
 from fairlib.study.role_notes import absent_notes, backwards, role_notes
 from fairlib.study.roles import Outcome, lone_prediction, predicted_outcome, target_outcome
 from fairlib.study.sampling import Sampling, design_columns, design_steps
+from fairlib.study.set_aside import SetAside
 from fairlib.study.settings import NO_PREDICTION, Kind, Settings
 from fairlib.study.source import Source
 from fairlib.study.weight_like import check_count, strata_like, units_like
@@ -36,17 +37,6 @@ class Step:
     step: str
     rows: int
     people: int
-
-
-@dataclass(frozen=True)
-class SetAside:
-    """Groups of a protected column whose few people are left out, so that no total gives their outcomes away."""
-
-    column: str
-    groups: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"{quoted(self.column)} is {' or '.join(map(quoted, self.groups))} (too few to keep private in a total)"
 
 
 class Dataset:
@@ -81,10 +71,9 @@ class Dataset:
         for name, wanted in settings.filters.items():
             for reason, cut, levels in filter_steps(whole.profile(name), wanted, settings.allow_absent):
                 self._keep(reason, cut, levels)
-        self.set_aside = tuple(few for few in set_aside if few.column in self.groups)
+        self.set_aside = tuple(few for few in set_aside if few.levels(self.groups))
         for few in self.set_aside:
-            cut = self.groups[few.column]
-            self._keep(str(few), cut, tuple(at for at, name in enumerate(cut.level_names) if name not in few.groups))
+            self._narrow(self.rows.without(few.levels(self.groups)), f"{few} (too few to keep private in a total)")
         if not self.people:
             raise InputError(f"No rows are left once those with no {quoted(self.decision.column)} are left out.")
 
@@ -342,13 +331,14 @@ class Dataset:
                 yield Note("choice", (name,), text)
 
     def _keep(self, reason: str, cut: Cut, levels: tuple[int, ...]) -> None:
-        before = self.rows
-        if set(before.tally((cut,)).levels[:, 0]) <= set(levels):
-            return
-        self.rows = before.where(cut, levels)
-        if not self.rows.people:
+        if not set(self.rows.tally((cut,)).levels[:, 0]) <= set(levels):
+            self._narrow(self.rows.where(cut, levels), reason)
+
+    def _narrow(self, rows: Rows, reason: str) -> None:
+        if not rows.people:
             raise InputError(f"No rows are left once those where {reason} are left out. Change that choice.")
-        self._filtered.append(Step(reason, before.length - self.rows.length, before.people - self.rows.people))
+        self._filtered.append(Step(reason, self.rows.length - rows.length, self.rows.people - rows.people))
+        self.rows = rows
 
 
 @cached

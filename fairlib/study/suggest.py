@@ -5,7 +5,7 @@ from typing import Any
 from fairlib.study.direction import BENEFITS, HARMS, PAY, YES, reads_as_harm, suggest_adverse
 from fairlib.study.grouping import AGE_WORDS, MOST_NUMERIC_GROUPS, RACE_WORDS
 from fairlib.study.kinds import UNANALYSED
-from fairlib.study.roles import known_pair
+from fairlib.study.roles import holds_amounts, known_pair
 from fairlib.study.source import Source
 from fairlib.study.weight_like import weight_like
 from fairlib.table.columns import Profile
@@ -174,5 +174,10 @@ def suggest_prediction(profile: Profile) -> dict[str, Any]:
     """A score starts at one half if it is a probability, else at its middle."""
     if profile.holds != "number" or known_pair(profile):
         return {}
-    probability = profile.values[0] >= 0 and profile.values[-1] <= 1
-    return {"threshold": 0.5 if probability else float(f"{profile.value_at(profile.counts.sum() // 2):.3g}")}
+    return {
+        "threshold": 0.5 if is_probability(profile) else float(f"{profile.value_at(profile.counts.sum() // 2):.3g}")
+    }
+
+
+def is_probability(profile: Profile) -> bool:
+    return holds_amounts(profile) and len(profile.values) > 0 and profile.values[0] >= 0 and profile.values[-1] <= 1

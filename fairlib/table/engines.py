@@ -20,7 +20,7 @@ from fairlib.table.columns import Column, Profile
 from fairlib.table.cuts import Cut, between
 from fairlib.table.labels import distinct_names, to_label
 from fairlib.table.limits import check_limit
-from fairlib.table.rows import Axis, FrameRows, Rows, Summed, Tally, Weighing
+from fairlib.table.rows import Axis, FrameRows, Levels, Rows, Summed, Tally, Weighing
 
 SAMPLE_ROWS = 250_000
 _HEAD_ROWS = 100_000
@@ -243,6 +243,10 @@ class EngineRows(Rows):
 
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "EngineRows":
         return self._with(self._frame.filter(self._in_levels(cut, levels)))
+
+    def _without(self, levels: Levels) -> "EngineRows":
+        left_out = nw.all_horizontal(*(self._in_levels(cut, own) for cut, own in levels), ignore_nulls=False)
+        return self._with(self._frame.filter(~left_out))
 
     def _relabelled(self, name: str, label: str, where: Cut) -> "EngineRows":
         labels = (

@@ -2,6 +2,7 @@
 
 from fairlib.errors import InputError
 
+SMALL_GROUP = 30  # a rate among fewer people is shown, but sets no headline
 MAX_BYTES = 2_000_000_000  # of a table read into memory, after decompression
 MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 30_000_000

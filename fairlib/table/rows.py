@@ -23,6 +23,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 V = TypeVar("V", bound="Rows")
 Axis = tuple[Cut, ...]  # several cuts on one axis count every combination of their levels
+Levels = tuple[tuple[Cut, tuple[int, ...]], ...]  # the rows that are in one of these levels of each cut
 PairCounter = Callable[[int], Callable[[int], np.ndarray]]
 MANY_ROWS = 100_000
 _BYTES_FOR_A_NUMBER = 8
@@ -109,6 +110,10 @@ class Rows(ABC):
         return self._sharing(self._where(cut, levels))
 
     @cached
+    def without(self, levels: Levels) -> "Rows":
+        return self._sharing(self._without(levels))
+
+    @cached
     def relabelled(self, name: str, label: str, where: Cut) -> "Rows":
         """These rows, with `label` in the column `name` of those for which `where` says yes."""
         return self._sharing(self._relabelled(name, label, where))
@@ -164,6 +169,8 @@ class Rows(ABC):
     def _tally(self, cuts: Axis, y: Summed | None, x: Summed | None, by: Weighing | None) -> Tally: ...
     @abstractmethod
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "Rows": ...
+    @abstractmethod
+    def _without(self, levels: Levels) -> "Rows": ...
     @abstractmethod
     def _relabelled(self, name: str, label: str, where: Cut) -> "Rows": ...
     @abstractmethod
@@ -316,6 +323,10 @@ class FrameRows(Rows):
 
     def _where(self, cut: Cut, levels: tuple[int, ...]) -> "FrameRows":
         return self.take(np.flatnonzero(np.isin(self.codes(cut), levels)), self.count_column)
+
+    def _without(self, levels: Levels) -> "FrameRows":
+        left_out = np.all([np.isin(self.codes(cut), own) for cut, own in levels], axis=0)
+        return self.take(np.flatnonzero(~left_out), self.count_column)
 
     def _relabelled(self, name: str, label: str, where: Cut) -> "FrameRows":
         codes, labels = self.column(name).coded()

@@ -15,7 +15,7 @@ from fairlib.render import words
 from fairlib.render.hiding import blanked, hidden_cells, hidden_notes, hide, too_few
 from fairlib.render.joint_hiding import POOLED
 from fairlib.render.section import Finding, Section
-from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval
+from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rows_of
 from fairlib.study.dataset import Dataset
 from fairlib.topics.rates import NOTHING_TO_COMPARE
 from fairlib.topics.topic import Command, Topic
@@ -32,7 +32,8 @@ METHOD = (
     "by Holm's method. A control's part does not depend on the order of the controls. " + CAVEAT
 )
 _MOST_WATERFALLS = 3
-_MOST = 0.5  # of a group
+_MOST, _NEARLY_ALL = 0.5, 0.8  # of a group
+_MOST_NAMED = 3
 
 
 def chapter(data: Dataset) -> list[Section]:
@@ -62,13 +63,16 @@ def shown_gaps(data: Dataset, attribute: str) -> pd.DataFrame:
 
 
 def _with_a_safe_overall_gap(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
-    """Where a blank control keeps a few of a group out of the model, its raw gap beside everyone's gives their amounts.
+    """Where a blank control keeps a few of a group out of the model, its raw gap beside everyone's gives them away.
 
     `raw` is then the gap among everyone. No other page has means of logarithms to set beside the model's.
     """
-    if not data.target.is_amount or (data.settings.log and not data.target.is_log) or gaps.empty:
-        return gaps.assign(**{OF_EVERYONE: False})
+    if gaps.empty:
+        return gaps.assign(**{OF_EVERYONE: False}, group_total=np.nan)
     plain = plain_gaps(data, gaps)
+    gaps = gaps.assign(group_total=plain["total"])
+    if data.target.is_amount and data.settings.log and not data.target.is_log:
+        return gaps.assign(**{OF_EVERYONE: False})
     is_telling = any(too_few(data, plain[side] - gaps[side]).any() for side in ("total", "reference_total"))
     return gaps.assign(raw=plain["difference"] if is_telling else gaps["raw"], **{OF_EVERYONE: is_telling})
 
@@ -123,7 +127,24 @@ def _counterparts(data: Dataset, gap: Any) -> str:
     )
 
 
+def _many_left_out(data: Dataset, gaps: pd.DataFrame) -> Iterator[str]:
+    """Whether a control is blank often goes with the outcome, as where an early refusal leaves a form unfinished."""
+    if gaps.empty:
+        return
+    plain = plain_gaps(data, gaps)
+    kept = gaps["total"] / plain["total"]
+    usual = data.rows.at_hand().people / data.rows.people  # a very large table is sampled
+    groups = [words.group_name(gap) for gap in rows_of(gaps[kept < _NEARLY_ALL * usual])]
+    if groups:
+        more = f" and of {len(groups) - _MOST_NAMED} more groups" if len(groups) > _MOST_NAMED else ""
+        yield (
+            f"Blank controls leave out over a fifth of {', and of '.join(groups[:_MOST_NAMED])}{more}. "
+            "Those who remain may differ from the rest, so this gap need not hold for the whole group."
+        )
+
+
 def cautions(data: Dataset, gap: Any) -> Iterator[str]:
+    yield from _many_left_out(data, pd.DataFrame([gap]))
     if gap["with_counterpart"] < _MOST * gap["total"]:
         yield (
             f"Most {words.group_name(gap)} have no counterpart, so the figure rests on few like-for-like pairs "
@@ -140,9 +161,8 @@ def cautions(data: Dataset, gap: Any) -> Iterator[str]:
 def gap_table(data: Dataset, attribute: str) -> Section:
     gaps = shown_gaps(data, attribute)
     columns: dict[str, str | Field] = {"Group": "group", "Against": "reference"}
-    if _only_numbers(data):
-        columns["People"] = column("total", words.count)
-    else:
+    columns["In the model"] = counts("total", "group_total")
+    if not _only_numbers(data):
         columns["With a counterpart"] = counts("with_counterpart")
     if not data.target.is_amount:
         columns |= {
@@ -169,8 +189,9 @@ def gap_table(data: Dataset, attribute: str) -> Section:
     held = f"Each group against its reference, with {words.in_a_list(control_names(data, None))} held fixed."
     sentence = held + words.hidden_but_clear(gaps) if len(gaps) else NOTHING_TO_COMPARE
     people = adjusted_model(data, attribute).people
+    warning = " ".join(_many_left_out(data, gaps))
     notes = ([OF_EVERYONE_NOTE] if gaps[OF_EVERYONE].any() else []) + hidden_notes(data, gaps)
-    return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=notes)
+    return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=notes, warning=warning)
 
 
 def fit(data: Dataset, attribute: str) -> Section:

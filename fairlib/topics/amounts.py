@@ -5,7 +5,6 @@ from dataclasses import replace
 import pandas as pd
 
 from fairlib.analysis.amounts import amount_bands, prediction_bands
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.hiding import blanked, hidden_notes, hide
@@ -13,6 +12,7 @@ from fairlib.render.notes import people_in
 from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, column, interval
 from fairlib.study.dataset import Dataset
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics.rates import rate_and_gaps, rate_series
 
 _MOST_LINES = 6

@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from fairlib.analysis.crossed import crossed
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.models import GAPS, candidates, compare_models, model_summary, shared_rows
 from fairlib.analysis.verdicts import CLEAR, both_large
 from fairlib.errors import plainly
@@ -17,6 +16,7 @@ from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, i
 from fairlib.render.uncompared import with_uncompared
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics.design_words import at_effective_size
 from fairlib.topics.rates import NOTHING_TO_COMPARE
 from fairlib.topics.topic import Command, Topic

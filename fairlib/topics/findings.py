@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, group_rates
+from fairlib.analysis.groups import group_rates
 from fairlib.analysis.verdicts import CLEAR, TOO_FEW
 from fairlib.render import words
 from fairlib.render.hiding import HIDDEN_VERDICT, hide
 from fairlib.render.section import Finding
 from fairlib.study.dataset import Dataset
 from fairlib.study.few import as_shown
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics import QUESTIONS
 from fairlib.topics.topic import findings_or_reason, topic
 
@@ -64,11 +65,8 @@ def _not_judged(data: Dataset) -> list[Finding]:
         )
     everyone = data.with_everyone()
     if set_aside := everyone.people - data.people:
-        groups = " or ".join(words.people_of(few.column, group) for few in data.set_aside for group in few.groups)
-        parts.append(
-            f"There are too few {groups} to keep their outcomes private, so no figure counts them "
-            f"({words.people(set_aside)})."
-        )
+        whom = "; or ".join(map(str, data.set_aside))
+        parts.append(f"No figure counts {words.people(set_aside)} whose outcomes a total would give away: {whom}.")
     if left_out := data.trail[0].people - everyone.people:
         causes = "Filters, blanks and zero weights" if data.settings.weight else "Filters and blanks"
         parts.append(f"{causes} leave out {words.people(left_out)} of {words.count(data.trail[0].people)}.")

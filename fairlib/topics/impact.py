@@ -6,7 +6,6 @@ from functools import partial
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.impact import (
     CHOSEN,
     EXCLUDED,
@@ -28,6 +27,7 @@ from fairlib.render.tables import HIDDEN, Columns, column, counts, interval, wor
 from fairlib.study.dataset import Dataset
 from fairlib.study.few import as_shown, without_the_few
 from fairlib.study.people import People
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics import impact_words as say
 from fairlib.topics import splits
 from fairlib.topics.rates import fold_small, part, rate_series

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.impact import (
     FOUR_FIFTHS,
     compared,
@@ -18,6 +17,7 @@ from fairlib.render.glance import Bar, Glance
 from fairlib.render.tables import HIDDEN
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
+from fairlib.table.limits import SMALL_GROUP
 
 _RATIOS_AT_A_GLANCE = 3
 

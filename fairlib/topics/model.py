@@ -3,7 +3,7 @@
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps, parity_summary
-from fairlib.analysis.groups import SMALL_GROUP, confusion_counts
+from fairlib.analysis.groups import confusion_counts
 from fairlib.analysis.scores import has_score
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR, best_supported
 from fairlib.errors import InputError
@@ -14,6 +14,7 @@ from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, Row, column, counts, interval, stacked, worded
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics import amounts
 from fairlib.topics.all_rates import all_rates, people_of_a_model
 from fairlib.topics.rates import NOTHING_TO_COMPARE, gap_glance, headline, rate_and_gaps

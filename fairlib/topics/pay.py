@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.pay import ALL, PAY_FIGURES, PERCENTILES, VARIABLE_FIGURES, pay_gaps
 from fairlib.analysis.payroll import payroll
 from fairlib.errors import InputError, plainly, quoted
@@ -18,6 +17,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.study.sampling import EFFECTIVE
 from fairlib.table.labels import name_words
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics import pay_words
 from fairlib.topics.pay_costs import cost_section
 from fairlib.topics.pay_hiding import shown_gaps, shown_quartiles, shown_spread

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, count_groups, group_rates
+from fairlib.analysis.groups import count_groups, group_rates
 from fairlib.analysis.verdicts import AVERAGED, CLEAR, TOO_FEW, UNCLEAR, best_supported
 from fairlib.errors import choose
 from fairlib.render import charts, words
@@ -21,6 +21,7 @@ from fairlib.stats.rates import RATES
 from fairlib.stats.significance import ALPHA
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics.all_rates import all_rates
 from fairlib.topics.main_gap import leading_gaps
 from fairlib.topics.rates_grid import grid

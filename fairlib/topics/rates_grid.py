@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP, count_groups
+from fairlib.analysis.groups import count_groups
 from fairlib.render import charts, shades, words
 from fairlib.render.tables import HIDDEN
 from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
+from fairlib.table.limits import SMALL_GROUP
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 6
 _LEAST_SPAN = 0.25  # of the largest value, so that a slight gap among many people stays slight

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.scores import band_cut, score_auc, score_bands
 from fairlib.errors import plainly
 from fairlib.render import charts, words
@@ -15,6 +14,7 @@ from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, column, interval, rate_columns
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics.design_words import at_effective_size
 from fairlib.topics.rates import fold_small, rate_series
 

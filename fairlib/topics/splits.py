@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.gaps import group_gaps
-from fairlib.analysis.groups import SMALL_GROUP, count_groups
+from fairlib.analysis.groups import count_groups
 from fairlib.analysis.split_cuts import split_cut
 from fairlib.analysis.verdicts import CLEAR, both_large
 from fairlib.errors import InputError, plainly, quoted
@@ -27,6 +27,7 @@ from fairlib.stats.significance import ALPHA, holm
 from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.table.cuts import Cut
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics.rates import NOTHING_TO_COMPARE, chosen_rate, part
 from fairlib.topics.topic import Topic
 

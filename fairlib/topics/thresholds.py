@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from fairlib.analysis.crossed import Crossed
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.analysis.impact import FOUR_FIFTHS
 from fairlib.analysis.thresholds import (
     by_threshold,
@@ -28,6 +27,7 @@ from fairlib.study.dataset import Dataset
 from fairlib.study.people import People
 from fairlib.study.sampling import EFFECTIVE
 from fairlib.table.labels import to_label
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics.design_words import at_effective_size
 from fairlib.topics.topic import Command, Topic
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.gap_charts import against_gap
@@ -15,6 +14,7 @@ from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
 from fairlib.stats.rates import RATES, SCORES
 from fairlib.study.dataset import Dataset
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics import training_figures as figures
 from fairlib.topics import training_words as say
 from fairlib.topics.rates import rate_series
@@ -158,6 +158,7 @@ def other_gaps(data: Dataset, sweep: "Sweep") -> Section:
 
     columns: Columns = {
         "Gap in": worded(lambda row: say.SCORE_LABELS[row["score"]]),
+        "By": "attribute",
         "Points at λ = 0": gap("start_"),
         "Points at this λ": gap(""),
         "Evidence": worded(lambda row: words.BLANK if pd.isna(row["gap"]) else verdicts[row["direction"]]),
@@ -204,7 +205,8 @@ def paths(data: Dataset, sweep: "Sweep") -> list[Section]:
 def findings(data: Dataset) -> list[Finding]:
     sweep = trained(data)
     table = figures.curve(data, sweep)
-    sentence = " ".join([say.summary(data, sweep, table), *say.cautions(sweep)])
+    grown = say.grown(figures.gaps(data, sweep))
+    sentence = " ".join(filter(None, [say.summary(data, sweep, table), grown, *say.cautions(sweep)]))
     heading = f"A model trained at λ = {sweep.chosen:g}"
     return [Finding(heading, sentence, "training", figures.people(data, sweep), glance=_glance(sweep, table))]
 

@@ -14,6 +14,7 @@ from fairlib.table.labels import UNKNOWN
 from fairlib.topics.design_words import at_effective_size
 
 if TYPE_CHECKING:
+    from fairlib.training.scorecard import Scorecard
     from fairlib.training.sweep import Sweep
 
 IN_GAP = "in_gap"
@@ -73,17 +74,33 @@ def changes(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
 
 
 def gaps(data: Dataset, sweep: "Sweep") -> pd.DataFrame:
-    """Every gap at λ = 0 and at the chosen λ. `direction` is 1 or −1 where it changes beyond chance."""
-    card, position = sweep.scorecard, sweep.position
+    """Every gap at λ = 0 and at the chosen λ, and the trained one by each other protected column.
+
+    `direction` is 1 or −1 where a gap changes beyond chance.
+    """
+    about, position = sweep.about, sweep.position
     scores = [name for name in SCORES if name not in RATES or not RATES[name].mirror_of]
+    others = {
+        name: sweep.bench.judged_by(cut, sweep.lambdas[position])
+        for name, cut in data.groups.items()
+        if name != about.attribute
+    }
+    judged = [(about.attribute, score, sweep.scorecard, position) for score in scores]
+    judged += [(name, about.score, card, 1) for name, card in others.items()]
     table = pd.DataFrame(
         [
-            (name, *card.gap(0, name), *card.gap(position, name), card.gap_direction(position, name, len(scores)))
-            for name in scores
+            (name, score, *card.gap(0, score), *card.gap(at, score), card.gap_direction(at, score, len(judged)))
+            for name, score, card, at in judged
         ],
-        columns=["score", "start_gap", "start_low", "start_high", "gap", "low", "high", "direction"],
+        columns=["attribute", "score", "start_gap", "start_low", "start_high", "gap", "low", "high", "direction"],
     )
-    return blanked(table, [any(hides_gap(data, sweep, name, at) for at in (0, position)) for name in scores])
+    hidden = [any(hides_gap(data, sweep, score, at) for at in (0, position)) for score in scores]
+    return blanked(table, hidden + [_rests_on_a_few(data, card, about.score) for card in others.values()])
+
+
+def _rests_on_a_few(data: Dataset, card: "Scorecard", score: str) -> bool:
+    totals = (card.shares(at, rate).total[card.judged(rate)] for rate in SCORES[score] for at in (0, 1))
+    return any(_few(data, total).any() for total in totals)
 
 
 def extremes(*tables: pd.DataFrame) -> list[int]:

@@ -88,7 +88,8 @@ def _change_of_gap(data: Dataset, sweep: "Sweep", name: str, start: pd.Series, n
         levelled = " It narrows only by making a group worse off." if levels_down else ""
         return f"{lam} narrows {name} {way}.{levelled}"
     if start["gap_low"] <= 0:
-        return f"{words.capitalised(name)} could be chance even at λ = 0. At {lam} it goes {way}."
+        among = f"Among the {words.count(now['total'])} held-out people"
+        return f"{among}, {name} could be chance even at λ = 0. At {lam} it goes {way}."
     return f"At {lam} {name} goes {way}, which is no clear change."
 
 
@@ -239,15 +240,21 @@ def features(data: Dataset, sweep: "Sweep") -> list[str]:
 def other_gaps(sweep: "Sweep", gaps: pd.DataFrame) -> str:
     if not sweep.position:
         return "These are the gaps with no fairness penalty. Choose a larger λ to see how they change."
-    grown = gaps[gaps["direction"] > 0]
-    if grown.empty:
-        return "No gap grows by more than chance could explain. The intervals show how much could have been missed."
-    worst = grown.iloc[int((grown["gap"] - grown["start_gap"]).argmax())]
-    among = "Of those that grow beyond chance, the" if len(grown) > 1 else "The"
-    return (
-        f"{among} {SCORE_LABELS[worst['score']].lower()} gap grows {'most' if len(grown) > 1 else 'beyond chance'}: "
-        f"from {words.points(worst['start_gap'])} to {words.points(worst['gap'])} points."
-    )
+    none = "None of these gaps grows by more than chance could explain among the held-out people."
+    return grown(gaps) or f"{none} The intervals show how much could have been missed."
+
+
+def grown(gaps: pd.DataFrame) -> str:
+    """The gap that grows most beyond chance, if any."""
+    gaps = gaps[gaps["direction"] > 0]
+    if gaps.empty:
+        return ""
+    worst = gaps.iloc[int((gaps["gap"] - gaps["start_gap"]).argmax())]
+    name = f"{SCORE_LABELS[worst['score']].lower()} gap by {worst['attribute']}"
+    way = f"from {words.points(worst['start_gap'])} to {words.points(worst['gap'])} points"
+    if len(gaps) > 1:
+        return f"Of the gaps that grow beyond chance, the {name} grows most: {way}."
+    return f"The {name} grows beyond chance: {way}."
 
 
 def outside_other_gaps(sweep: "Sweep") -> list[str]:

@@ -13,6 +13,7 @@ from fairlib.analysis.gaps import group_gaps
 from fairlib.analysis.verdicts import CLEAR, UNTESTED
 from fairlib.errors import plainly
 from fairlib.render import charts, words
+from fairlib.render.gap_charts import POINTS
 from fairlib.render.glance import Glance, gap_left
 from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
@@ -20,8 +21,8 @@ from fairlib.study.dataset import Dataset
 OVERALL = "Overall gap"
 OF_EVERYONE = "raw_of_everyone"  # marks a gap whose `raw` also counts the people who are not in the model
 OF_EVERYONE_NOTE = (
-    "The overall gap counts those who lack a control too. They are so few that leaving them out would give their "
-    "amounts away."
+    "The overall gap counts those who lack a control too. In some group they are so few that leaving them out would "
+    "give their outcomes away."
 )
 _FIGURES = ["value", "low", "high"]
 _MOST_NAMED = 4
@@ -113,7 +114,7 @@ def _sentence(data: Dataset, gap: Any, table: pd.DataFrame, scale: _Scale) -> st
     counted = gap["total"] + gap["reference_total"]
     everyone = plain["total"] + plain["reference_total"]
     is_everyone = counted >= everyone or gap[OF_EVERYONE]
-    among = "overall" if is_everyone else f"among the {words.of(counted, everyone)} people in the model"
+    among = "overall" if is_everyone else f"among those in the model ({words.of(counted, everyone)} in the two groups)"
     overall = f"In {outcome}, {group} are {_size(raw['value'], scale)} {reference} {among}"
     parts = _parts(table, scale, with_others=gap[OF_EVERYONE])
     like_for_like = f"{_size(left['value'], scale)} {reference}{_interval(left, scale)}"
@@ -192,6 +193,9 @@ def _chart(table: pd.DataFrame, scale: _Scale, title: str) -> charts.Chart:
         + ("" if math.isnan(row.low) else f"\n{words.span(row.low, row.high, scale.write)}")
         for row, whole in zip(table.itertuples(), is_whole, strict=True)
     ]
-    low, high = (table[side].where(is_whole) for side in ("low", "high"))
-    series = charts.Series("", ends, colours, low, high, notes, start=starts)
-    return charts.bars(table["part"].tolist(), [series], title, percent=bool(scale.gap_unit), line=(0, "No gap"))
+    in_points = scale.gap_unit == " points"
+    times = POINTS if in_points else 1
+    low, high = (times * table[side].where(is_whole) for side in ("low", "high"))
+    series = charts.Series("", times * ends, colours, low, high, notes, start=times * starts)
+    title += ", in points" if in_points else ""
+    return charts.bars(table["part"].tolist(), [series], title, percent=scale.gap_unit == "%", line=(0, "No gap"))

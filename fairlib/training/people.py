@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairlib.analysis.groups import SMALL_GROUP, Groups, number_groups
+from fairlib.analysis.groups import Groups, number_groups
 from fairlib.errors import InputError, choose, quoted
 from fairlib.study.dataset import Dataset
 from fairlib.study.settings import LIKELY
+from fairlib.table.limits import SMALL_GROUP
 from fairlib.table.rows import FrameRows
 from fairlib.training.counting import Design
 from fairlib.training.features import feature_names

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairlib.analysis.groups import SMALL_GROUP
 from fairlib.stats.intervals import divide, spread
 from fairlib.stats.rates import FN, FP, RATES, SCORES, TN, TP
 from fairlib.stats.shares import Shares
 from fairlib.stats.weighed import Weighed, effective
+from fairlib.table.limits import SMALL_GROUP
 
 _SIZES_TO_JUDGE = (SMALL_GROUP, 5, 1)  # the first that two groups reach
 _NEARLY_NOBODY = 0.05  # of the number who have the rarer outcome

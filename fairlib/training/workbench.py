@@ -1,7 +1,7 @@
 """What a sweep can do while it has its rows: train and judge any λ, and show whom and what that rests on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from torch import Tensor, cat
 from fairlib.stats.intervals import divide
 from fairlib.stats.weighed import Weighed
 from fairlib.table.columns import Column
+from fairlib.table.cuts import Cut
 from fairlib.training.counting import count_decisions
 from fairlib.training.decider import Decider, Seen
 from fairlib.training.heads import HeadTrainer
 from fairlib.training.modes import plain_torch
 from fairlib.training.people import Prepared
+from fairlib.training.scorecard import Scorecard
 
 _ROWS_TO_SHUFFLE = 1000
 _LEAST_CHANGE = 1e-12  # a mean square that is only rounding
@@ -46,6 +48,7 @@ class Workbench:
     people: Prepared
     final: Model
     folds: list[Fold]
+    _decided: dict[float, np.ndarray] = field(default_factory=dict)  # by λ, about the people of each fold in turn
 
     @plain_torch()
     def train(self, lambdas: Sequence[float], progress: Callable[[float], None] = lambda _: None) -> Trained:
@@ -55,10 +58,19 @@ class Workbench:
             decisions.append(_decide(fold, heads if fold.model is self.final else fold.model.trainer.train(lambdas)[0]))
             progress(done / len(self.folds))
         plain, *by_head = np.concatenate(decisions, axis=1)
+        self._decided.update(zip(lambdas, by_head, strict=True))
+        return Trained(heads, self._counted(plain, by_head, self.people.group, len(self.people.groups)), history)
+
+    def judged_by(self, cut: Cut, lam: float) -> Scorecard:
+        """λ = 0 and a trained λ on the same held-out people, in the groups of another protected column."""
+        decisions = [self._decided[0], self._decided[lam]]
+        counts = self._counted(decisions[0], decisions, self.people.rows.codes(cut), cut.size)
+        return Scorecard(counts.people, cut.compared, counts.design)
+
+    def _counted(self, plain: np.ndarray, by_head: Sequence[np.ndarray], group: np.ndarray, groups: int) -> Weighed:
         people, held = self.people, np.concatenate([fold.held for fold in self.folds])
         design = people.design and people.design.take(held)
-        counts = count_decisions(plain, by_head, people.positive[held], people.group[held], len(people.groups), design)
-        return Trained(heads, counts, history)
+        return count_decisions(plain, by_head, people.positive[held], group[held].astype(np.intp), groups, design)
 
     def held_out_rows(self) -> pd.DataFrame:
         rows = self.people.rows.take(self.people.held)

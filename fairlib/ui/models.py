@@ -6,7 +6,7 @@ import streamlit as st
 
 from fairlib.render.section import Section
 from fairlib.study.dataset import Dataset
-from fairlib.study.suggest import suggest_prediction
+from fairlib.study.suggest import is_probability, suggest_prediction
 from fairlib.topics import compare, thresholds
 from fairlib.ui.roles import column_names, profile_of
 from fairlib.ui.state import bound, setting, workspace
@@ -33,8 +33,18 @@ def other_models(data: Dataset, attribute: str) -> list[Section]:
 
 def _choose(names: list[str]) -> None:
     earlier = workspace().settings.other_models
-    models = {name: earlier.get(name, suggest_prediction(profile_of(name)).get("threshold")) for name in names}
+    models = {name: earlier.get(name, _first_threshold(name)) for name in names}
     workspace().choose(other_models=models)
+
+
+def _first_threshold(name: str) -> float | None:
+    """Two probabilities are cut at the same place."""
+    settings = workspace().settings
+    if settings.threshold is not None and all(
+        is_probability(profile_of(str(one))) for one in (name, settings.prediction)
+    ):
+        return settings.threshold
+    return suggest_prediction(profile_of(name)).get("threshold")
 
 
 def _cut(name: str, threshold: float) -> None:

@@ -156,14 +156,18 @@ def _meaning_of_the_target() -> None:
 
 
 def _choose_positive(profile: Profile, values: list[str]) -> None:
-    """Whether a positive harms follows the values: by their words, else by turning with them."""
+    """Whether a positive harms follows the values: by their words, else by turning with them, else it is asked anew."""
     space = workspace()
-    adverse = suggest_adverse(profile.name, values)
-    earlier = space.last_positive
-    if adverse is None and space.settings.adverse is not None:
-        turned = len(profile.values) == 2 and len(values) == len(earlier) == 1 and tuple(values) != earlier
-        adverse = space.settings.adverse != turned
-    space.choose(positive=values, cutoff=None, adverse=adverse if values else space.settings.adverse)
+    earlier, has_two_values = space.last_positive, len(profile.values) == 2
+    if has_two_values and len(values) == 2 and not profile.blanks:  # both would make everyone positive
+        values = values[-1:]
+    adverse, answered = suggest_adverse(profile.name, values), space.settings.adverse
+    if adverse is None and answered is not None:
+        if not values or not earlier or set(values) & set(earlier):
+            adverse = answered
+        elif has_two_values:
+            adverse = not answered
+    space.choose(positive=values, cutoff=None, adverse=adverse if values else answered)
 
 
 def pick_values(

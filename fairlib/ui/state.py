@@ -126,7 +126,11 @@ class Workspace:
 
         A `fresh` file is read as the earlier one was, if it is taken for a later version of that.
         """
-        from fairlib.study.choices import best_fitting, starting_settings  # pandas loads with the first table
+        from fairlib.study.choices import (  # pandas loads with the first table
+            best_fitting,
+            carried_words,
+            starting_settings,
+        )
 
         try:
             source = opener(options)
@@ -147,7 +151,8 @@ class Workspace:
         start = starting_settings(source, options, wanted, earlier)
         guessed = start.guessed or (own is None and (wanted is None or wanted.audited is None))
         self.source, self.opener, self.unread = source, opener, None
-        self.origin = Origin(guessed, start.notice if own else "", untouched=own is None or bool(start.notice))
+        notice = f"{start.notice} {carried_words(start.settings) if fresh else ''}".strip()
+        self.origin = Origin(guessed, notice if own else "", untouched=own is None or bool(start.notice))
         self.opened += 1
         self._apply(start.settings)
         gc.collect()  # frees the table that was open

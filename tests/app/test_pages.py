@@ -347,3 +347,14 @@ def test_an_offer_can_be_dismissed(visitor):
     visitor.widget("button", "Dismiss").click().run()
     assert "repeats" not in visitor.text
     assert visitor.space.settings == settings
+
+
+def test_good_or_bad_is_asked_again_for_another_outcome_and_old_words_are_pointed_out(visitor):
+    table = pd.DataFrame({"sex": ["F", "M"] * 60, "outcome": ["served", "struck", "excused"] * 40})
+    visitor.upload(table).set("multiselect", "Positive value", ["served"])
+    visitor.widget("button", "Good for them").click().run()
+    assert "good or bad for a person" not in visitor.text
+    visitor.set("multiselect", "Positive value", ["served", "struck"]).set("multiselect", "Positive value", ["struck"])
+    assert "good or bad for a person when outcome is struck" in visitor.text
+    visitor.space.choose(audit_date="2026-03-31")
+    assert "the audit's date “2026-03-31”" in visitor.upload(table[:90]).text

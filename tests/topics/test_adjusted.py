@@ -71,3 +71,12 @@ def test_a_blank_control_gives_nobodys_pay_away():
     exact = fairlib.explain_gap(data)["value"]
     assert np.isin(exact, parts["value"]).sum() == len(exact) - 1
     assert exact.sum() == pytest.approx(frame[1:].groupby("sex")["pay"].mean().diff(-1).iloc[0])
+
+
+def test_a_group_that_blank_controls_thin_out_is_named():
+    frame = pd.DataFrame({"sex": ["F", "M"] * 200, "y": [0, 0, 1, 1] * 100, "income": np.arange(400.0) % 37})
+    frame.loc[:199:2, "income"] = np.nan
+    data = fairlib.load(frame, target="y", protected="sex", controls=["income"], reference={"sex": "M"})
+    waterfall, gaps, _ = fairlib.sections(data, "adjusted")
+    assert gaps.shown["In the model"].item() == "100 of 200"
+    assert all("leave out over a fifth of females" in section.warning for section in (waterfall, gaps))

@@ -2,6 +2,7 @@
 
 import io
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -217,3 +218,24 @@ def test_a_gate_quotes_the_figures_that_are_shown(write, capsys, gate):
         return [line for line in capsys.readouterr().err.splitlines() if ", at " in line]
 
     assert printed(0) == printed(1) != []
+
+
+@pytest.mark.parametrize("unknown", [None, "Prefer not to say"])
+@pytest.mark.parametrize("engine", [pd.DataFrame, duckdb.from_df])
+def test_a_large_groups_few_of_unknown_sex_are_in_no_figure_and_hide_none(unknown, engine):
+    frame = applicants("F")
+    frame.loc[[0, *range(380, 400)], "sex"] = unknown
+
+    def tables(hired):
+        data = fairlib.load(engine(with_first(frame, hired=hired)), target="hired", protected=["sex", "age"])
+        return pd.concat(section.table for section in fairlib.sections(data, "rates"))
+
+    assert tables(0).equals(tables(1))
+    assert not tables(0)["hidden"].any()
+    assert tables(0).query("group == 'old'")["total"].iloc[0] == 199
+
+
+def test_one_blank_job_is_not_what_is_left_of_a_group():
+    frame = with_first(applicants("F"), desk=None)
+    desks = fairlib.sections(fairlib.load(frame, target="hired", protected="sex", within="desk"), "strata")[-1].table
+    assert desks.groupby("group")["hidden"].sum().to_dict() == {"F": 1, "M": 0}

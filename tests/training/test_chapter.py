@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from tables import applicants
@@ -125,3 +126,21 @@ def test_the_default_passes_over_a_lambda_that_selects_very_few(data, scored):
     assert "approves very few people" in training.curve(data, sweep).sentence
     assert "very few" not in training.curve(data, sweep.at(0)).sentence
     assert scored(group, truth, score > 0, score > 0.3).middle == 1
+
+
+def test_a_gap_that_grows_by_another_protected_column_is_named():
+    """Closing the gap by sex favours desk b, where the women and the old both sit."""
+    rng = np.random.default_rng(0)
+    at_b = rng.random(6000) < 0.5
+    frame = pd.DataFrame({"desk": np.where(at_b, "b", "a"), "skill": rng.normal(size=6000)})
+    frame["sex"] = np.where(rng.random(6000) < np.where(at_b, 0.8, 0.2), "F", "M")
+    frame["age"] = np.where(rng.random(6000) < np.where(at_b, 0.8, 0.2), "old", "young")
+    frame["skill"] += 0.8 * (frame["sex"] == "M") + 0.8 * (frame["age"] == "old")
+    frame["hired"] = (frame["skill"] + rng.normal(0, 0.3, 6000) > 0.8) * 1
+    data = fairlib.load(frame, target="hired", protected=["sex", "age"], across="sex")
+    sweep = fairlib.train(data, lambdas=[0.3], lam=0.3)
+    section, held = training.other_gaps(data, sweep), frame.loc[sweep.held_out_rows().index]
+    by_age = section.table.query("attribute == 'age'").iloc[0]
+    expected = [np.ptp(held.assign(yes=sweep.predict(held, lam)).groupby("age")["yes"].mean()) for lam in (0, 0.3)]
+    assert by_age[["start_gap", "gap"]].tolist() == pytest.approx(expected)
+    assert by_age["direction"] == 1
