@@ -1,8 +1,8 @@
 """A chart as a PNG with its title and caption. matplotlib draws it, and needs no browser and no network."""
 
+import io
 import threading
 import warnings
-from functools import partial
 from typing import Any
 
 import matplotlib.style
@@ -18,10 +18,8 @@ from PIL import Image
 
 from fairlib.render import fonts, wrapping
 from fairlib.render.charts import Chart
-from fairlib.render.png_file import png_file
 from fairlib.render.png_plot import plot
 from fairlib.render.wrapping import Room, wrapped
-from fairlib.table.rows import in_threads
 
 _DPI = 160
 _WIDTH, _WIDE, _LEAST_HEIGHT = 10, 17, 5.625  # inches: 1600 × 900 pixels, unless the chart needs more
@@ -53,9 +51,9 @@ def draw(chart: Chart, title: str, caption: str) -> tuple[bytes, bytes]:
         canvas = FigureCanvasAgg(page)
         heading_height = _compose(page, chart, title, caption)
         canvas.draw()
-        pixels = _without_opacity(np.asarray(canvas.buffer_rgba()))
-    whole, untitled = in_threads(partial(png_file, dpi=_DPI), [pixels, pixels[int(heading_height * _DPI) :]])
-    return whole, untitled
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    untitled = picture.crop((0, int(heading_height * _DPI), *picture.size))
+    return _encoded(picture), _encoded(untitled)
 
 
 def _compose(page: Figure, chart: Chart, title: str, caption: str) -> float:
@@ -128,7 +126,7 @@ def _height(artist: Artist | None) -> float:
     return artist.get_window_extent().height / _DPI if artist else 0
 
 
-def _without_opacity(pixels: np.ndarray) -> np.ndarray:
-    """Pillow drops the fourth channel several times faster than NumPy."""
-    packed = Image.fromarray(pixels).tobytes("raw", "RGB")
-    return np.frombuffer(packed, np.uint8).reshape(*pixels.shape[:2], 3)
+def _encoded(picture: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, "png", compress_level=1, dpi=(_DPI, _DPI))
+    return buffer.getvalue()

@@ -3,6 +3,7 @@
 import base64
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
@@ -24,6 +25,7 @@ from fairlib.topics.findings import main_findings
 from fairlib.topics.topic import Topic, chapter_or_reason, findings_or_reason, topic
 
 REPORT, SETTINGS = "report.html", "settings.toml"
+_CHAPTERS_DONE = 0.5  # of the work; the rest is drawing
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("fairlib.render", "."), autoescape=True, undefined=jinja2.StrictUndefined
 )
@@ -38,6 +40,10 @@ class _Entry:
     opens_chapter: bool
     picture: str = ""  # in base 64
     drawn_in: "_Entry | None" = None  # an earlier entry with the same bars
+
+    @property
+    def stem(self) -> str:
+        return f"{self.anchor}-{self.section.stem}"
 
     @property
     def table_in_appendix(self) -> bool:
@@ -65,29 +71,24 @@ def chosen_chapters(data: Dataset) -> dict[str, Topic]:
 
 
 def report_files(data: Dataset, progress: Callable[[float], None] | None = None) -> dict[str, bytes]:
-    data = as_shown(data)
+    data, progress = as_shown(data), progress or (lambda _: None)
     chapters, files, body = chosen_chapters(data), {}, []
     if not chapters:
         raise InputError("None of the chosen chapters applies to these choices. Choose another, or set one up first.")
     drawn: dict[str, _Entry] = {}
-    for done, (name, chapter) in enumerate(chapters.items()):
+    for done, (name, chapter) in enumerate(chapters.items(), 1):
         entries, sections = [], chapter_or_reason(data, name) if len(chapters) > 1 else chapter.sections(data)
         for position, section in enumerate(sections, 1):
             entry = _Entry(section, f"{name}-{position:02}", opens_chapter=position == 1)
-            stem = f"{entry.anchor}-{section.stem}"
-            files[f"{stem}.csv"] = section.csv()
+            files[f"{entry.stem}.csv"] = section.csv()
             if section.chart is not None:
                 first = drawn.setdefault(_what_is_drawn(section.chart), entry)
-                if first is entry:
-                    files[f"{stem}.png"], untitled = section.pictures()
-                    entry.picture = base64.b64encode(untitled).decode()
-                else:
-                    entry.drawn_in = first
+                entry.drawn_in = None if first is entry else first
             entries.append(entry)
-            if progress:
-                progress((done + position / len(sections)) / len(chapters))
+        progress(_CHAPTERS_DONE * done / len(chapters))
         question = QUESTIONS[name]
         body.append({"name": name, "question": question, "method": chapter.method, "entries": entries})
+    files |= _draw(list(drawn.values()), lambda done: progress(_CHAPTERS_DONE + done * (1 - _CHAPTERS_DONE)))
     settings = data.settings_toml()
     page = _TEMPLATES.get_template("report.html.jinja").render(
         data=data,
@@ -105,6 +106,18 @@ def report_files(data: Dataset, progress: Callable[[float], None] | None = None)
     )
     trail = csv_bytes(pd.DataFrame(map(asdict, data.trail)))
     return {REPORT: page.encode(), **files, "row-trail.csv": trail, SETTINGS: settings.encode()}
+
+
+def _draw(entries: list[_Entry], progress: Callable[[float], None]) -> dict[str, bytes]:
+    """Give each entry its picture, and return the PNG files. One is drawn while another is compressed."""
+    files = {}
+    with ThreadPoolExecutor(2) as pool:
+        pictures = pool.map(Section.pictures, [entry.section for entry in entries])
+        for entry, (titled, untitled) in zip(entries, pictures, strict=True):
+            files[f"{entry.stem}.png"] = titled
+            entry.picture = base64.b64encode(untitled).decode()
+            progress(len(files) / len(entries))
+    return files
 
 
 def _first_page(data: Dataset, chapters: dict[str, Topic]) -> list[Finding]:

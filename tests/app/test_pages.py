@@ -3,6 +3,7 @@
 import html
 import re
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 from tables import ROOT, applicants, awkward

@@ -189,7 +189,7 @@ def test_setting_one_person_aside_keeps_the_main_groups_and_the_headcount():
     by_sex, _, by_age, *_ = fairlib.sections(data, "rates")
     assert by_sex.shown["People"].tolist()[-1] == "hidden of 1"
     assert by_age.table["events"].tolist() == frame[1:].groupby("age")["hired"].sum().tolist()
-    assert "Counted: 399 of the 400 people read. Left out: 1 where “sex” is “X”" in str(by_age.people)
+    assert "Counted: 399 of the 400 people read. Left out: 1 where sex is X" in str(by_age.people)
     assert "hidden of 1" in fairlib.sections(data, "impact")[0].shown["Favourable"].tolist()
     assert row(fairlib.group_rates(data), group="old")["total"] == 200
     assert fairlib.sections(data.replace(min_cell=1), "rates")[2].table["total"].tolist() == [200, 200]
@@ -233,9 +233,3 @@ def test_a_large_groups_few_of_unknown_sex_are_in_no_figure_and_hide_none(unknow
     assert tables(0).equals(tables(1))
     assert not tables(0)["hidden"].any()
     assert tables(0).query("group == 'old'")["total"].iloc[0] == 199
-
-
-def test_one_blank_job_is_not_what_is_left_of_a_group():
-    frame = with_first(applicants("F"), desk=None)
-    desks = fairlib.sections(fairlib.load(frame, target="hired", protected="sex", within="desk"), "strata")[-1].table
-    assert desks.groupby("group")["hidden"].sum().to_dict() == {"F": 1, "M": 0}

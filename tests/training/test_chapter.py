@@ -61,7 +61,7 @@ def test_real_changes_are_found(data, scored):
     sentence = training.curve(data, raised).sentence
     assert "narrows" in sentence and "worse off" not in sentence and "costs" in sentence
     parted = scored(group, truth, score > 0, score > -0.8 * group)
-    assert "gap grows most" in training.other_gaps(data, parted).sentence
+    assert "gap by sex grows most" in training.other_gaps(data, parted).sentence
 
 
 @pytest.mark.parametrize(
