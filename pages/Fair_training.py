@@ -17,10 +17,11 @@ data = page("training")
 def slider_and_figures() -> None:
     data = widgets.in_view()
     sweep = trained(data)
-    widgets.lambda_controls(data, sweep)
-    widgets.report_choice(data, sweep)
+    # The figures come before any widget, so that the browser gets the page in one piece and draws it once.
     curve = training.curve(data, sweep)
     answer = paragraphs("answer", [curve.sentence]) + paragraphs("", training_words.moves(data, sweep))
+    widgets.lambda_controls(data, sweep)
+    widgets.report_choice(data, sweep)
     html(answer + paragraphs("warning", [curve.warning]))
     views = {
         "The trade-off": [lambda: show(curve, sentence=False)],

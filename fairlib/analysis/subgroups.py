@@ -172,5 +172,10 @@ def _sides(search: Search, sets: RowSets, finding: Subgroup) -> list[Sequence[fl
 
 
 def _comparison(conditions: tuple[Condition, ...]) -> str:
-    others = f"those of another known {conditions[0].cut.column}"
-    return f"{others} with {describe(conditions[1:])}" if conditions[1:] else others
+    anchor, *context = conditions
+    others = [label for level, label in enumerate(anchor.cut.labels) if level not in anchor.levels]
+    if len(others) == 1:
+        opposite = f"{anchor.cut.column} {'=' if anchor.cut.edges is None else 'is'} {others[0]}"
+        return f"those with {' and '.join([opposite, *map(str, context)])}"
+    known = f"those of another known {anchor.cut.column}"
+    return f"{known} with {describe(context)}" if context else known

@@ -61,8 +61,11 @@ def pick_attribute(data: Dataset, single_only: bool = False) -> str:
     names = list(data.groups if single_only else data.attributes)
     if len(names) == 1:
         return names[0]
-    if (first := workspace().views.get("attribute")) not in names:
-        first = main_attribute(data)
+    space, settings = workspace(), data.settings
+    key = f"main column of {(space.opened, settings.target, settings.prediction, settings.protected)}"
+    if key not in space.views:  # once, so that it does not change under a slider
+        space.views[key] = main_attribute(data)
+    first = space.views[key]
     return viewing(st.selectbox, "Groups", "attribute", first if first in names else names[0], options=names)
 
 
