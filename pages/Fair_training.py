@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairlib.topics import training, training_inside, training_words
+from fairlib.topics import training, training_inside
 from fairlib.training.trained import trained
 from fairlib.ui import decisions, fixes
 from fairlib.ui import training as widgets
@@ -18,8 +18,8 @@ def slider_and_figures() -> None:
     data = widgets.in_view()
     sweep = trained(data)
     # The figures come before any widget, so that the browser gets the page in one piece and draws it once.
-    curve = training.curve(data, sweep)
-    answer = paragraphs("answer", [curve.sentence]) + paragraphs("", training_words.moves(data, sweep))
+    curve, moves = training.at_a_stop(data, sweep.lambdas[sweep.position])
+    answer = paragraphs("answer", [curve.sentence]) + paragraphs("", moves)
     widgets.lambda_controls(data, sweep)
     widgets.report_choice(data, sweep)
     html(answer + paragraphs("warning", [curve.warning]))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from fairlib.io.declared import SECTIONS
 from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.gap_charts import against_gap
@@ -14,6 +15,7 @@ from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rate_columns, stacked, worded
 from fairlib.stats.rates import RATES, SCORES
 from fairlib.study.dataset import Dataset
+from fairlib.study.results import result
 from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics import training_figures as figures
 from fairlib.topics import training_words as say
@@ -47,6 +49,13 @@ def chapter(data: Dataset) -> list[Section]:
         *paths(data, sweep),
         leaning(data, sweep),
     ]
+
+
+@result("training", SECTIONS, ignoring=["lam"])
+def at_a_stop(data: Dataset, lam: float) -> tuple[Section, list[str]]:
+    """All that a move of the slider changes: the curve, and a line on each rate."""
+    sweep = trained(data).at(lam)
+    return curve(data, sweep), say.moves(data, sweep)
 
 
 def _yes_or_no(name: str) -> Field:

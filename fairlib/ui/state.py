@@ -66,6 +66,7 @@ class Workspace:
     opener: Opener | None = None
     settings: Settings = field(default_factory=Settings)
     audit: "Dataset | InputError | None" = None  # what the choices give, or why they give nothing
+    shown: "Dataset | None" = None  # the people behind the pages
     unread: Attempt | None = None
     message: Message | None = None
     origin: Origin = Origin()
@@ -81,15 +82,6 @@ class Workspace:
     @property
     def data(self) -> "Dataset | None":
         return None if isinstance(self.audit, InputError) else self.audit
-
-    @property
-    def shown(self) -> "Dataset | None":
-        """The people behind the pages."""
-        if self.data is None:
-            return None
-        from fairlib.study.few import as_shown  # pandas loads with the first table
-
-        return as_shown(self.data)
 
     @property
     def problem(self) -> InputError | None:
@@ -201,15 +193,16 @@ class Workspace:
 
     def _apply(self, settings: Settings) -> None:
         from fairlib.study.dataset import Dataset
+        from fairlib.study.few import as_shown
 
         assert self.source is not None
-        self.settings, self.report = settings, None
+        self.settings, self.report, self.shown = settings, None, None
         try:
             self.audit = data = Dataset(self.source, settings)
         except InputError as error:
             self.audit = error
         else:
-            self.settings = data.settings
+            self.settings, self.shown = data.settings, as_shown(data)
             if len(data.target.positive) == 1:
                 self.last_positive = data.target.positive
 

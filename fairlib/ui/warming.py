@@ -106,9 +106,23 @@ def _train(data: "Dataset", progress: Progress) -> None:
         trained(across_main_gap(data), progress)
 
 
+def _each_stop(data: "Dataset", progress: Progress) -> None:
+    from fairlib.topics.main_gap import across_main_gap
+    from fairlib.topics.training import at_a_stop
+    from fairlib.training.trained import trained
+
+    if data.has_target and not data.target.is_amount:
+        data = across_main_gap(data)
+        for lam in trained(data, progress).lambdas:
+            curve, _ = at_a_stop(data, lam)
+            _ = curve.figure, curve.shown  # each is kept once it is made
+            progress(0)
+
+
 STEPS: list[Step] = [
     *(partial(_load, module) for module in _SLOW_MODULES),
     _train,
     _recover,
     *(partial(_chapter, key) for key in ("dependence", "subgroups", "impact")),
+    _each_stop,
 ]
