@@ -171,7 +171,7 @@ def rate_phrase(data: Dataset, rate: str) -> str:
 def defined(data: Dataset, role: str) -> str:
     """The user's words together with the rule behind them: passed the bar (pass_bar is 1)."""
     rule, name = (data.target if role == "target" else data.decision).rule, own_words(data, role)
-    return f"{name} ({rule})" if name else rule
+    return f"{name} ({rule})" if name and name != deed(data.target) else rule
 
 
 def happens(data: Dataset) -> str:

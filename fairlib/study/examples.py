@@ -34,7 +34,7 @@ EXAMPLES = {
         "6,000 invented applicants with a screening score, job families and a planted proxy for sex.",
         partial(_synthetic, "hiring"),
         {"target": "hired", "positive": "yes", "protected": ["sex", "race"], "prediction": "screening_score",
-         "threshold": 55, "across": "sex"},
+         "threshold": 55, "across": "sex", "prediction_name": "passed the screening"},
     ),
     "payroll": Example(
         "Payroll (synthetic)",
@@ -72,5 +72,5 @@ def load_example(name: str, **choices: Any) -> "Dataset":
     from fairlib.study.loading import bytes_source
 
     example = choose("example", name, EXAMPLES)
-    settings = Settings().replace(**(example.choices | choices))
+    settings = Settings().replace(**example.choices).replace(**choices)
     return Dataset(bytes_source(example.content(), example.title, settings), settings)
