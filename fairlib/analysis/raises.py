@@ -108,6 +108,12 @@ def raise_costs(
     return _costs(data, _choices(data, attribute, controls), budget)
 
 
+def people_doubled(data: Dataset, attribute: str) -> int:
+    """How many people's pay the whole of the raises would more than double."""
+    plan = _plan(data, *_choices(data, attribute, None))
+    return int(plan.people[plan.closing > np.log(2)].sum())
+
+
 _Choices = tuple[str, str | None, tuple[str, ...], bool]
 
 

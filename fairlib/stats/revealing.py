@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fairlib.stats.information import associate, revealed
+from fairlib.stats.intervals import divide
 
 # The G statistic has a variance of twice its degrees of freedom, and a long tail where those are few.
 _STANDARD_DEVIATIONS, _LONG_TAIL = 5, 8
+_GIVES_AWAY = 0.85
 
 
 class Revealed(NamedTuple):
@@ -40,3 +42,10 @@ def each_reveals(tables: Sequence[np.ndarray], size: float | None = None) -> lis
     room = (found.row_entropy - found.chance_mi).clip(min=1e-12)
     chance_ranges = excess_g / (2 * (size or tables[0].sum())) / room
     return list(map(Revealed, revealed(found).tolist(), chance_ranges.tolist()))
+
+
+def gives_away(people: np.ndarray) -> bool:
+    """From people by level and outcome: whether the level removes nearly all errors of guessing the commonest one."""
+    errors_without = people.sum(axis=0).min()
+    errors_with = people.min(axis=1).sum()
+    return bool(1 - divide(errors_with, errors_without) >= _GIVES_AWAY)  # Goodman and Kruskal's lambda (1954)

@@ -56,7 +56,7 @@ def carried_words(settings: Settings) -> str:
         for name, label in _ABOUT_ONE_TABLE.items()
         if getattr(settings, name) != getattr(usual, name)
     ]
-    return f"Check what carries over from the earlier table: {'; '.join(written)}." if written else ""
+    return f"Check that these still hold for this table: {'; '.join(written)}." if written else ""
 
 
 def _lacking(source: Source, settings: Settings) -> list[str]:

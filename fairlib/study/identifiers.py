@@ -104,6 +104,14 @@ def could_be_staff_numbers(profile: Profile) -> bool:
     return bool(close_together) or _are_issued_numbers(profile, _STAFF_DIGITS)
 
 
+def never_meet(profile: Profile) -> bool:
+    """For whole numbers that all differ: whether so many, this close together, would often be equal by chance."""
+    values = np.asarray(profile.values, np.int64)
+    possible = (values[-1] - values[0]) / np.gcd.reduce(np.diff(values))
+    by_chance = len(values) ** 2 / (2 * possible)
+    return bool(by_chance >= _FEWEST_MEETINGS) and not _named_like_amount(profile.name)
+
+
 def once_a_period(rows: FrameRows, profile: Profile, periods: Sequence[str]) -> bool:
     """Whether two rows of one period hardly ever share a value, where by chance many would: a payroll's people."""
     most_periods = np.prod([float(len(rows.profile(name).values)) for name in periods])

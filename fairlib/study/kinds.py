@@ -54,6 +54,8 @@ def _kind_of_numbers(profile: Profile, rows: int) -> Kind:
     span = profile.values[-1] - profile.values[0]
     if distinct == people > FEW_NUMBERS and span < 1.1 * max(people, rows):  # they count the rows
         return "id"
+    if distinct == people and identifiers.never_meet(profile):
+        return "id"
     most_codes = people * (_NEARLY_ALL if _named_like_class(profile.name) else 0.5)
     if identifiers.named_like_serial(profile.name) and distinct > most_codes:
         return "id"

@@ -41,11 +41,7 @@ def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, grou
         yield f"A blank in {quoted(target.column)} counts as no."  # their number would be a total of outcomes
     if not target.is_amount and len(sides := used.tally((target.cut,)).levels) == 1:
         yield f"{target.rule} for {'everyone' if sides[0, 0] else 'nobody'}, so no gap in it can show."
-    if target.positive and outcomes.holds == "text" and len(outcomes.values) > 2:
-        level_of = dict(zip(target.cut.keys, target.cut.levels, strict=False))
-        negative = [label for label in used.profile(target.column).commonest(30) if level_of[fold(label)] == 0]
-        if len(negative) > 1:
-            yield f"{listed(negative, 6)} all count as not positive. Filter out any that are no decision yet."
+    yield from undecided(used, target)
     for name, cut in groups.items():
         if blank := [key for key, level in zip(cut.keys, cut.levels, strict=False) if level == cut.blank]:
             yield f"In {quoted(name)}, {listed(blank)} counts as {UNKNOWN}."
@@ -58,6 +54,16 @@ def role_notes(rows: Rows, used: Rows, settings: Settings, target: Outcome, grou
             f"People whom {quoted(settings.hispanic)} marks as Hispanic or Latino form that group, whatever the race. "
             "Everyone else keeps their race."
         )
+
+
+def undecided(used: Rows, target: Outcome) -> Iterator[str]:
+    """A note where several values count as no, since one such as "pending" may be no decision."""
+    outcomes = used.profile(target.column)
+    if target.positive and outcomes.holds == "text":
+        level_of = dict(zip(target.cut.keys, target.cut.levels, strict=False))
+        negative = [label for label in outcomes.commonest(30) if level_of.get(fold(label)) == 0]
+        if len(negative) > 1:
+            yield f"{listed(negative, 6)} all count as not positive. Filter out any that are no decision yet."
 
 
 def absent_notes(rows: Rows, settings: Settings) -> Iterator[tuple[str, str]]:

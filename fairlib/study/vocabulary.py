@@ -6,7 +6,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 # In a column's name.
-SERIAL = _words("id uuid guid key no nr num number index row")
+SERIAL = _words("id uuid guid key no nr num number index row rownames rowname rowid rownum")
 NAMING = _words("name names surname forename nom nombre")
 NAME_PARTS = _words("first last full given family middle maiden legal preferred display user")
 WHOLE_NAMES = _words("""

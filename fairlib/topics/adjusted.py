@@ -16,6 +16,7 @@ from fairlib.render.hiding import blanked, hidden_cells, hidden_notes, hide, too
 from fairlib.render.joint_hiding import POOLED
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rows_of
+from fairlib.stats.revealing import gives_away
 from fairlib.study.dataset import Dataset
 from fairlib.topics.rates import NOTHING_TO_COMPARE
 from fairlib.topics.topic import Command, Topic
@@ -138,13 +139,25 @@ def _many_left_out(data: Dataset, gaps: pd.DataFrame) -> Iterator[str]:
     if groups:
         more = f" and of {len(groups) - _MOST_NAMED} more groups" if len(groups) > _MOST_NAMED else ""
         yield (
-            f"Blank controls leave out over a fifth of {', and of '.join(groups[:_MOST_NAMED])}{more}. "
+            f"The model leaves out over a fifth of {', and of '.join(groups[:_MOST_NAMED])}{more}. "
             "Those who remain may differ from the rest, so this gap need not hold for the whole group."
         )
 
 
+def _nearly_decide(data: Dataset) -> list[str]:
+    if data.target.is_amount:
+        return []
+    rows, outcome = data.rows.at_hand(), data.decision.cut
+    return [name for name in control_names(data, None) if gives_away(rows.count((data.cut(name),), (outcome,))[:, :2])]
+
+
 def cautions(data: Dataset, gap: Any) -> Iterator[str]:
     yield from _many_left_out(data, pd.DataFrame([gap]))
+    if deciding := _nearly_decide(data):
+        yield (
+            f"{words.in_a_list(deciding)} all but {'gives' if len(deciding) == 1 else 'each give'} the outcome away. "
+            "If that is known only after the decision, do not hold it fixed: it would explain any gap away."
+        )
     if gap["with_counterpart"] < _MOST * gap["total"]:
         yield (
             f"Most {words.group_name(gap)} have no counterpart, so the figure rests on few like-for-like pairs "

@@ -28,6 +28,10 @@ METHOD = (
     "on the other. Judge models on people they were not trained on."
 )
 _MARKED = "Clearly better on one, no worse on the other"
+_CAUTIOUS = (
+    "An interval can leave out zero where a change is not clear: p also allows for every other change, and for a small "
+    "group's decisions varying as much as the reference's."
+)
 _GAP_TITLES = {"selection_rate": "Selection", "fpr": "False positive", "fnr": "False negative"}
 
 
@@ -181,7 +185,7 @@ def _changes(data: Dataset, attribute: str, changes: pd.DataFrame) -> Section:
     people = _people(data).under(f"For the other models, when {rules}.")
     shared = crossed(data, shared_rows(data, candidates(data)), (data.decision.cut,))[attribute]
     people = with_uncompared(people, attribute, shared.groups, shared.table.people.sum(axis=(1, 2)))
-    notes = _notes(data) + hidden_notes(data, table)
+    notes = [*_notes(data), _CAUTIOUS, *hidden_notes(data, table)]
     return Section(f"Changes in the gaps by {attribute}", sentence, table, columns, people, notes=notes)
 
 

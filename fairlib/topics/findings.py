@@ -10,12 +10,13 @@ from fairlib.render.hiding import HIDDEN_VERDICT, hide
 from fairlib.render.section import Finding
 from fairlib.study.dataset import Dataset
 from fairlib.study.few import as_shown
+from fairlib.study.role_notes import undecided
 from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics import QUESTIONS
+from fairlib.topics.main_gap import STANDS_ALONE, main_gap
 from fairlib.topics.topic import findings_or_reason, topic
 
 _MOST_FINDINGS = 5
-_STANDS_ALONE = 0.005  # the gaps use up nearly all of an audit's 5% risk of a false alarm; this is left for a search
 _DETAILS = (
     "model",
     "splits",
@@ -29,7 +30,7 @@ def main_findings(data: Dataset) -> list[Finding]:
     data = as_shown(data).replace(rate=None, all_columns=False)
     asked = [key for key in QUESTIONS if topic(key).applies(data)]
     main, *others = [finding for key in asked for finding in findings_or_reason(data, key, topic(key).findings)]
-    if not (group_gaps(data)["verdict"] == CLEAR).any():
+    if not (group_gaps(data)["verdict"] == CLEAR).any() and main_gap(data) is None:
         others = list(map(_on_its_own, others))
     others += _not_judged(data)
     for detail in [finding for finding in others if finding.chapter in _DETAILS]:
@@ -41,10 +42,10 @@ def main_findings(data: Dataset) -> list[Finding]:
 
 def _on_its_own(finding: Finding) -> Finding:
     """Where no gap is clear, a further search needs stronger evidence to set a heading."""
-    if finding.p_adjusted is None or finding.p_adjusted < _STANDS_ALONE:
+    if finding.p_adjusted is None or finding.p_adjusted < STANDS_ALONE:
         return finding
     doubt = "No gap between groups is clear, though, and among all of this audit's tests one such result can be chance."
-    glance = finding.glance and finding.glance.doubted()
+    glance = finding.glance and replace(finding.glance.doubted("clear in its own table only"), figure="A lead")
     return replace(
         finding, heading="A lead to check on new data", sentence=f"{finding.sentence} {doubt}", glance=glance
     )
@@ -63,6 +64,7 @@ def _not_judged(data: Dataset) -> list[Finding]:
             0,
             f"With under {SMALL_GROUP} people on a side, there are too few to tell for {words.in_a_list(too_few, 4)}.",
         )
+    parts += undecided(data.having(data.target), data.target)
     everyone = data.with_everyone()
     if set_aside := everyone.people - data.people:
         whom = "; or ".join(map(str, data.set_aside))

@@ -126,6 +126,8 @@ def _gap_notes(data: Dataset, gaps: pd.DataFrame) -> list[str]:
     notes = (
         [f"A positive gap means that a group has less than {words.reference_name(gaps.iloc[0])}."] if len(gaps) else []
     )
+    if (gaps["gap"].notna() & gaps["low"].isna()).any() and not data.averaged:
+        notes.append("An interval is withheld where the amounts are too few or too uneven, so that gap may be chance.")
     notes += hidden_notes(data, gaps)
     hidden = set(gaps.loc[gaps[HIDDEN], "figure"])
     if hidden & {"median", "variable_median"}:
@@ -142,8 +144,18 @@ def _named(data: Dataset) -> Columns:
 def _overall(data: Dataset, attribute: str, gaps: pd.DataFrame) -> Section:
     sentence = pay_words.gap_sentence(data, pay_words.pay_name(data), gaps)
     columns, people = {**_named(data), **_gap_columns()}, _gap_people(data, attribute)
-    return Section(
-        f"Pay gap by {attribute}", sentence, gaps, columns, people, notes=_gap_notes(data, gaps), table_first=True
+    title, notes = f"Pay gap by {attribute}", _gap_notes(data, gaps)
+    return Section(title, sentence, gaps, columns, people, None, notes, _unpaid(data), table_first=True)
+
+
+def _unpaid(data: Dataset) -> str:
+    roll = payroll(data)
+    unpaid = roll.people[roll.pay == 0].sum()
+    if unpaid < data.min_cell:
+        return ""
+    return (
+        f"These figures count {words.people(unpaid)} with pay of zero. "
+        "If they were not employed or not paid in this period, filter them out."
     )
 
 
@@ -258,6 +270,7 @@ def findings(data: Dataset) -> list[Finding]:
     if data.settings.category:
         means = gaps[(gaps["category"] != ALL) & (gaps["figure"] == "mean")]
         sentence += f" {pay_words.flag_sentence(pay_words.pay_name(data), means)}"
+    sentence = f"{sentence} {_unpaid(data)}".strip()
     return [Finding("Pay gap figures", sentence, "pay", _gap_people(data, attribute), glance=_glance(data, overall))]
 
 

@@ -9,7 +9,7 @@ from fairlib.analysis.adjusted import adjusted_gaps
 from fairlib.analysis.controls import control_names
 from fairlib.analysis.group_model import group_model, reference_for
 from fairlib.analysis.pay_reference import pay_reference
-from fairlib.analysis.raises import pay_raises, raise_costs
+from fairlib.analysis.raises import pay_raises, people_doubled, raise_costs
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR
 from fairlib.errors import plainly
 from fairlib.render import charts, words
@@ -74,7 +74,17 @@ def cost_section(data: Dataset, attribute: str) -> Section:
     ]
     sentence = _sentence(data, attribute, whole)
     title = f"Cost of closing the unexplained gap by {attribute}"
-    return Section(title, sentence, table, columns, model.sample.people, chart, notes)
+    return Section(title, sentence, table, columns, model.sample.people, chart, notes, _large_raises(data, attribute))
+
+
+def _large_raises(data: Dataset, attribute: str) -> str:
+    doubled = people_doubled(data, attribute)
+    if doubled < data.min_cell:
+        return ""
+    return (
+        f"The raises would more than double the pay of {words.people(doubled)}. Pay so far below what is expected "
+        "is often for part of the week or year: hold that fixed, or filter those people out, before quoting this cost."
+    )
 
 
 def _sentence(data: Dataset, attribute: str, whole: float) -> str:
@@ -138,7 +148,7 @@ def _why_it_differs(data: Dataset, against: Dataset, gap: pd.Series) -> Iterator
             size += f": {in_means['verdict'].lower()}"
         yield (
             "That compares geometric means, since raises are worked out in percent. "
-            f"{elsewhere}, the same gap compares ordinary means, and {size}."
+            f"{elsewhere}, the gap compares ordinary means, and {size}. The raises need not close that one."
         )
 
 

@@ -23,7 +23,7 @@ from fairlib.stats.statistics import STATISTICS
 from fairlib.study.dataset import Dataset
 from fairlib.table.limits import SMALL_GROUP
 from fairlib.topics.all_rates import all_rates
-from fairlib.topics.main_gap import leading_gaps
+from fairlib.topics.main_gap import clear_pair, leading_gaps, main_gap
 from fairlib.topics.rates_grid import grid
 from fairlib.topics.topic import Command, Topic
 
@@ -142,6 +142,9 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     if concealed := words.hidden_but_clear(gaps):
         return concealed.strip()
     rate = gaps["rate"].iloc[0]
+    if (pair := clear_pair(data, rate, gaps["attribute"].unique())) is not None:
+        others = "No group differs clearly from the reference, but these two differ clearly from each other."
+        return f"{words.gap_sentence(data, pair)} {others}"
     values = gaps[["value", "reference_value"]].stack().dropna().unique()
     if len(values) == 1 and not gaps[HIDDEN].any():
         phrase, value = words.capitalised(words.rate_phrase(data, rate)), words.value_format(rate)(values[0])
@@ -188,7 +191,7 @@ def _context(data: Dataset, gaps: pd.DataFrame, gap: pd.Series) -> str:
 
 def findings(data: Dataset) -> list[Finding]:
     leading = leading_gaps(data)
-    gap = best_supported(leading[~leading[HIDDEN]])
+    gap = main_gap(data)
     attribute = next(iter(data.groups)) if gap is None else gap["attribute"]
     people, sentence = people_in(data, attribute, data.statistics[0]), headline(data, leading)
     if data.backwards:

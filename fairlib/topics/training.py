@@ -35,6 +35,10 @@ METHOD = (
     "its interval holds for all pairs at once. Changes from λ = 0 are judged by a bootstrap of the same people. "
     "A λ picked from these figures flatters them a little."
 )
+_FOR_ONE_THRESHOLD = (
+    "The correction is made for your threshold alone. Corrected scores are no probabilities, can leave the score's "
+    "range, and may rank people less well away from that threshold."
+)
 _MOST_GROUPS = 8
 _LAMBDA = column("lam", "{:g}".format)
 
@@ -95,6 +99,8 @@ def curve(data: Dataset, sweep: "Sweep") -> Section:
     notes = [f"Trained with the {about.penalty} penalty.", *say.features(data, sweep)]
     if about.unconstrained:
         notes.append(f"Too small to learn from, so not in the penalty: {words.in_a_list(about.unconstrained, 5)}.")
+    if about.start_from:
+        notes.append(_FOR_ONE_THRESHOLD)
     notes = [" ".join(notes), *say.others_with_one_answer(sweep), *hidden_notes(data, table)]
     warning = " ".join([*say.outside_the_gap(data, sweep), *say.cautions(sweep)])
     people = figures.people(data, sweep).named(f"λ {sweep.chosen:g}")

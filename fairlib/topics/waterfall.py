@@ -166,7 +166,7 @@ def _parts(table: pd.DataFrame, scale: _Scale, with_others: bool) -> str:
     subjects = [(plainly(row.part), row.value * direction) for row in named.itertuples()]
     if len(named) < len(controls):
         others = controls.drop(named.index)
-        subject = "the rest" if len(named) else "what is held fixed"
+        subject = "what else is held fixed" if len(named) else "what is held fixed"
         if with_others:
             subject += ", with the people left out,"
         subjects.append((subject, others["value"].sum() * direction))

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 
 from fairlib.errors import InputError, quoted
-from fairlib.stats.intervals import divide
+from fairlib.stats.revealing import gives_away
 from fairlib.study.dataset import Dataset
 from fairlib.study.roles import PAIRS
 from fairlib.table.columns import Column
@@ -23,7 +23,6 @@ _MOST_LEAVES, _MOST_QUANTILES = 32, 8  # a number's steps come half from a tree 
 _SMALLEST_LEAF = 10
 _LEAST_CHI_SQUARED = 12  # chance seldom gives more, even as the best of many splits
 _RAREST_LABEL = 5
-_GIVES_AWAY = 0.85
 _MOSTLY = 0.5
 _AS_DIGIT = {word: str(digit) for pair in (*PAIRS, ("n", "y")) for digit, word in enumerate(pair)}
 
@@ -169,13 +168,4 @@ def _best_split(people_before: np.ndarray, positives_before: np.ndarray, start: 
 
 
 def giveaways(rows: FrameRows, encoder: Encoder, target: Cut) -> list[str]:
-    """The features that alone remove nearly all the errors of always giving the commonest answer."""
-    found = []
-    for cut in encoder.cuts:
-        table = rows.count((cut,), (target,))[:, :2]
-        errors_without = table.sum(axis=0).min()
-        errors_with = table.min(axis=1).sum()
-        removed = 1 - divide(errors_with, errors_without)  # Goodman and Kruskal's lambda (1954)
-        if removed >= _GIVES_AWAY:
-            found.append(cut.column)
-    return found
+    return [cut.column for cut in encoder.cuts if gives_away(rows.count((cut,), (target,))[:, :2])]

@@ -60,6 +60,7 @@ def _audit(data: Dataset, sweep: "Sweep") -> None:
         lam=None,
     )
     workspace().visit(lambda _: frame_source(scored, title), wanted)
+    workspace().views["attribute"] = sweep.about.attribute
     st.switch_page(PAGES["model"][0])
 
 

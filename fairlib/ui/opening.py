@@ -193,7 +193,7 @@ def settings_file(space: Workspace) -> None:
     st.file_uploader(
         "A report's settings.toml repeats its audit on this table.",
         key="settings upload",
-        on_change=acting("settings file", load, "The settings are loaded."),
+        on_change=acting("settings file", load, "The settings are loaded, with any title, notes and audit date."),
         max_upload_size=5,
     )
     answer("settings file")

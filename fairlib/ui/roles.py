@@ -9,7 +9,7 @@ import streamlit as st
 from fairlib.render.words import happens
 from fairlib.study.dataset import Dataset
 from fairlib.study.direction import suggest_adverse
-from fairlib.study.roles import known_pair
+from fairlib.study.roles import holds_amounts, known_pair
 from fairlib.study.settings import NO_PREDICTION
 from fairlib.study.suggest import suggest_outcome
 from fairlib.table.columns import Profile
@@ -117,7 +117,8 @@ def main_roles() -> None:
 
 def ask_direction(data: Dataset) -> None:
     """Nothing in the table says, and who is worse off turns on it."""
-    if not data.direction_assumed:
+    may_be_codes = data.target.is_amount and len(profile_of(data.target.column).values) == 2
+    if not data.direction_assumed or may_be_codes:  # a note asks for their positive value first
         return
     space = workspace()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -162,12 +163,14 @@ def _choose_positive(profile: Profile, values: list[str]) -> None:
     if has_two_values and len(values) == 2 and not profile.blanks:  # both would make everyone positive
         values = values[-1:]
     adverse, answered = suggest_adverse(profile.name, values), space.settings.adverse
-    if adverse is None and answered is not None:
-        if not values or not earlier or set(values) & set(earlier):
+    if not values and not holds_amounts(profile):  # on the way to another value
+        adverse = answered
+    elif adverse is None and answered is not None and values and earlier:
+        if set(values) <= set(earlier) or set(values) >= set(earlier):
             adverse = answered
         elif has_two_values:
             adverse = not answered
-    space.choose(positive=values, cutoff=None, adverse=adverse if values else answered)
+    space.choose(positive=values, cutoff=None, adverse=adverse)
 
 
 def pick_values(

@@ -72,7 +72,7 @@ class Workspace:
     origin: Origin = Origin()
     earlier: list[Settings] = field(default_factory=list)  # the choices for each table that was left, the latest last
     left_file: OwnFile | None = None  # the upload that an example, or corrected scores, took the place of
-    last_positive: tuple[str, ...] = ()  # a change of the one positive value passes through none or two
+    last_positive: tuple[str, ...] = ()  # a change of the positive value passes through none, or through both
     opened: int = 0  # counts tables, so that widgets start afresh for each
     report: dict[str, bytes] | None = None  # built for exactly the current table and choices
     views: dict[str, Any] = field(default_factory=dict)  # what each page shows; no result or report depends on it
@@ -180,6 +180,7 @@ class Workspace:
 
     def load_settings(self, content: bytes) -> None:
         """Apply a settings file if it fits the table; else say why not, and keep the choices."""
+        from fairlib.study.choices import carried_words
         from fairlib.study.dataset import Dataset
 
         settings = Settings.from_toml(content)
@@ -187,7 +188,7 @@ class Workspace:
             raise InputError("Open a table first, then load its settings.")
         source = self.opener(settings)
         Dataset(source, settings).kinds  # noqa: B018 - kinds are checked on first use
-        self.source, self.origin = source, Origin()
+        self.source, self.origin = source, Origin(notice=carried_words(settings))
         self.opened += 1
         self._apply(settings)
 
@@ -203,7 +204,8 @@ class Workspace:
             self.audit = error
         else:
             self.settings, self.shown = data.settings, as_shown(data)
-            if len(data.target.positive) == 1:
+            is_widened = self.last_positive and set(self.last_positive) < set(data.target.positive)
+            if not is_widened:
                 self.last_positive = data.target.positive
 
 

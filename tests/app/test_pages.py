@@ -359,3 +359,9 @@ def test_good_or_bad_is_asked_again_for_another_outcome_and_old_words_are_pointe
     assert "good or bad for a person when outcome is struck" in visitor.text
     visitor.space.choose(audit_date="2026-03-31")
     assert "the audit's date “2026-03-31”" in visitor.upload(table[:90]).text
+
+
+def test_good_or_bad_for_a_higher_number_is_no_answer_for_one_of_its_values(visitor):
+    visitor.upload(pd.DataFrame({"sex": ["F", "M"] * 60, "outcome": [1, 2, 3] * 40}))
+    visitor.widget("button", "Good for them").click().run()
+    assert "good or bad for a person when outcome is 1" in visitor.set("multiselect", "Positive value", ["1"]).text

@@ -79,4 +79,11 @@ def test_a_group_that_blank_controls_thin_out_is_named():
     data = fairlib.load(frame, target="y", protected="sex", controls=["income"], reference={"sex": "M"})
     waterfall, gaps, _ = fairlib.sections(data, "adjusted")
     assert gaps.shown["In the model"].item() == "100 of 200"
-    assert all("leave out over a fifth of females" in section.warning for section in (waterfall, gaps))
+    assert all("leaves out over a fifth of females" in section.warning for section in (waterfall, gaps))
+
+
+def test_a_control_that_follows_from_the_decision_is_named():
+    frame = pd.DataFrame({"sex": ["F", "M"] * 200, "y": [0, 0, 1, 1] * 100, "years": np.arange(400.0) % 37})
+    frame["spent"] = np.where(frame.index % 40 == 2, 0, frame["y"] * (1 + frame.index % 7))
+    data = fairlib.load(frame, target="y", protected="sex", controls=["years", "spent"])
+    assert fairlib.sections(data, "adjusted")[0].warning.startswith("spent all but gives the outcome away")

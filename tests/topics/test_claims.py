@@ -101,3 +101,17 @@ def test_the_heatmaps_headline_names_a_column_that_it_charts():
     frame = pd.DataFrame({"sex": ["F", "M"] * 200, "y": [0, 0, 1, 1] * 100, "desk": list("aabbb") * 80})
     frame["sampling_weight"] = np.random.default_rng(0).uniform(1, 2, 400) + (frame["sex"] == "F")
     assert "weight" not in fairlib.sections(fairlib.load(frame, target="y", protected="sex"), "dependence")[0].sentence
+
+
+def test_two_groups_far_apart_are_found_though_the_reference_lies_between():
+    data = fairlib.load(from_counts(a=(394, 505), b=(349, 539), c=(393, 550)), target="y", protected="g", adverse=False)
+    assert "Clear difference" not in set(fairlib.group_gaps(data)["verdict"])
+    assert "g is b are 13.3 points below those whose g is a" in fairlib.main_findings(data)[0].heading
+    assert "differ clearly from each other" in fairlib.sections(data, "rates")[0].sentence
+
+
+def test_a_row_number_with_gaps_is_no_feature():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"sex": ["F", "M"] * 150, "y": rng.integers(0, 2, 300)})
+    frame["case"], frame["miles"] = np.sort(rng.choice(900, 300, replace=False)), rng.choice(10**6, 300, replace=False)
+    assert fairlib.load(frame, target="y", protected="sex").features == ["miles"]

@@ -73,3 +73,11 @@ def test_a_mean_that_an_executive_sets_is_pointed_out():
     assert "far apart" not in pay.findings(study(frame))[0].sentence
     frame.loc[1, "pay"] = 1e6
     assert "far apart" in pay.findings(study(frame))[0].sentence
+
+
+def test_zero_pay_and_raises_that_double_pay_are_pointed_out():
+    frame = staff(gap=0.1)
+    frame.loc[:19:2, "pay"], frame.loc[21:32:2, "pay"] = 900, 0
+    assert "count 6 people with pay of zero" in pay.figures(study(frame), "sex")[0].warning
+    assert "double the pay of 10 people" in pay_costs.cost_section(study(frame), "sex").warning
+    assert not pay_costs.cost_section(study(staff(gap=0.1)), "sex").warning
