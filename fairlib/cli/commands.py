@@ -62,7 +62,7 @@ def _gate(reasons: list[str]) -> int:
 
 
 def train(arguments: Namespace) -> None:
-    data, chapter = as_shown(_load(arguments)), training
+    data, chapter = _load(arguments), training
     with progress_bar("Training") as progress:
         sweep = fairlib.train(data, lambdas=arguments.lambdas, progress=progress)
     if arguments.out:

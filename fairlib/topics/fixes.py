@@ -14,7 +14,6 @@ from fairlib.render.section import Section
 from fairlib.render.tables import HIDDEN, Columns, Row, column, counts, interval, worded
 from fairlib.stats.rates import SCORES
 from fairlib.study.dataset import Dataset
-from fairlib.study.few import as_shown
 from fairlib.topics import training_figures as figures
 from fairlib.topics import training_words as say
 from fairlib.topics.topic import Command, Topic
@@ -178,7 +177,7 @@ def weights(data: Dataset) -> Section:
 
 
 def _whom(data: Dataset) -> list[str]:
-    return [READS_GROUP, str(figures.people(as_shown(data), trained(as_shown(data))))]
+    return [READS_GROUP, str(figures.people(data, trained(data)))]
 
 
 TOPIC = Topic(

@@ -11,7 +11,6 @@ from fairlib.errors import choose
 from fairlib.io.options import ReadOptions
 from fairlib.stats.rates import SCORES
 from fairlib.study.dataset import Dataset
-from fairlib.study.few import as_shown
 from fairlib.study.settings import Settings
 from fairlib.training.about import About
 from fairlib.training.decider import Decider
@@ -29,6 +28,7 @@ __all__ = ["prepared", "train"]
 _NETWORKS_DONE, _STOPS_DONE = 0.55, 0.75  # of the whole time
 
 
+@plain_torch()
 def train(
     data: Dataset,
     score: str | None = None,
@@ -45,15 +45,9 @@ def train(
     included. `select` is a share that every λ selects, or "likely". `start_from="prediction"` keeps your own score
     and learns only a correction. Other choices are `across`, `features`, `leave_out`, `hidden` and `lam`, the chosen
     λ, which is otherwise the middle one. What is not given comes from the Dataset's settings.
-    The model is the app's own, so it leaves out the few people whom the app's figures do.
     """
     given = {"score": score, "penalty": penalty, "seed": seed} | choices
     data = data.replace(**{name: value for name, value in given.items() if value is not None})
-    return sweep_of(as_shown(data), lambdas, progress)
-
-
-@plain_torch()
-def sweep_of(data: Dataset, lambdas: Sequence[float] | None, progress: Callable[[float], None] | None) -> Sweep:
     settings = data.settings
     choose("score", settings.score, SCORES)
     wanted = None if lambdas is None else checked_lambdas([0, *lambdas])

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from fairlib.study.dataset import Dataset
-from fairlib.study.few import as_shown
 from fairlib.study.results import result
 from fairlib.training.fixes_judging import FAIRLOSS, GROUP_THRESHOLDS, Comparison, Trial
 from fairlib.training.fixes_scores import fairloss_scores, plain_scores, retrained
@@ -18,7 +17,7 @@ def compare_fixes(data: Dataset) -> pd.DataFrame:
     The fixes are fairloss, drop_proxies, reweigh and group_thresholds; a score of your own has only the first and
     last. All select as many people as the chosen λ, whose row is `chosen`. The choices are those of `train`.
     """
-    return comparison(as_shown(data)).table.copy()
+    return comparison(data).table.copy()
 
 
 @result("training")

@@ -13,16 +13,16 @@ if TYPE_CHECKING:
 
 def trained(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
     """What is returned is a copy at the chosen λ."""
-    remembered = _from_own_score if data.settings.start_from else _from_features
-    return remembered(data, progress=progress).at(data.settings.lam)
+    sweep_of = _from_own_score if data.settings.start_from else _from_features
+    return sweep_of(data, progress=progress).at(data.settings.lam)
 
 
 def _sweep(data: Dataset, progress: Callable[[float], None] | None = None) -> "Sweep":
     if progress:
         progress(0)
-    from fairlib.training.fit import sweep_of
+    from fairlib.training.fit import train
 
-    return sweep_of(data, None, progress)
+    return train(data, progress=progress)
 
 
 _from_features = result("training", ignoring=["lam", DECISION])(_sweep)

@@ -104,9 +104,9 @@ def test_the_heatmaps_headline_names_a_column_that_it_charts():
 
 
 def test_two_groups_far_apart_are_found_though_the_reference_lies_between():
-    data = fairlib.load(from_counts(a=(394, 505), b=(349, 539), c=(393, 550)), target="y", protected="g", adverse=False)
+    data = fairlib.load(from_counts(a=(234, 300), b=(189, 300), c=(213, 302)), target="y", protected="g", adverse=False)
     assert "Clear difference" not in set(fairlib.group_gaps(data)["verdict"])
-    assert "g is b are 13.3 points below those whose g is a" in fairlib.main_findings(data)[0].heading
+    assert "g is b are 15.0 points below those whose g is a" in fairlib.main_findings(data)[0].heading
     assert "differ clearly from each other" in fairlib.sections(data, "rates")[0].sentence
 
 
