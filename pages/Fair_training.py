@@ -2,7 +2,7 @@ import streamlit as st
 
 from fairlib.topics import training, training_inside
 from fairlib.training.trained import trained
-from fairlib.ui import decisions, fixes
+from fairlib.ui import decisions, fixes, roles
 from fairlib.ui import training as widgets
 from fairlib.ui.frame import page, progress_bar
 from fairlib.ui.next_step import next_step
@@ -46,6 +46,7 @@ if data.target.is_amount:
     widgets.offer_cutoff(data)
     next_step("training")
     st.stop()
+roles.ask_direction(data)
 with explained():
     data = widgets.in_view()
     widgets.model_choices(data)

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from fairlib.topics import subgroups
-from fairlib.ui import comparing
+from fairlib.ui import comparing, roles
 from fairlib.ui.frame import page
 from fairlib.ui.next_step import next_step
 from fairlib.ui.results import show_all
@@ -10,6 +10,7 @@ from fairlib.ui.text import explained, say
 
 data = page("subgroups")
 
+roles.ask_direction(data)
 with explained():
     with st.container(horizontal=True, vertical_alignment="bottom"):
         comparing.rate(data)

@@ -4,6 +4,8 @@ import codecs
 import re
 from itertools import islice
 
+import chardet
+
 from fairlib.errors import InputError
 from fairlib.io.options import ENCODINGS
 
@@ -12,24 +14,19 @@ _CANDIDATES = ("ascii", *ENCODINGS, "cp1250", "cp1254", "big5hkscs")
 _HEAD_START = {"cp1252": 0.005}  # the commonest wins a near tie, as between Muñoz and Muńoz
 _HEAD_BYTES, _MOST_PHRASES, _PHRASE_BYTES = 1 << 14, 20_000, 40
 _FROM_ACCENT = re.compile(rb'[\x80-\xff][^,;\t"\r\n]*')
-_PRINTABLE_ASCII = re.compile(rb"[\t\r\n -~]*")
 _LAST_WORDS = re.compile(rb"[A-Za-z ]*\Z")
 
 
 def detect_encoding(content: bytes) -> str | None:
     """None while the text is ASCII, since a later part of the file may hold the one accent."""
     evidence = _evidence(content)
-    if _PRINTABLE_ASCII.fullmatch(evidence):
-        return None
-    import chardet  # slow to load its models
-
     guesses = chardet.detect_all(
         evidence, ignore_threshold=True, max_bytes=len(evidence) + 1, include_encodings=_CANDIDATES, compat_names=False
     )
     found = max(guesses, key=lambda guess: guess["confidence"] + _HEAD_START.get(guess["encoding"] or "", 0))
     if found["encoding"] is None:
         raise InputError(NOT_A_TABLE)
-    return None if found["encoding"] == "ascii" else found["encoding"]
+    return None if found["encoding"] == "ascii" or not content else found["encoding"]
 
 
 def _evidence(content: bytes) -> bytes:

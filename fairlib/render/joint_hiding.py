@@ -15,6 +15,7 @@ from fairlib.table.labels import fold
 
 Key = tuple[str, ...]  # a cell's attribute and group in a result, then any stratum
 POOLED = "\0pooled"  # in place of a stratum: the group's gap, pooled over all strata
+POOLED_RATIO = "\0ratio"  # the same as a ratio, which beside the gap gives the reference's own pooled figure
 Weights = dict[int, float]  # by finest cell
 # Beside its people, what it costs to hide a figure: a pooled gap is an answer, and one by a single column the main one.
 _POOLED_COST, _SINGLE_COLUMN_COST = 1e12, 1e13
@@ -48,6 +49,7 @@ def further_cells(
         pooled = _pooled_gaps(data, strata, cells, people, named - set(hidden))
         shown, cost = shown | pooled, cost | {key: _POOLED_COST + people[key[:2]] for key in pooled}
     cost = {key: own + _SINGLE_COLUMN_COST if key and key[0] in data.groups else own for key, own in cost.items()}
+    cost |= {key: 0 for key in cost if key[2:] == (POOLED_RATIO,)}
     if not secrets or not shown:
         return {}
     size = len(tally.people)
@@ -85,6 +87,7 @@ def _pooled_gaps(
                     gap |= dict.fromkeys(cells[other], -weight / people[other])
             if gap:
                 gaps[*group, POOLED] = gap
+                gaps[*group, POOLED_RATIO] = {finest: weight for finest, weight in gap.items() if weight < 0}
     return gaps
 
 

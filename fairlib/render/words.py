@@ -214,11 +214,21 @@ def gap_size(gap: Any) -> str:
 def gap_headline(data: Dataset, gap: Any) -> str:
     """For the rate under audit, told from the side that is worse off."""
     write, unit = gap_format(gap["rate"])
-    worse, better = gap["group"], gap["reference"]
-    if (gap["difference"] > 0) != data.adverse:
-        worse, better = better, worse
-    size = f"{write(abs(gap['difference']))}{unit} {'above' if data.adverse else 'below'}"
-    return f"{people_of(gap['attribute'], worse)} are {size} {people_of(gap['attribute'], better, 'those')}"
+    is_higher = tells_the_higher(data, gap)
+    first, second = sides(gap, is_higher)
+    size = f"{write(abs(gap['difference']))}{unit} {'above' if is_higher else 'below'}"
+    return f"{people_of(gap['attribute'], first)} are {size} {people_of(gap['attribute'], second, 'those')}"
+
+
+def tells_the_higher(data: Dataset, gap: Any) -> bool:
+    """Whether the higher side is worse off. Where nothing says, a gap is told from the group's side."""
+    return bool(gap["difference"] > 0) if data.direction_assumed else data.adverse
+
+
+def sides(gap: Any, higher_first: bool) -> tuple[str, str]:
+    if (gap["difference"] > 0) == higher_first:
+        return gap["group"], gap["reference"]
+    return gap["reference"], gap["group"]
 
 
 def gap_sentence(data: Dataset, gap: Any) -> str:

@@ -109,9 +109,15 @@ def waterfall(data: Dataset, gap: Any) -> Section:
         columns,
         adjusted_model(data, gap["attribute"]).people,
         told.chart,
-        [*told.notes, _counterparts(data, gap), CAVEAT],
+        [*told.notes, _counterparts(data, gap), *_other_columns(data, gap), CAVEAT],
         " ".join(cautions(data, gap)),
     )
+
+
+def _other_columns(data: Dataset, gap: Any) -> Iterator[str]:
+    compared = {cut.column for cut in data.attributes[gap["attribute"]]}
+    if free := [name for name in data.groups if name not in {*compared, *control_names(data, None)}]:
+        yield f"Not held fixed: {words.in_a_list(free)}. Part of this gap may be one by that, so try it as a control."
 
 
 def _only_numbers(data: Dataset) -> bool:
@@ -246,7 +252,9 @@ def findings(data: Dataset) -> list[Finding]:
     sentence = " ".join([told.sentence, *cautions(data, gap)])
     people = adjusted_model(data, gap["attribute"]).people
     if gap["verdict"] == UNCLEAR:
-        return [Finding("Like for like, no clear gap remains", sentence, "adjusted", people, glance=told.glance)]
+        is_mostly_explained = abs(gap["difference"]) < _MOST * abs(gap["raw"])
+        heading = "no clear gap remains" if is_mostly_explained else "chance could explain the gap"
+        return [Finding(f"Like for like, {heading}", sentence, "adjusted", people, glance=told.glance)]
     if gap["verdict"] != CLEAR:
         return [Finding("Like for like, the data cannot tell whether a gap remains", sentence, "adjusted", people)]
     return [Finding(f"Like for like: {told.headline}", sentence, "adjusted", people, gap["p_adjusted"], told.glance)]

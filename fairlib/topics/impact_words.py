@@ -78,7 +78,8 @@ def to_headline(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def headline(data: Dataset, table: pd.DataFrame) -> str:
-    judged, concealed = to_headline(table), words.hidden_but_clear(table)
+    judged = to_headline(table)
+    concealed = _in_small_groups(data, table, judged) + words.hidden_but_clear(table)
     if judged.empty:
         return none_to_show(data, table) + concealed
     has_small_groups = (table["compared"] & (table["total"] < SMALL_GROUP)).any()
@@ -92,11 +93,28 @@ def headline(data: Dataset, table: pd.DataFrame) -> str:
     if clear.empty:
         lowest = _lowest(data, below, "The lowest")
         return f"No impact ratio{among} is both below 0.8 and beyond chance. {lowest}{concealed}"
-    count = "1 impact ratio is" if len(clear) == 1 else f"{len(clear):,} impact ratios are"
+    if among == " that is shown" and len(clear) > 1:
+        among = " that are shown"
+    count = f"1 impact ratio{among} is" if len(clear) == 1 else f"{len(clear):,} impact ratios{among} are"
     doubtful = len(below) - len(clear)
     others = f" Chance could explain {doubtful:,} more below 0.8." if doubtful else ""
     subject = "The lowest of them" if len(clear) > 1 else "It"
     return f"{count} below 0.8 with a clear difference. {_lowest(data, clear, subject)}{others}{concealed}"
+
+
+def _in_small_groups(data: Dataset, table: pd.DataFrame, judged: pd.DataFrame) -> str:
+    """They set no headline, but a clear one must not go unsaid."""
+    small = compared(table)
+    small = small[~both_large(small) & small["below_four_fifths"].astype(bool) & (small["verdict"] == CLEAR)]
+    if small.empty or not both_large(judged).all():
+        return ""
+    row = small.iloc[int(small["impact_ratio"].argmin())]
+    which = "one is" if len(small) == 1 else f"{len(small):,} are"
+    return (
+        f" Among smaller groups, whose figures are rough, {which} clearly below 0.8, down to "
+        f"{words.ratio(row['impact_ratio'])} for {words.group_name(row)} "
+        f"({words.of_rows(data, row['selected'], row['total'])})."
+    )
 
 
 def none_to_show(data: Dataset, table: pd.DataFrame) -> str:

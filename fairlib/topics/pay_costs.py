@@ -23,6 +23,7 @@ from fairlib.topics.adjusted import cautions
 from fairlib.topics.waterfall import share_of_the_mean
 
 CONFIDENTIAL = "Confidential: one person's pay"
+_NOTICEABLE = 0.0005  # a gap that shows at one decimal
 _NO_SUM = "Each protected column's raises stand alone. One person can be on two lists, so add neither lists nor costs."
 
 
@@ -83,7 +84,7 @@ def _large_raises(data: Dataset, attribute: str) -> str:
         return ""
     return (
         f"The raises would more than double the pay of {words.people(doubled)}. Pay so far below what is expected "
-        "is often for part of the week or year: hold that fixed, or filter those people out, before quoting this cost."
+        "is often for part of the week or year: check who they are before quoting this cost."
     )
 
 
@@ -102,12 +103,14 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
         f"Like for like, {words.group_name(gap)} are typically paid {_less_or_more(gap['percent'] / 100)} than "
         f"{words.reference_name(gap)}{_interval(gap)}{doubt}."
     )
-    sentence = " ".join([sentence, *_why_it_differs(data, against, gap), *cautions(against.replace(log=True), gap)])
+    remarks = [*_why_it_differs(data, against, gap), *cautions(against.replace(log=True), gap)]
     if not whole:
-        return f"{sentence} No raises are called for."
+        return " ".join([sentence, "No raises are called for.", *remarks])
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
     whose = f", in raises for {people_of(attribute, gap['reference'])}" if len(gaps) == 1 and gap["percent"] > 0 else ""
     sentence += f" Closing {which} would cost {words.amount(whole)}{whose}."
+    if (left := last.loc[last["group"] == group, "left"].abs().max()) >= _NOTICEABLE:
+        sentence += f" That leaves {words.percent(left)}, since nobody is raised past their expected pay."
     if data.settings.weight:
         sentence += " That is for as many people as the table holds, in the weighted mix, not for the whole population."
     if data.settings.cluster:
@@ -119,13 +122,14 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
                 f" A budget of {words.count(budget)} would leave that gap at {words.percent(abs(row.left))}, with "
                 f"raises for {words.people(row.raised)}."
             )
-    return sentence
+    return " ".join([sentence, *remarks])
 
 
 def _interval(gap: pd.Series) -> str:
     if pd.isna(gap["percent_low"]):
         return ""
-    return f" (95% interval {_less_or_more(gap['percent_low'] / 100)} to {_less_or_more(gap['percent_high'] / 100)})"
+    nearer, farther = sorted([gap["percent_low"] / 100, gap["percent_high"] / 100], key=abs)
+    return f" (95% interval {_less_or_more(nearer)} to {_less_or_more(farther)})"
 
 
 def _less_or_more(share: float) -> str:
@@ -147,7 +151,7 @@ def _why_it_differs(data: Dataset, against: Dataset, gap: pd.Series) -> Iterator
         if in_means["verdict"] != gap["verdict"]:
             size += f": {in_means['verdict'].lower()}"
         yield (
-            "That compares geometric means, since raises are worked out in percent. "
+            "The gap here compares geometric means, since raises are worked out in percent. "
             f"{elsewhere}, the gap compares ordinary means, and {size}. The raises need not close that one."
         )
 

@@ -18,6 +18,7 @@ from fairlib.study.results import result
 from fairlib.table.labels import UNKNOWN
 
 Key = tuple[str, str, str]  # attribute, group and category
+_ON_THE_SAME_SIDE = (1, 0, 3, 2)  # of the median, for each quartile from 0
 _WHOLE_GROUP_COST = 1e12  # beside its people: a group's own figure is the answer, and is hidden last
 
 
@@ -119,7 +120,10 @@ def _sums(rows: list[list[int]], width: int) -> "scipy.sparse.csr_array":
 
 
 def shown_quartiles(data: Dataset, attribute: str) -> pd.DataFrame:
-    """Each group's size and each quartile's are known, so a small count is hidden with three more, in a rectangle."""
+    """Each group's size and each quartile's are known, so a small count is hidden with three more, in a rectangle.
+
+    The rectangle stays on one side of the median, since a scoring rate gives each group's people on that side.
+    """
     table = quartiles_among(data, data.min_cell)
     table = table[table["attribute"] == attribute]
     people = table["people"].to_numpy().reshape(-1, QUARTILES)
@@ -129,10 +133,10 @@ def shown_quartiles(data: Dataset, attribute: str) -> pd.DataFrame:
     for group, quartile in np.argwhere(hidden):
         # Empty cells hide nothing, since no count is negative.
         cost = np.where(hidden, 0, np.where(people > 0, people, people.sum()))
-        corners = cost + cost[[group]] + cost[:, [quartile]]
-        corners[group], corners[:, quartile] = np.inf, np.inf
-        other_group, other_quartile = np.unravel_index(corners.argmin(), corners.shape)
-        hidden[np.ix_([group, other_group], [quartile, other_quartile])] = True
+        neighbour = _ON_THE_SAME_SIDE[quartile]
+        pairs = cost[:, quartile] + cost[:, neighbour]
+        pairs[group] = np.inf
+        hidden[np.ix_([int(group), int(pairs.argmin())], [int(quartile), neighbour])] = True
     return blanked(table, hidden.ravel(), keep=("quartile", "total"))
 
 

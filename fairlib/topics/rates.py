@@ -203,10 +203,9 @@ def findings(data: Dataset) -> list[Finding]:
 
 def gap_glance(data: Dataset, gap: pd.Series, higher_harms: bool | None = None) -> Glance:
     """The gap's two groups and the largest others, told from the side that is worse off."""
-    rate, higher_harms = gap["rate"], data.adverse if higher_harms is None else higher_harms
-    worse, better = gap["group"], gap["reference"]
-    if (gap["difference"] > 0) != higher_harms:
-        worse, better = better, worse
+    rate = gap["rate"]
+    higher_harms = words.tells_the_higher(data, gap) if higher_harms is None else higher_harms
+    worse, better = words.sides(gap, higher_harms)
     rates = hide(data, part(group_rates(data), gap["attribute"], rate))
     rates = rates[rates["compared"] & ~rates[HIDDEN] & rates["value"].notna()]
     rates = rates.assign(named=rates["group"].isin([worse, better]))

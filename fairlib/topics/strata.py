@@ -16,7 +16,7 @@ from fairlib.render import charts, words
 from fairlib.render.colours import group_colours
 from fairlib.render.glance import Glance, gap_left
 from fairlib.render.hiding import HIDDEN_VERDICT, blanked, hidden_cells, hidden_notes, hide
-from fairlib.render.joint_hiding import POOLED
+from fairlib.render.joint_hiding import POOLED, POOLED_RATIO
 from fairlib.render.notes import people_by_rate, people_in
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, gap_columns, interval, rate_columns
@@ -41,6 +41,7 @@ _GATE_DIGITS = 12  # so that rounding cannot put a gap of exactly the limit over
 _MOST = 0.5  # "most" of a gap, or of a group
 _MISLEADS = "Quoting the overall gap alone would mislead."
 _STILL_OPEN = "Why they are spread that way is a separate question."
+_BESIDE_THE_GAP = ("ratio", "standardised", "odds_ratio", "odds_low", "odds_high")
 _OVERALL = ("difference", "low", "high", "ratio", "verdict")
 
 
@@ -67,6 +68,8 @@ def pooled_gaps(data: Dataset) -> pd.DataFrame:
     )
     telling = [(row.attribute, row.group, POOLED) in hidden for row in gaps.itertuples()]
     gaps = blanked(gaps, gaps[HIDDEN] | np.array(telling, bool), _kept(rate))
+    ratio_tells = [(row.attribute, row.group, POOLED_RATIO) in hidden for row in gaps.itertuples()]
+    gaps.loc[ratio_tells, gaps.columns.intersection(_BESIDE_THE_GAP)] = np.nan
     return gaps.assign(
         overall_verdict=gaps["overall_verdict"].mask(gaps["verdict"] == HIDDEN_VERDICT, HIDDEN_VERDICT),
         people=(group + reference).where(gaps["total"].notna()),

@@ -1,5 +1,6 @@
 """A sweep's held-out figures with small cells hidden. The training chapter says and draws only what is here."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +25,7 @@ _ADD_UP_TO_ACCURACY = ("accuracy", "equalized_odds")
 def people(data: Dataset, sweep: "Sweep") -> People:
     about, held_out = sweep.about, sweep.scorecard.moved(0)["total"]
     result = data.people_with(data.target, *([data.decision] if about.start_from else []))
+    result = replace(result, rules=tuple(f"At λ = 0: {rule}" for rule in result.rules))
     result = at_effective_size(data, result)
     if data.sampling and data.sampling.cluster:
         result = result.under("No cluster is both learnt from and held out.")
@@ -57,6 +59,13 @@ def hides_gap(data: Dataset, sweep: "Sweep", score: str, position: int) -> bool:
     """A gap and one group's rate would give away the other's."""
     hidden = {rate: _hidden(data, sweep, rate, position) for rate in SCORES[score]}
     return any(groups.any() and groups[sweep.scorecard.judged(rate)].any() for rate, groups in hidden.items())
+
+
+def selected(data: Dataset, sweep: "Sweep") -> tuple[float, float]:
+    """The share of everyone who is selected at λ = 0 and at the chosen λ; NaN if it would give a few away."""
+    if _hidden(data, sweep, "selection_rate", 0).any():
+        return np.nan, np.nan
+    return sweep.table["selected"].iloc[0], sweep.table["selected"].iloc[sweep.position]
 
 
 def curve(data: Dataset, sweep: "Sweep") -> pd.DataFrame:

@@ -18,11 +18,23 @@ if TYPE_CHECKING:
 
 SCORE_LABELS = {name: RATES[name].label if name in RATES else "Equalized odds" for name in SCORES}
 _NOTICEABLE = 0.005
+_OTHER_SHARE = 0.2  # of the rarer decision
 _GROUPS_IN_A_LINE, _MOST_NAMED = 4, 6
 
 
 def summary(data: Dataset, sweep: "Sweep", curve: pd.DataFrame) -> str:
-    return _trade_off(data, sweep, curve) + _lopsided(sweep)
+    return _trade_off(data, sweep, curve) + (_lopsided(sweep) or _change_of_share(data, sweep))
+
+
+def _change_of_share(data: Dataset, sweep: "Sweep") -> str:
+    """Selecting fewer people, or nearly all, narrows a gap by itself."""
+    before, after = figures.selected(data, sweep)
+    if one_answer(sweep) or not abs(after - before) > _OTHER_SHARE * min(before, 1 - before):
+        return ""
+    return (
+        f" In all it selects {words.percent(after)}, against {words.percent(before)} at λ = 0, which by itself moves "
+        "a gap. To rule that out, fix how many are selected."
+    )
 
 
 def _lopsided(sweep: "Sweep") -> str:
@@ -85,7 +97,7 @@ def _change_of_gap(data: Dataset, sweep: "Sweep", name: str, start: pd.Series, n
         return f"{lam} widens {name} {way}."
     if direction < 0:
         levels_down = not data.direction_assumed and _only_levels_down(sweep)
-        levelled = " It narrows only by making a group worse off." if levels_down else ""
+        levelled = " It narrows only by making people worse off: no group gains." if levels_down else ""
         return f"{lam} narrows {name} {way}.{levelled}"
     if start["gap_low"] <= 0:
         among = f"Among the {words.count(now['total'])} held-out people"

@@ -58,7 +58,7 @@ def explanation(data: Dataset, gap: Any, parts: pd.DataFrame) -> Explanation:
     table, notes = pd.DataFrame(rows, columns=["part", *_FIGURES]), []
     if gap[OF_EVERYONE]:
         table = _with_those_left_out(table)
-        notes.append(OF_EVERYONE_NOTE)
+        notes += [OF_EVERYONE_NOTE, "The bar that includes them is therefore not its control's own part."]
     if not data.target.is_amount:
         scale, heading = _Scale(words.points, " points", " points"), "In points"
     elif data.settings.log or data.target.is_log:
@@ -78,7 +78,7 @@ def _with_those_left_out(table: pd.DataFrame) -> pd.DataFrame:
     values, smallest = table["value"], table.index[-2]
     rest = values.iloc[0] - values.iloc[1:].drop(smallest).sum()
     table = table.copy()
-    table.loc[smallest] = [f"{table.loc[smallest, 'part']}, and people left out", rest, np.nan, np.nan]
+    table.loc[smallest] = [f"People left out, with {table.loc[smallest, 'part']}", rest, np.nan, np.nan]
     return table
 
 
@@ -168,7 +168,7 @@ def _parts(table: pd.DataFrame, scale: _Scale, with_others: bool) -> str:
         others = controls.drop(named.index)
         subject = "what else is held fixed" if len(named) else "what is held fixed"
         if with_others:
-            subject += ", with the people left out,"
+            subject = "everything else" if len(named) else "what is held fixed or left out"
         subjects.append((subject, others["value"].sum() * direction))
     phrases, last_verb = [], ""
     for subject, share in sorted(subjects, key=lambda pair: pair[1] < 0):

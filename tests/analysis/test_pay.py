@@ -146,7 +146,7 @@ def test_a_lone_person_in_a_quartile_is_hidden_with_a_rectangle():
     sexes = "F" * 25 + "M" * 15 + "F" * 20 + "M" * 20 + "F" * 15 + "M" * 25 + "F" + "M" * 39
     table = section(small(pd.DataFrame({"sex": list(sexes), "pay": range(100, 260)})), "Pay quartiles").table
     hidden = table["hidden"].to_numpy().reshape(2, 4)
-    assert hidden[:, 3].all() and hidden.sum(axis=1).tolist() == [2, 2]
+    assert hidden.tolist() == [[False, False, True, True]] * 2  # a scoring rate gives each half
 
 
 def test_percentiles_need_people_on_each_side():

@@ -106,7 +106,7 @@ def test_the_heatmaps_headline_names_a_column_that_it_charts():
 def test_two_groups_far_apart_are_found_though_the_reference_lies_between():
     data = fairlib.load(from_counts(a=(234, 300), b=(189, 300), c=(213, 302)), target="y", protected="g", adverse=False)
     assert "Clear difference" not in set(fairlib.group_gaps(data)["verdict"])
-    assert "g is b are 15.0 points below those whose g is a" in fairlib.main_findings(data)[0].heading
+    assert "g is b are 15.0 points below those whose g is “a”" in fairlib.main_findings(data)[0].heading
     assert "differ clearly from each other" in fairlib.sections(data, "rates")[0].sentence
 
 
@@ -115,3 +115,10 @@ def test_a_row_number_with_gaps_is_no_feature():
     frame = pd.DataFrame({"sex": ["F", "M"] * 150, "y": rng.integers(0, 2, 300)})
     frame["case"], frame["miles"] = np.sort(rng.choice(900, 300, replace=False)), rng.choice(10**6, 300, replace=False)
     assert fairlib.load(frame, target="y", protected="sex").features == ["miles"]
+
+
+def test_a_clear_ratio_in_a_small_group_is_not_passed_over():
+    data = fairlib.load(from_counts(a=(120, 200), b=(60, 200), c=(1, 15)), target="y", protected="g", adverse=False)
+    sentence = fairlib.sections(data, "impact")[0].sentence
+    assert sentence.startswith("1 impact ratio among groups of 30 or more is below 0.8")
+    assert "one is clearly below 0.8, down to 0.11 for people whose g is c (1 of 15)" in sentence

@@ -139,7 +139,9 @@ def test_no_combination_of_a_sparse_reports_figures_gives_a_small_cell(seed):
     def figures(amounts):
         data = fairlib.load(frame.assign(pay=amounts), target="pay", protected=["sex", "race"], within="job")
         tables = [section.table for chapter in ("rates", "strata") for section in fairlib.sections(data, chapter)]
-        return pd.concat(table["value" if "value" in table else "difference"] for table in tables).dropna().to_numpy()
+        shown = [table["value" if "value" in table else "difference"] for table in tables]
+        references = [table["difference"] / (table["ratio"] - 1) for table in tables if "strata" in table]
+        return pd.concat([*shown, *references]).dropna().to_numpy()
 
     base = figures(pay)
     sums = np.array([figures(pay + (cells == cell)) - base for cell in range(cells.max() + 1)]).T
@@ -233,3 +235,21 @@ def test_a_large_groups_few_of_unknown_sex_are_in_no_figure_and_hide_none(unknow
     assert tables(0).equals(tables(1))
     assert not tables(0)["hidden"].any()
     assert tables(0).query("group == 'old'")["total"].iloc[0] == 199
+
+
+def test_a_pooled_gaps_ratio_does_not_solve_for_one_salary():
+    sizes = [261, 239, 15, 13, 16, 36, 14, 1]
+    cells = [(sex, race, job) for sex in "MF" for race in "ab" for job in "xy"]
+    frame = pd.DataFrame(np.repeat(cells, sizes, axis=0), columns=["sex", "race", "job"])
+    pay, cell_of = np.random.default_rng(0).normal(50_000, 5000, len(frame)), np.repeat(range(8), sizes)
+
+    def figures(amounts):
+        data = fairlib.load(frame.assign(pay=amounts), target="pay", protected=["sex", "race"], within="job")
+        tables = [section.table for chapter in ("rates", "strata") for section in fairlib.sections(data, chapter)]
+        shown = [table["value" if "value" in table else "difference"] for table in tables]
+        references = [table["difference"] / (table["ratio"] - 1) for table in tables if "strata" in table]
+        return pd.concat([*shown, *references]).dropna().to_numpy()
+
+    base = figures(pay)
+    sums = np.array([figures(pay + 100 * (cell_of == cell)) - base for cell in range(8)]).T
+    assert np.linalg.matrix_rank(np.vstack([sums, 100 * np.eye(8)[-1]]), 1e-4) > np.linalg.matrix_rank(sums, 1e-4)

@@ -56,7 +56,7 @@ def test_chance_neither_narrows_nor_grows_a_gap(sizes, data, scored):
 def test_real_changes_are_found(data, scored):
     group, truth, score = held_out((1000, 1000))
     lowered = scored(group, truth, score > -0.8 * group, score > 0)
-    assert "narrows only by making a group worse off" in training.curve(data, lowered).sentence
+    assert "narrows only by making people worse off" in training.curve(data, lowered).sentence
     raised = scored(group, truth, score > -0.8 * group, score > -0.8)
     sentence = training.curve(data, raised).sentence
     assert "narrows" in sentence and "worse off" not in sentence and "costs" in sentence
@@ -144,3 +144,12 @@ def test_a_gap_that_grows_by_another_protected_column_is_named():
     expected = [np.ptp(held.assign(yes=sweep.predict(held, lam)).groupby("age")["yes"].mean()) for lam in (0, 0.3)]
     assert by_age[["start_gap", "gap"]].tolist() == pytest.approx(expected)
     assert by_age["direction"] == 1
+
+
+def test_a_gap_that_narrows_by_selecting_fewer_says_so(data, scored):
+    group, truth, score = held_out((1000, 1000))
+    plain = score > np.where(group, 0.6, 0.2)
+    fewer = scored(group, truth, plain, score > 1)
+    shares = f"selects {np.mean(score > 1):.1%}, against {plain.mean():.1%}"
+    assert shares in training.curve(data, fewer).sentence
+    assert "In all it selects" not in training.curve(data, scored(group, truth, plain, score > 0.4)).sentence
