@@ -52,12 +52,10 @@ def _audit(data: Dataset, sweep: "Sweep") -> None:
     name = _score_name(data.rows.names)
     scored = frame.drop(columns=list(data.source.unreadable)).assign(**{name: sweep.score(frame)})
     title = f"{data.source.name}, scored at λ = {sweep.chosen:g} (training rows included)"
-    earlier = {settings.prediction: settings.threshold} if settings.prediction else {}
+    earlier = settings.other_models | ({settings.prediction: settings.threshold} if settings.prediction else {})
     ignored = list(settings.ignore)
     if settings.low_is_positive != sweep.low_is_positive:  # models are compared only if they point the same way
-        earlier, ignored = {}, [*ignored, *earlier, *settings.other_models]
-    else:
-        earlier = settings.other_models | earlier
+        earlier, ignored = {}, [*ignored, *earlier]
     wanted = settings.replace(**NO_PREDICTION).replace(
         prediction=name,
         threshold=sweep.threshold,
