@@ -19,7 +19,7 @@ def withheld(
     """Each such column, with a reason that completes "left out, since it …"."""
     reasons = {name: "identifies people" for name, kind in kinds.items() if kind == "id"}
     for name, copied in copies(rows, kinds, groups, features).items():
-        reasons[name] = f"is a copy of {quoted(copied)}"
+        reasons[name] = f"all but gives away {quoted(copied)}, or one of its groups"
     if settings.hispanic in features:
         reasons[str(settings.hispanic)] = "is part of a protected column"
     return reasons

@@ -23,7 +23,9 @@ _SURVEY_WEIGHT = re.compile(
     r"|wt(mec|int|saf|dr)\w*|wtfinl|wtfa\w?|wtss\w*|wgtp\d*|pw(ss|cmp|or)wgt|perwt\d+f|pweight\w*"
 )
 _STRATA = re.compile(r"(sdmv|survey|sampling|sample|design|var|v|p)?(strata|stratum|strat|stra)(id)?|ststr|varstr")
-_UNITS = re.compile(r"(sdmv|survey|sampling|sample|design|var|v|p)?(psu|cluster)(id)?|primarysamplingunit")
+_UNITS = re.compile(
+    r"(sdmv|survey|sampling|sample|design|var|v|p)?(psu|cluster)(id)?|(primarysampling|var|variance)unit"
+)
 _GOODS = {"parcel", "package", "shipment", "shipping", "freight", "cargo", "carrier", "sku", "width", "horsepower"}
 _BODY = (30, 350)  # a typical adult, in kilograms or pounds
 _ALIKE = 2.5  # the heaviest tenth of bodies starts at less than this many times the lightest

@@ -54,8 +54,8 @@ def _statistic(data: Dataset) -> str:
 def shown_gaps(data: Dataset, attribute: str) -> pd.DataFrame:
     if not data.settings.controls:
         raise InputError("Choose at least one control to hold fixed, such as grade or tenure.")
-    gaps = _with_a_safe_overall_gap(data, adjusted_gaps(data))
-    gaps = hide(data, gaps[gaps["attribute"] == attribute], _statistic(data))
+    gaps = adjusted_gaps(data)
+    gaps = hide(data, _with_a_safe_overall_gap(data, gaps[gaps["attribute"] == attribute]), _statistic(data))
     if len(control_names(data, None)) > 1 or data.settings.min_cell == 1 or gaps.empty:
         return gaps
     # With one control this is the pooled gap, a sum of cells that a reader may be able to solve.
@@ -69,9 +69,9 @@ def _with_a_safe_overall_gap(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
     `raw` is then the gap among everyone. No other page has means of logarithms to set beside the model's.
     """
     if gaps.empty:
-        return gaps.assign(**{OF_EVERYONE: False}, group_total=np.nan)
+        return gaps.assign(**{OF_EVERYONE: False}, group_total=np.nan, clear_overall=False)
     plain = plain_gaps(data, gaps)
-    gaps = gaps.assign(group_total=plain["total"])
+    gaps = gaps.assign(group_total=plain["total"], clear_overall=plain["verdict"] == CLEAR)
     if data.target.is_amount and data.settings.log and not data.target.is_log:
         return gaps.assign(**{OF_EVERYONE: False})
     is_telling = any(too_few(data, plain[side] - gaps[side]).any() for side in ("total", "reference_total"))
@@ -79,12 +79,13 @@ def _with_a_safe_overall_gap(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
 
 
 def leading(gaps: pd.DataFrame) -> list[Any]:
-    """The rows that can be explained, the clear ones first and then the largest groups."""
+    """The rows that can be explained, a clear one first, then the gaps that were clear overall, then the largest."""
     gaps = gaps[~gaps[HIDDEN]].dropna(subset="difference") if len(gaps) else gaps
     if gaps.empty:
         return []
     first = best_supported(gaps)
-    by_size = gaps.assign(large=both_large(gaps)).sort_values(["large", "total"], ascending=False, kind="stable")
+    ranked = gaps.assign(large=both_large(gaps), to_explain=gaps["raw"].abs().where(gaps["clear_overall"], 0))
+    by_size = ranked.sort_values(["large", "to_explain", "total"], ascending=False, kind="stable")
     others = [row for _, row in by_size.iterrows() if first is None or row["group"] != first["group"]]
     return others if first is None else [first, *others]
 
@@ -210,6 +211,9 @@ def gap_table(data: Dataset, attribute: str) -> Section:
     people = adjusted_model(data, attribute).people
     warning = " ".join(_many_left_out(data, gaps))
     notes = ([OF_EVERYONE_NOTE] if gaps[OF_EVERYONE].any() else []) + hidden_notes(data, gaps)
+    tested = adjusted_gaps(data)["p_value"].count()
+    if tested > len(gaps):
+        notes.append(f"Here p is corrected for {tested:,} adjusted gaps, by every protected column and combination.")
     return Section(f"Adjusted gaps by {attribute}", sentence, gaps, columns, people, notes=notes, warning=warning)
 
 
@@ -254,7 +258,15 @@ def findings(data: Dataset) -> list[Finding]:
     if gap["verdict"] == UNCLEAR:
         is_mostly_explained = abs(gap["difference"]) < _MOST * abs(gap["raw"])
         heading = "no clear gap remains" if is_mostly_explained else "chance could explain the gap"
-        return [Finding(f"Like for like, {heading}", sentence, "adjusted", people, glance=told.glance)]
+        return [
+            Finding(
+                f"Like for like, {heading} for {words.group_name(gap)}",
+                sentence,
+                "adjusted",
+                people,
+                glance=told.glance,
+            )
+        ]
     if gap["verdict"] != CLEAR:
         return [Finding("Like for like, the data cannot tell whether a gap remains", sentence, "adjusted", people)]
     return [Finding(f"Like for like: {told.headline}", sentence, "adjusted", people, gap["p_adjusted"], told.glance)]

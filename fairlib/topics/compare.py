@@ -1,5 +1,6 @@
 """Other models beside the current one: what each selects, how well, with what gaps, and which changes are clear."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -127,10 +128,18 @@ def _verdict(table: pd.DataFrame) -> str:
         narrower = words.in_a_list(table.loc[table["narrower"], "model"])
         return f"The selection gap is clearly narrower for {narrower} than for {current}. Accuracy is not known."
     if not table["marked"].any():
-        return (
-            f"No other model is clearly better than {current} on accuracy or selection gap and no worse on the other."
-        )
+        none = f"No other model is clearly better than {current} on accuracy or on the selection gap."
+        return " ".join(_trade_offs(table, current)) or none
     return " ".join(_marked_sentence(row, current) for row in table[table["marked"]].to_dict("records"))
+
+
+def _trade_offs(table: pd.DataFrame, current: str) -> Iterator[str]:
+    for row in table.to_dict("records"):
+        name = plainly(row["model"])
+        if row["more_accurate"]:
+            yield f"{name} is clearly more accurate than {current}, but its selection gap is wider in these data."
+        elif row["narrower"]:
+            yield f"{name} has a clearly narrower selection gap than {current}, but is less accurate in these data."
 
 
 def _marked_sentence(row: Any, current: str) -> str:

@@ -151,13 +151,17 @@ def _chart(table: pd.DataFrame, sweep: "Sweep") -> charts.Chart:
 
 
 def exact_weights(data: Dataset) -> pd.DataFrame:
-    """Those of the groups that training equalises."""
+    """For a model of one's own, which needs a weight for everyone."""
+    return _weights_by(data.with_everyone(), trained(data).about.attribute)
+
+
+def _weights_by(data: Dataset, attribute: str) -> pd.DataFrame:
     table = reweigh(data)
-    return table[table["attribute"] == trained(data).about.attribute].reset_index(drop=True)
+    return table[table["attribute"] == attribute].reset_index(drop=True)
 
 
 def weights(data: Dataset) -> Section:
-    table = hide(data, exact_weights(data), "base_rate")
+    table = hide(data, _weights_by(data, trained(data).about.attribute), "base_rate")
     if not shows_everyone(data, "base_rate"):  # any group's weight and counts give the overall rate
         table = blanked(table, [True] * len(table))
     columns: Columns = {

@@ -43,10 +43,8 @@ METHOD = (
     "been compared. The shortfall is how many people short a group is of the rate that it and the reference have "
     "together. " + CAVEAT
 )
-_PUBLISH = (
-    "Ratios are to the highest group that is shown. Local Law 144 wants every group's count and rate published: "
-    "for that audit, show small groups' figures."
-)
+_TO_THOSE_SHOWN = "Ratios are to the highest group that is shown."
+_PUBLISH = "Local Law 144 wants every group's count and rate published: for that audit, show small groups' figures."
 _MUCH_SMALLER = 4  # times, than the largest group
 
 
@@ -134,9 +132,7 @@ def ratios_by(data: Dataset, attribute: str) -> Section:
     concealed = table.loc[table[HIDDEN] & (table["verdict"] == CLEAR), "by"].unique()
     if len(concealed):
         sentence += f" There is a clear difference {splits.where(data, concealed)}, hidden to protect a smaller group."
-    notes = hidden_notes(data, table)
-    if (table[HIDDEN] & table["compared"]).any():
-        notes.append(_PUBLISH)
+    notes = _hidden_notes(data, table)
     columns: Columns = {
         "In": "by",
         "Group": "group",
@@ -174,6 +170,13 @@ def below_the_line(data: Dataset, line: float) -> list[str]:
     return reasons
 
 
+def _hidden_notes(data: Dataset, table: pd.DataFrame) -> list[str]:
+    notes = hidden_notes(data, table)
+    if (table[HIDDEN] & table["compared"]).any():
+        notes.append(_PUBLISH if (table["verdict"] == CHOSEN).any() else f"{_TO_THOSE_SHOWN} {_PUBLISH}")
+    return notes
+
+
 def _people(data: Dataset, attribute: str | None) -> People:
     counted = selection(data)
     people = people_in(data, attribute, _rate(data)) if attribute else data.people_with(counted.outcome)
@@ -188,9 +191,7 @@ def _ratios(data: Dataset, title: str, table: pd.DataFrame) -> Section:
     people = _people(data, attribute).apart(
         excluded["total"].sum(), f"in the small groups {listed(excluded['group'], 4)}"
     )
-    notes = hidden_notes(data, table)
-    if (table[HIDDEN] & table["compared"]).any():
-        notes.append(_PUBLISH)
+    notes = _hidden_notes(data, table)
     if len(excluded) and data.settings.exclude_under:
         reason = data.settings.exclusion_reason or "Local Law 144 asks for a reason; none is given."
         notes.append(f"Groups under {100 * data.settings.exclude_under:g}% of the people have no ratio. {reason}")

@@ -127,7 +127,9 @@ def _gap_notes(data: Dataset, gaps: pd.DataFrame) -> list[str]:
         [f"A positive gap means that a group has less than {words.reference_name(gaps.iloc[0])}."] if len(gaps) else []
     )
     if (gaps["gap"].notna() & gaps["low"].isna()).any() and not data.averaged:
-        notes.append("An interval is withheld where the amounts are too few or too uneven, so that gap may be chance.")
+        notes.append(
+            "An interval is withheld where the amounts are too few or too uneven. Group rates tests the gap in means."
+        )
     notes += hidden_notes(data, gaps)
     hidden = set(gaps.loc[gaps[HIDDEN], "figure"])
     if hidden & {"median", "variable_median"}:

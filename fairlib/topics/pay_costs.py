@@ -35,14 +35,28 @@ def whole_cost(data: Dataset, attribute: str) -> float:
 
 def _steps(data: Dataset, attribute: str, budget: float | None = None) -> pd.DataFrame:
     table = raise_costs(data, attribute, budget=budget).drop(columns="cost")
+    if budget is None and len(table):
+        table = table[table["budget"].isin(_far_enough_apart(table, data.min_cell))]
     people = data.headcounts(attribute)
     fewest = pd.concat([table["group"].map(people), table["reference"].map(people)], axis=1).min(axis=1)
-    table = table.assign(left=-table["percent"] / 100)
+    table = table.assign(left=0 - table["percent"] / 100)  # from 0, so that no gap is not −0
     hidden = too_few(data, fewest) | too_few(data, table["raised"])
     # A budget that raises nobody in the rows that are shown is the sum of the hidden raises.
     raised_in_view = table["raised"].mask(hidden, 0).groupby(table["budget"]).transform("sum")
     hidden |= (table["budget"] > 0) & (raised_in_view == 0)
     return blanked(table, hidden, keep=() if hidden[table["budget"] == table["budget"].max()].all() else ("budget",))
+
+
+def _far_enough_apart(table: pd.DataFrame, fewest: int) -> list[float]:
+    """The budgets to show. The curve's slope gives the pay of all who are raised, so no step may add only a few."""
+    raised = table.pivot(index="budget", columns="group", values="raised")
+    raised = raised.loc[:, raised.max() >= fewest]  # the other groups' rows are hidden
+    kept = [raised.index[0]]
+    for budget in raised.index[1:-1]:
+        between = abs(raised.loc[[kept[-1], raised.index[-1]]] - raised.loc[budget]).to_numpy()
+        if not ((between > 0) & (between < fewest)).any():
+            kept.append(budget)
+    return [*kept, raised.index[-1]]
 
 
 def cost_section(data: Dataset, attribute: str) -> Section:
@@ -68,7 +82,7 @@ def cost_section(data: Dataset, attribute: str) -> Section:
     }
     notes = [
         f"Held fixed: {words.in_a_list(controls, 12)}.",
-        f"Costs are in the units of {plainly(data.target.column)}, with no taxes.",
+        f"Costs are in the units of {plainly(data.target.column)} and for the same period, with no taxes.",
         "Raises go first to those furthest below their expected pay, and lower nobody's.",
         *([_NO_SUM] if len(data.groups) > 1 else []),
         *hidden_notes(data, table),
@@ -83,8 +97,8 @@ def _large_raises(data: Dataset, attribute: str) -> str:
     if doubled < data.min_cell:
         return ""
     return (
-        f"The raises would more than double the pay of {words.people(doubled)}. Pay so far below what is expected "
-        "is often for part of the week or year: check who they are before quoting this cost."
+        f"Closing the whole gap would more than double the pay of {words.people(doubled)}. Pay so far below "
+        "what is expected is often for part of the week or year: check who they are before quoting this cost."
     )
 
 
@@ -157,7 +171,8 @@ def _why_it_differs(data: Dataset, against: Dataset, gap: pd.Series) -> Iterator
 
 
 def raise_list(data: Dataset, attribute: str) -> pd.DataFrame:
-    """Those who get a raise, each beside the table's ID columns."""
+    """Those who get a raise, each beside the table's ID columns. Nobody is set aside from a list that pays people."""
+    data = data.with_everyone()
     raises = pay_raises(data, attribute=attribute).round(2)
     raises = raises[raises["raise"] > 0]
     whole, ids = data.source.rows.at_hand(), {}

@@ -165,7 +165,7 @@ def headline(data: Dataset, gaps: pd.DataFrame) -> str:
     if closest["p_value"] < ALPHA:
         return f"No gap is clear. {words.gap_sentence(data, closest)} {words.only_alone(closest['p_adjusted'])}"
     if judged["low"].isna().any():
-        missed = "the amounts are too uneven to say how large a gap could have been missed"
+        missed = "the amounts are too uneven to say how large a gap could have been missed, so compare medians too"
     else:
         widest = write(np.maximum(-judged["low"], judged["high"]).max())
         missed = f"among groups of {SMALL_GROUP} or more, a gap of up to {widest}{unit} could have been missed"

@@ -58,6 +58,8 @@ def raises(data: Dataset, attribute: str) -> None:
         say("note", f"There is no list of raises. {reason}")
     elif whole != 0:
         say("warning", "The list of raises is confidential: it gives single people's pay. It is never in a report.")
+        if data.set_aside:
+            say("note", "The list also covers the few whom the figures above leave out, so its total can differ.")
         download(
             "Download the confidential list of raises",
             lambda: csv_bytes(pay_costs.raise_list(data, attribute)),

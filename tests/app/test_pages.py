@@ -259,6 +259,7 @@ def test_places_a_ratio_and_ones_own_score_set_the_slider_and_the_scores_can_be_
     assert sweep.table["impact_ratio"].iloc[sweep.position] >= 0.85 > sweep.table["impact_ratio"].iloc[0]
     visitor.set("segmented_control", "Show", "Decisions and model").widget("button", "Audit these scores").click().run()
     assert fairlib.impact_ratios(visitor.space.data)["impact_ratio"].min() > 0.8
+    assert set(fairlib.sections(visitor.space.data, "compare")[1].table["model"]) == {"score"}
     visitor.space.go_back()
     assert visitor.space.settings.prediction == "score"
 

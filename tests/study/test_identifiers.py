@@ -84,7 +84,9 @@ def test_copies_of_a_protected_column_are_features_only_when_added():
     columns = {name: values for name, (_, values) in copies.items()} | proxies
     frame = pd.DataFrame({"race": race, "sex": sex, "age": age, "y": rng.integers(0, 2, rows), **columns})
     data = load(frame, protected=["race", "sex", "age"])
-    assert data.withheld == {name: f"is a copy of “{of}”" for name, (of, _) in copies.items()}
+    assert data.withheld == {
+        name: f"all but gives away “{of}”, or one of its groups" for name, (of, _) in copies.items()
+    }
     assert data.training_features == list(proxies)
     assert data.replace(features=["is_b", "club"]).training_features == ["is_b", "club"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fairlib
-from fairlib.topics.adjusted import coefficients
+from fairlib.topics.adjusted import coefficients, findings
 
 
 def staff(seed=0, grade_gap=0.8, own_gap=-0.05, people=1500):
@@ -87,3 +87,12 @@ def test_a_control_that_follows_from_the_decision_is_named():
     frame["spent"] = np.where(frame.index % 40 == 2, 0, frame["y"] * (1 + frame.index % 7))
     data = fairlib.load(frame, target="y", protected="sex", controls=["years", "spent"])
     assert fairlib.sections(data, "adjusted")[0].warning.startswith("spent all but gives the outcome away")
+
+
+def test_the_finding_explains_the_gap_that_there_is_and_not_the_largest_groups():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"sex": ["F", "M"] * 300, "race": np.repeat(["White", "Latino"], [500, 100])})
+    frame["grade"] = np.where(rng.random(600) < np.where(frame["race"] == "White", 0.7, 0.2), "high", "low")
+    frame["pay"] = np.where(frame["grade"] == "high", 60_000, 40_000) + rng.normal(0, 3000, 600)
+    (finding,) = findings(fairlib.load(frame, target="pay", protected=["sex", "race"], controls=["grade"]))
+    assert finding.heading == "Like for like, no clear gap remains for Latino people"

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fairlib
+from fairlib.study.few import as_shown
 from fairlib.topics import adjusted, pay, pay_costs
 
 
@@ -81,3 +82,18 @@ def test_zero_pay_and_raises_that_double_pay_are_pointed_out():
     assert "count 6 people with pay of zero" in pay.figures(study(frame), "sex")[0].warning
     assert "double the pay of 10 people" in pay_costs.cost_section(study(frame), "sex").warning
     assert not pay_costs.cost_section(study(staff(gap=0.1)), "sex").warning
+
+
+def test_no_step_of_the_cost_curve_adds_only_a_few_people():
+    data = study(staff(60, gap=0.2, noise=0.2))
+    steps = pay_costs.cost_section(data, "sex").table["raised"].diff().dropna()
+    assert len(steps) > 2 and not steps.between(1, 4).any()
+    assert pay_costs.cost_section(data.replace(min_cell=1), "sex").table["raised"].diff().between(1, 4).any()
+
+
+def test_the_list_of_raises_has_those_whom_the_figures_leave_out():
+    frame = staff(gap=0.1).assign(race=["few", *np.resize(["a", "a", "b", "b"], 399)])
+    frame.loc[0, "pay"] = 20_000
+    shown = as_shown(study(frame, protected=["sex", "race"]))
+    assert shown.people == 399
+    assert pay_costs.raise_list(shown, "sex")["row"].iloc[0] == 0
