@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fairlib.stats.clustered_pairs import shared_in_clusters
 from fairlib.stats.intervals import divide
 from fairlib.stats.revealing import Revealed, reveals
 from fairlib.study.dataset import Dataset
@@ -51,7 +52,13 @@ class Weighted:
         return (self.weights.sum() ** 2 / variance).clip(1, self.rows.length)
 
     def size(self, first: Axis, second: Axis) -> float:
-        return float(self.sizes([first, second])[0, 1])
+        """The same for one pair, and less where its rows are seen to go together more than the two ρ would have it."""
+        size = float(self.sizes([first, second])[0, 1])
+        if self.cluster is None or not self._pairs:
+            return size
+        alone = self.squares.sum() * self._traits(first)[0] * self._traits(second)[0]
+        together = shared_in_clusters(self.rows.codes(*first), self.rows.codes(*second), self.weights, self.cluster)
+        return float(np.clip(self.weights.sum() ** 2 / (alone + max(together, 0)), 1, size))
 
     def cluster_inflation(self, first: Axis, second: Axis) -> float:
         """What clusters divide the effective sample size of two axes by."""

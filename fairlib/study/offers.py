@@ -17,7 +17,17 @@ from fairlib.table.rows import Rows
 
 _ROLES = {"weight": "the weight", "survey_strata": "the survey strata", "cluster": "the cluster"}
 _MOST_WEIGHTS = 3
-_WHO = vocabulary.SUBJECTS | {"household", "hh", "subject", "participant", "empid", "empno", "employeeid", "personid"}
+_WHO = vocabulary.SUBJECTS | {
+    "caseid",
+    "household",
+    "hh",
+    "subject",
+    "participant",
+    "empid",
+    "empno",
+    "employeeid",
+    "personid",
+}
 _BARE_IDS = (["id"], ["uuid"], ["name"], ["full", "name"])
 _SAMPLE = 20_000
 _FEWEST_OTHER_ROWS = 0.5  # with the same ID, for an average row; namesakes and a few re-applicants stay under it

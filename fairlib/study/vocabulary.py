@@ -11,7 +11,7 @@ NAMING = _words("name names surname forename nom nombre")
 NAME_PARTS = _words("first last full given family middle maiden legal preferred display user")
 WHOLE_NAMES = _words("""
     surname forename firstname lastname fullname username fname lname vorname nachname prénom prenom apellido apellidos
-    idno empid empno employeeid userid personid personalnummer matricule
+    caseid idno empid empno employeeid userid personid personalnummer matricule
 """)
 SUBJECTS = _words("""
     employee emp staff personnel payroll badge worker person applicant candidate customer client borrower student

@@ -24,7 +24,7 @@ _SURVEY_WEIGHT = re.compile(
 )
 _STRATA = re.compile(r"(sdmv|survey|sampling|sample|design|var|v|p)?(strata|stratum|strat|stra)(id)?|ststr|varstr")
 _UNITS = re.compile(
-    r"(sdmv|survey|sampling|sample|design|var|v|p)?(psu|cluster)(id)?|(primarysampling|var|variance)unit"
+    r"(sdmv|survey|sampling|sample|design|var|v|p)?(psu|cluster)(id)?|(primarysampling|var|variance)unit|secu"
 )
 _GOODS = {"parcel", "package", "shipment", "shipping", "freight", "cargo", "carrier", "sku", "width", "horsepower"}
 _BODY = (30, 350)  # a typical adult, in kilograms or pounds

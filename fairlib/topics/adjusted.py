@@ -17,6 +17,7 @@ from fairlib.render.joint_hiding import POOLED
 from fairlib.render.section import Finding, Section
 from fairlib.render.tables import HIDDEN, Columns, Field, column, counts, interval, rows_of
 from fairlib.stats.revealing import gives_away
+from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 from fairlib.topics.rates import NOTHING_TO_COMPARE
 from fairlib.topics.topic import Command, Topic
@@ -69,9 +70,9 @@ def _with_a_safe_overall_gap(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
     `raw` is then the gap among everyone. No other page has means of logarithms to set beside the model's.
     """
     if gaps.empty:
-        return gaps.assign(**{OF_EVERYONE: False}, group_total=np.nan, clear_overall=False)
+        return gaps.assign(**{OF_EVERYONE: False}, group_total=np.nan, differs_overall=False)
     plain = plain_gaps(data, gaps)
-    gaps = gaps.assign(group_total=plain["total"], clear_overall=plain["verdict"] == CLEAR)
+    gaps = gaps.assign(group_total=plain["total"], differs_overall=plain["p_value"] < ALPHA)
     if data.target.is_amount and data.settings.log and not data.target.is_log:
         return gaps.assign(**{OF_EVERYONE: False})
     is_telling = any(too_few(data, plain[side] - gaps[side]).any() for side in ("total", "reference_total"))
@@ -79,12 +80,12 @@ def _with_a_safe_overall_gap(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
 
 
 def leading(gaps: pd.DataFrame) -> list[Any]:
-    """The rows that can be explained, a clear one first, then the gaps that were clear overall, then the largest."""
+    """The rows that can be explained, a clear one first, then those with a gap to explain, then the largest."""
     gaps = gaps[~gaps[HIDDEN]].dropna(subset="difference") if len(gaps) else gaps
     if gaps.empty:
         return []
     first = best_supported(gaps)
-    ranked = gaps.assign(large=both_large(gaps), to_explain=gaps["raw"].abs().where(gaps["clear_overall"], 0))
+    ranked = gaps.assign(large=both_large(gaps), to_explain=gaps["raw"].abs().where(gaps["differs_overall"], 0))
     by_size = ranked.sort_values(["large", "to_explain", "total"], ascending=False, kind="stable")
     others = [row for _, row in by_size.iterrows() if first is None or row["group"] != first["group"]]
     return others if first is None else [first, *others]
@@ -258,15 +259,8 @@ def findings(data: Dataset) -> list[Finding]:
     if gap["verdict"] == UNCLEAR:
         is_mostly_explained = abs(gap["difference"]) < _MOST * abs(gap["raw"])
         heading = "no clear gap remains" if is_mostly_explained else "chance could explain the gap"
-        return [
-            Finding(
-                f"Like for like, {heading} for {words.group_name(gap)}",
-                sentence,
-                "adjusted",
-                people,
-                glance=told.glance,
-            )
-        ]
+        heading = f"Like for like, {heading} for {words.group_name(gap)}"
+        return [Finding(heading, sentence, "adjusted", people, glance=told.glance)]
     if gap["verdict"] != CLEAR:
         return [Finding("Like for like, the data cannot tell whether a gap remains", sentence, "adjusted", people)]
     return [Finding(f"Like for like: {told.headline}", sentence, "adjusted", people, gap["p_adjusted"], told.glance)]

@@ -31,7 +31,8 @@ def favourable(data: Dataset) -> str:
     rule = counted.rule
     if counted.outcome is data.target and data.target.is_amount:
         rule = words.outcome_name(data) + rule.removeprefix(plainly(data.target.column))
-    return f"An outcome is favourable {'unless' if counted.yes_harms else 'when'} {rule}."
+    verb = "is taken to be" if data.direction_assumed else "is"
+    return f"An outcome {verb} favourable {'unless' if counted.yes_harms else 'when'} {rule}."
 
 
 def _did(data: Dataset) -> str:

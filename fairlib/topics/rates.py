@@ -1,6 +1,6 @@
 """Each group's rate, and its gap to the reference group."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,7 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
     rates = with_the_few(data, rates, lambda everyone: part(group_rates(everyone), attribute, rate))
     people, label = people_in(data, attribute, rate), words.rate_label(rate)
     weighted = data.settings.weight is not None
-    chart, notes = _chart(data, attribute, rate, rates, has_clear_gap=bool((gaps["verdict"] == CLEAR).any()))
+    chart, notes = _chart(data, attribute, rate, rates, gaps)
     if rate in RATES and len(RATES[rate].needs) > 1:
         notes.append(f"{label}: {RATES[rate].meaning}. Actual positive: {data.target.rule}.")
     if STATISTICS[rate].meaning:
@@ -91,16 +91,17 @@ def rate_and_gaps(data: Dataset, attribute: str, rate: str) -> list[Section]:
 
 
 def _chart(
-    data: Dataset, attribute: str, rate: str, rates: pd.DataFrame, has_clear_gap: bool
+    data: Dataset, attribute: str, rate: str, rates: pd.DataFrame, gaps: pd.DataFrame
 ) -> tuple[charts.Chart, list[str]]:
     """A grid for two columns, else bars, with its notes."""
     write, title = words.value_format(rate), words.capitalised(words.rate_phrase(data, rate).removeprefix("the "))
     overall = count_groups(data)[0].overall().estimate(rate).value[0]
     everyone = (overall, f"Everyone: {write(overall)}") if shows_everyone(data, rate) else None
-    if gridded := grid(data, rates, title, has_clear_gap):
+    if gridded := grid(data, rates, title, bool((gaps["verdict"] == CLEAR).any())):
         chart, notes = gridded
         return chart, [f"{everyone[1]}.", *notes] if everyone else notes
-    charted, notes = fold_small(rates)
+    told = best_supported(gaps[~gaps[HIDDEN]])
+    charted, notes = fold_small(rates, () if told is None else (told["group"], told["reference"]))
     groups, weighted = charted["group"].tolist(), data.settings.weight is not None
     series = rate_series(words.rate_label(rate), charted, group_colours(data, attribute, groups), write, weighted)
     return charts.bars(groups, [series], title, percent=not STATISTICS[rate].is_amount, line=everyone), notes
@@ -121,15 +122,16 @@ def rate_series(
     return charts.Series(name, rates["value"], colour, rates["low"], rates["high"], notes)
 
 
-def fold_small(rates: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The rows to chart, highest first and the unknown last, and a note on those folded away."""
+def fold_small(rates: pd.DataFrame, named: Collection[str] = ()) -> tuple[pd.DataFrame, list[str]]:
+    """The rows to chart, highest first and the unknown last, and a note on those folded away. The `named` stay."""
     charted = rates
     if len(rates) > _ALL_BARS_UP_TO:
-        charted = rates.nlargest(int(np.clip((rates["total"] >= SMALL_GROUP).sum(), 5, charts.MOST_BARS)), "total")
+        largest = rates.nlargest(int(np.clip((rates["total"] >= SMALL_GROUP).sum(), 5, charts.MOST_BARS)), "total")
+        charted = rates[rates.index.isin(largest.index) | rates["group"].isin(named)]
     charted = charted.sort_values("value", ascending=False, kind="stable")
     charted = charted.sort_values("compared", ascending=False, kind="stable")
     folded = len(rates) - len(charted)
-    note = f"The chart leaves out the {folded:,} smallest of {len(rates):,} groups; the table has all."
+    note = f"The chart leaves out {folded:,} of the smallest of {len(rates):,} groups; the table has all."
     return charted, [note] if folded else []
 
 

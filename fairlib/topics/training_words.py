@@ -43,7 +43,7 @@ def _lopsided(sweep: "Sweep") -> str:
         return ""
     approved, refused = _verbs(sweep)
     verb = refused if sweep.table["selected"].iloc[sweep.position] > 0.5 else approved
-    return f" But this model {verb} very few people, so its gap says little."
+    return f" But this model {verb} very few people, so its gap says little. Set how many are selected."
 
 
 def _verbs(sweep: "Sweep") -> tuple[str, str]:
@@ -225,7 +225,9 @@ def cautions(sweep: "Sweep") -> list[str]:
         subject = f"{'Each of ' if len(giveaways) > 1 else ''}{words.in_a_list(giveaways)}"
         found.append(f"{subject} all but gives away the target. If it is only known afterwards, leave it out.")
     rule, accuracy = baseline(sweep)
-    if sweep.table["accuracy_low"].iloc[0] <= accuracy:
+    if sweep.table["accuracy_high"].iloc[0] < accuracy:
+        found.append(f"Even at λ = 0 the model is less accurate than {rule}, as one that flags many people can be.")
+    elif sweep.table["accuracy_low"].iloc[0] <= accuracy:
         found.append(f"Even at λ = 0 the model is not clearly better than {rule}.")
     elif sweep.table["accuracy"].iloc[sweep.position] <= accuracy:
         found.append(f"At this λ the model is no better than {rule}.")

@@ -24,6 +24,7 @@ OF_EVERYONE_NOTE = (
     "The overall gap counts those who lack a control too. In some group they are so few that leaving them out would "
     "give their outcomes away."
 )
+_SHARED_BAR = "So one control shares its bar with them. To see its own part, filter out the rows with a blank control."
 _FIGURES = ["value", "low", "high"]
 _MOST_NAMED = 4
 
@@ -58,7 +59,7 @@ def explanation(data: Dataset, gap: Any, parts: pd.DataFrame) -> Explanation:
     table, notes = pd.DataFrame(rows, columns=["part", *_FIGURES]), []
     if gap[OF_EVERYONE]:
         table = _with_those_left_out(table)
-        notes += [OF_EVERYONE_NOTE, "The bar that includes them is therefore not its control's own part."]
+        notes += [OF_EVERYONE_NOTE, _SHARED_BAR]
     if not data.target.is_amount:
         scale, heading = _Scale(words.points, " points", " points"), "In points"
     elif data.settings.log or data.target.is_log:

@@ -122,3 +122,9 @@ def test_a_clear_ratio_in_a_small_group_is_not_passed_over():
     sentence = fairlib.sections(data, "impact")[0].sentence
     assert sentence.startswith("1 impact ratio among groups of 30 or more is below 0.8")
     assert "one is clearly below 0.8, down to 0.11 for people whose g is c (1 of 15)" in sentence
+
+
+def test_the_chart_has_the_group_that_its_sentence_is_about():
+    groups = {f"g{number}": (30, 100) for number in range(12)} | {"rare": (18, 20)}
+    section = fairlib.sections(fairlib.load(from_counts(**groups), target="y", protected="g"), "rates")[0]
+    assert "g is rare" in section.sentence and "rare" in section.chart.labels

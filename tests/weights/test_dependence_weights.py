@@ -12,6 +12,7 @@ import fairlib as fl
 from fairlib.analysis.dependence import MEASURES, go_together
 from fairlib.analysis.joint import joint_dependence
 from fairlib.analysis.recovery import proxy_recovery
+from fairlib.stats.clustered_pairs import shared_in_clusters
 from fairlib.stats.survey import kish
 from fairlib.study.effective import weighted
 from fairlib.study.sampling import EFFECTIVE
@@ -129,3 +130,26 @@ def test_an_engine_agrees_and_every_section_says_how_chance_is_judged(survey):
         pd.testing.assert_frame_equal(analysis(here), analysis(there))
     for topic in (dependence, proxies, subgroups):
         assert all(EFFECTIVE in str(section.people) for section in topic.chapter(there))
+
+
+def test_what_clusters_share_is_the_sum_over_their_pairs_of_rows():
+    rng = np.random.default_rng(0)
+    first, second, cluster = rng.integers(0, 3, 40), rng.integers(0, 4, 40), rng.integers(0, 5, 40)
+    weights = rng.uniform(1, 3, 40)
+    flags = [np.eye(levels.max() + 1)[levels] for levels in (first, second)]
+    one, other = ((own - (share := np.average(own, 0, weights))) / np.sqrt(share) for own in flags)
+    pulls = np.einsum("ri,rj->rij", one, other).reshape(40, -1)
+    pulls = (pulls - np.average(pulls, 0, weights)) * weights[:, None]
+    same_cluster = (cluster[:, None] == cluster) & ~np.eye(40, dtype=bool)
+    assert shared_in_clusters(first, second, weights, cluster) == pytest.approx(
+        (pulls @ pulls.T)[same_cluster].sum() / 6
+    )
+
+
+def test_people_repeated_inside_large_clusters_make_no_proxy():
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame({"race": rng.choice(list("abc"), 900), "psu": rng.integers(0, 30, 900)})
+    people = people.assign(y=rng.integers(0, 2, 900), town=rng.choice([f"t{number}" for number in range(60)], 900))
+    frame = people.loc[people.index.repeat(4)]
+    (proxy,) = fl.find_proxies(fl.load(frame, target="y", protected="race", cluster="psu")).itertuples()
+    assert proxy.score < min(proxy.chance_range, 0.02)
