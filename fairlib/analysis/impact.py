@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from fairlib.analysis.groups import GroupCounts, count_groups, stack
 from fairlib.analysis.split_cuts import split_cut
@@ -25,6 +26,7 @@ from fairlib.table.cuts import Cut, between
 from fairlib.table.labels import find_name, to_label
 
 HIGHEST, CHOSEN, EXCLUDED, NOT_COMPARED = "Highest rate", "Reference", "Excluded from ratios", "Not compared"
+_LEAST_P = 1e-300  # which keeps z finite
 FOUR_FIFTHS = 0.8
 _WEIGHTED_DIGITS = 10
 
@@ -189,7 +191,8 @@ def _against(counts: GroupCounts, shares: Any, included: np.ndarray, base: int, 
         tests["z"] = z_statistic(shares.events, n, reference.events, m)
         shortfall = divide(shares.events + reference.events, n + m) * n - shares.events
     else:
-        tests["z"] = divide(gap.difference, gap.standard_error)
+        # From the test, since a group with none or all of the outcome has a linearised error of nothing.
+        tests["z"] = -np.sign(gap.difference) * scipy.special.ndtri(np.maximum(gap.p_value, _LEAST_P) / 2)
         shortfall = -gap.difference * stratum_weights(n, m)  # the same, at the weighted rates
     tests["p_value"] = gap.p_value
     tested = included & (np.arange(len(included)) != base)

@@ -108,6 +108,12 @@ def raise_costs(
     return _costs(data, _choices(data, attribute, controls), budget)
 
 
+def share_of_payroll(data: Dataset, attribute: str) -> float:
+    """The whole cost, over the pay of everyone in the model."""
+    plan = _plan(data, *_choices(data, attribute, None))
+    return plan.cost(plan.closing) / float(plan.model.sample.weights @ _pay(data, plan.model))
+
+
 def people_doubled(data: Dataset, attribute: str) -> int:
     """How many people's pay the whole of the raises would more than double."""
     plan = _plan(data, *_choices(data, attribute, None))
@@ -165,10 +171,14 @@ def _plan(data: Dataset, attribute: str, reference: str | None, controls: tuple[
     rows = np.flatnonzero((gaps[group] < -_CLOSED) & (shortfall > _CLOSED))
     group, shortfall = group[rows], shortfall[rows]
     pulls = {lower: _pull(model, contrasts[lower], rows) for lower in np.unique(group)}
-    amounts = sample.rows.column(data.target.column).numbers()[sample.used][rows].astype(float)
-    pay = np.exp(amounts) if data.target.is_log else amounts
+    pay = _pay(data, model)[rows]
     closing = _closing(gaps, pulls, group, shortfall)
     return _Plan(model, rows, group, sample.heads[rows], sample.weights[rows], pay, shortfall, closing)
+
+
+def _pay(data: Dataset, model: GroupModel) -> np.ndarray:
+    amounts = model.sample.rows.column(data.target.column).numbers()[model.sample.used].astype(float)
+    return np.exp(amounts) if data.target.is_log else amounts
 
 
 def _standard(model: GroupModel) -> int:

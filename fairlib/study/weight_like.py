@@ -21,6 +21,7 @@ _PURPOSE = (
 _SURVEY_WEIGHT = re.compile(
     rf"{_PURPOSE}+{_WEIGHT}p?\d*|{_WEIGHT}{_PURPOSE}+\d*"
     r"|wt(mec|int|saf|dr)\w*|wtfinl|wtfa\w?|wtss\w*|wgtp\d*|pw(ss|cmp|or)wgt|perwt\d+f|pweight\w*"
+    r"|wgt(hh|per|vic)cy"
 )
 _STRATA = re.compile(r"(sdmv|survey|sampling|sample|design|var|v|p)?(strata|stratum|strat|stra)(id)?|ststr|varstr")
 _UNITS = re.compile(

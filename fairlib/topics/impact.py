@@ -292,6 +292,8 @@ def findings(data: Dataset) -> list[Finding]:
     clear = judged[judged["below_four_fifths"].astype(bool) & (judged["verdict"] == CLEAR)]
     sentence, people = say.headline(data, table), _people(data, None)
     if clear.empty:
+        weak = (_small_reference(data, own) for _, own in table.groupby("attribute", sort=False))
+        sentence = f"{sentence} {next(filter(None, weak), '')}".strip()
         return [Finding("Impact ratios", sentence, "impact", people, glance=say.glance_without_a_finding(table))]
     return [
         Finding(

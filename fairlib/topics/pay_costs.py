@@ -9,7 +9,7 @@ from fairlib.analysis.adjusted import adjusted_gaps
 from fairlib.analysis.controls import control_names
 from fairlib.analysis.group_model import group_model, reference_for
 from fairlib.analysis.pay_reference import pay_reference
-from fairlib.analysis.raises import pay_raises, people_doubled, raise_costs
+from fairlib.analysis.raises import pay_raises, people_doubled, raise_costs, share_of_payroll
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR
 from fairlib.errors import plainly
 from fairlib.render import charts, words
@@ -123,8 +123,10 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
     whose = f", in raises for {people_of(attribute, gap['reference'])}" if len(gaps) == 1 and gap["percent"] > 0 else ""
     sentence += f" Closing {which} would cost {words.amount(whole)}{whose}."
+    if whole == steps["budget"].max():
+        sentence += f" That is {words.percent(share_of_payroll(data, attribute))} of all pay in the model."
     if (left := last.loc[last["group"] == group, "left"].abs().max()) >= _NOTICEABLE:
-        sentence += f" That leaves {words.percent(left)}, since nobody is raised past their expected pay."
+        sentence += f" It leaves a gap of {words.percent(left)}, since nobody is raised past their expected pay."
     if data.settings.weight:
         sentence += " That is for as many people as the table holds, in the weighted mix, not for the whole population."
     if data.settings.cluster:

@@ -98,6 +98,8 @@ def like_for_like(data: Dataset, attribute: str) -> list[Section]:
     sentence, warning = summary(data, gaps)
     in_a_stratum, in_a_gap = _people(data, attribute, rate, gaps["reference"].iloc[0])
     notes = _disagreements(data, gaps) + hidden_notes(data, gaps)
+    if (gaps["difference"].notna() & gaps["ratio"].isna()).any():
+        notes.append("A ratio is left blank where it is undefined, or where it would give away a hidden figure.")
     title = f"Gaps by {attribute} within {within}"
     pooled = Section(title, sentence, gaps, columns, in_a_gap, notes=notes, warning=warning)
     return [pooled, _each_stratum(data, attribute, rate, gaps["reference"].iloc[0], in_a_stratum)]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SCORE_LABELS = {name: RATES[name].label if name in RATES else "Equalized odds" for name in SCORES}
 _NOTICEABLE = 0.005
+_WORSE_RANKING = 0.02  # in AUC
 _OTHER_SHARE = 0.2  # of the rarer decision
 _GROUPS_IN_A_LINE, _MOST_NAMED = 4, 6
 
@@ -231,6 +232,16 @@ def cautions(sweep: "Sweep") -> list[str]:
         found.append(f"Even at λ = 0 the model is not clearly better than {rule}.")
     elif sweep.table["accuracy"].iloc[sweep.position] <= accuracy:
         found.append(f"At this λ the model is no better than {rule}.")
+    elif sweep.table["accuracy"].iloc[sweep.position] < sweep.trivial_accuracy:
+        commonest = words.percent(sweep.trivial_accuracy)
+        found.append(f"Always giving the commonest answer is more accurate ({commonest}), but tells nobody apart.")
+    if sweep.about.start_from:
+        before, after = (sweep.bench.ranking(sweep.lambdas[at]) for at in (0, sweep.position))
+        if before - after > _WORSE_RANKING:
+            found.append(
+                f"The corrected score ranks people less well: its AUC falls from {words.decimal(before)} to "
+                f"{words.decimal(after)}. Use it only at this threshold."
+            )
     return found
 
 

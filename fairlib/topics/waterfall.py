@@ -165,6 +165,7 @@ def _parts(table: pd.DataFrame, scale: _Scale, with_others: bool) -> str:
     controls, direction = table.iloc[1:-1], np.sign(table["value"].iloc[0])
     named = controls[controls["low"] * controls["high"] > 0].head(_MOST_NAMED)
     subjects = [(plainly(row.part), row.value * direction) for row in named.itertuples()]
+    subjects.sort(key=lambda pair: pair[1] < 0)
     if len(named) < len(controls):
         others = controls.drop(named.index)
         subject = "what else is held fixed" if len(named) else "what is held fixed"
@@ -172,7 +173,7 @@ def _parts(table: pd.DataFrame, scale: _Scale, with_others: bool) -> str:
             subject = "everything else" if len(named) else "what is held fixed or left out"
         subjects.append((subject, others["value"].sum() * direction))
     phrases, last_verb = [], ""
-    for subject, share in sorted(subjects, key=lambda pair: pair[1] < 0):
+    for subject, share in subjects:
         verb = "accounts for" if share >= 0 else "works against it by"
         size = scale.write(abs(share))
         phrases.append(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor, cat
 
+from fairlib.stats.auc import auc
 from fairlib.stats.intervals import divide
 from fairlib.stats.weighed import Weighed
 from fairlib.table.columns import Column
@@ -48,16 +49,21 @@ class Workbench:
     people: Prepared
     final: Model
     folds: list[Fold]
-    _decided: dict[float, np.ndarray] = field(default_factory=dict)  # by λ, about the people of each fold in turn
+    # By λ, for the held-out people of each fold in turn.
+    _decided: dict[float, np.ndarray] = field(default_factory=dict)
+    _scored: dict[float, np.ndarray] = field(default_factory=dict)  # only where they correct a score of one's own
 
     @plain_torch()
     def train(self, lambdas: Sequence[float], progress: Callable[[float], None] = lambda _: None) -> Trained:
         heads, history = self.final.trainer.train(lambdas, lambda done: progress(done / len(self.folds)))
-        decisions = []
+        scores, decisions = [], []
         for done, fold in enumerate(self.folds, 1):
-            decisions.append(_decide(fold, heads if fold.model is self.final else fold.model.trainer.train(lambdas)[0]))
+            scores.append(_score(fold, heads if fold.model is self.final else fold.model.trainer.train(lambdas)[0]))
+            decisions.append(fold.model.decider.decides(scores[-1]))
             progress(done / len(self.folds))
         plain, *by_head = np.concatenate(decisions, axis=1)
+        if self.people.start:
+            self._scored.update(zip(lambdas, np.concatenate(scores, axis=1)[1:], strict=True))
         self._decided.update(zip(lambdas, by_head, strict=True))
         return Trained(heads, self._counted(plain, by_head, self.people.group, len(self.people.groups)), history)
 
@@ -66,6 +72,12 @@ class Workbench:
         decisions = [self._decided[0], self._decided[lam]]
         counts = self._counted(decisions[0], decisions, self.people.rows.codes(cut), cut.size)
         return Scorecard(counts.people, cut.compared, counts.design)
+
+    def ranking(self, lam: float) -> float:
+        """The held-out AUC of one's own score, as corrected at a trained λ."""
+        people, held = self.people, np.concatenate([fold.held for fold in self.folds])
+        assert people.start is not None
+        return auc(people.start.direction * self._scored[lam], people.positive[held], people.weights(held))[0]
 
     def _counted(self, plain: np.ndarray, by_head: Sequence[np.ndarray], group: np.ndarray, groups: int) -> Weighed:
         people, held = self.people, np.concatenate([fold.held for fold in self.folds])
@@ -106,10 +118,10 @@ class Workbench:
         return np.array(moments)
 
 
-def _decide(fold: Fold, heads: Tensor) -> np.ndarray:
+def _score(fold: Fold, heads: Tensor) -> np.ndarray:
     """By head, with that for λ = 0 first, and held-out person."""
     decider, trainer = fold.model
-    return decider.decides(decider.scores(fold.seen, cat([trainer.first_head, heads])))
+    return decider.scores(fold.seen, cat([trainer.first_head, heads]))
 
 
 def _values(column: Column) -> pd.Series:

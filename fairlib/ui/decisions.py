@@ -42,14 +42,14 @@ def decisions_file(sweep: "Sweep", opener: Opener | None, data: Dataset) -> byte
     return csv_bytes(sweep.with_decisions(frame, written=scored))
 
 
-def _score_name(taken: list[str]) -> str:
-    return distinct_names([*taken, "corrected score"])[-1]
+def _score_name(taken: list[str], name: str = "corrected score") -> str:
+    return distinct_names([*taken, name])[-1]
 
 
 def _audit(data: Dataset, sweep: "Sweep") -> None:
     frame, settings = data.source.frame, data.settings
     assert frame is not None
-    name = _score_name(data.rows.names)
+    name = _score_name(data.rows.names, "corrected score (training rows included)")
     scored = frame.drop(columns=list(data.source.unreadable)).assign(**{name: sweep.score(frame)})
     title = f"{data.source.name}, scored at λ = {sweep.chosen:g} (training rows included)"
     earlier = settings.other_models | ({settings.prediction: settings.threshold} if settings.prediction else {})

@@ -80,7 +80,7 @@ def test_the_whole_path(visit, server_folder):
     upload(page, frame)
     page.get_by_role("combobox", name="Protected columns").click()
     page.get_by_role("option", name="job").click()
-    expect(page.get_by_test_id("stSidebar")).to_contain_text("“sex”, “job”")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("sex and job")
     page.keyboard.press("Tab")
 
     go(page, "Dependence", "sex against club")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 from tables import from_counts, row
 
 import fairlib
@@ -128,3 +129,10 @@ def test_the_chart_has_the_group_that_its_sentence_is_about():
     groups = {f"g{number}": (30, 100) for number in range(12)} | {"rare": (18, 20)}
     section = fairlib.sections(fairlib.load(from_counts(**groups), target="y", protected="g"), "rates")[0]
     assert "g is rare" in section.sentence and "rare" in section.chart.labels
+
+
+def test_a_weighted_z_agrees_with_its_p_beside_a_group_that_is_all_alike():
+    frame = from_counts(a=(43, 43), b=(1900, 2000))
+    frame["w"] = np.random.default_rng(0).uniform(1, 3, len(frame))
+    ratio = row(fairlib.impact_ratios(fairlib.load(frame, target="y", protected="g", weight="w")), group="b")
+    assert -2 < ratio["z"] == pytest.approx(scipy.stats.norm.ppf(ratio["p_value"] / 2))

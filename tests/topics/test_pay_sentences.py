@@ -97,3 +97,9 @@ def test_the_list_of_raises_has_those_whom_the_figures_leave_out():
     shown = as_shown(study(frame, protected=["sex", "race"]))
     assert shown.people == 399
     assert pay_costs.raise_list(shown, "sex")["row"].iloc[0] == 0
+
+
+def test_the_cost_is_given_as_a_share_of_all_pay():
+    frame = staff(gap=0.1)
+    share = fairlib.pay_raises(study(frame))["raise"].sum() / frame["pay"].sum()
+    assert f"That is {share:.1%} of all pay" in pay_costs.cost_section(study(frame), "sex").sentence

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 from tables import applicants
 
 import fairlib
@@ -153,3 +154,13 @@ def test_a_gap_that_narrows_by_selecting_fewer_says_so(data, scored):
     shares = f"selects {np.mean(score > 1):.1%}, against {plain.mean():.1%}"
     assert shares in training.curve(data, fewer).sentence
     assert "In all it selects" not in training.curve(data, scored(group, truth, plain, score > 0.4)).sentence
+
+
+def test_a_corrected_scores_ranking_is_measured_on_the_held_out_people():
+    frame = applicants(4400)[["sex", "skill", "job", "score", "hired"]]
+    data = fairlib.load(frame, target="hired", protected="sex", prediction="score", threshold=0.5)
+    sweep = fairlib.train(data, start_from="prediction", lambdas=[50], lam=50)
+    held = frame.loc[sweep.held_out_rows().index]
+    expected = [roc_auc_score(held["hired"] == "yes", sweep.score(held, lam)) for lam in (0, 50)]
+    assert [sweep.bench.ranking(lam) for lam in (0, 50)] == pytest.approx(expected)
+    assert ("ranks people less well" in " ".join(training_words.cautions(sweep))) == (expected[0] - expected[1] > 0.02)
