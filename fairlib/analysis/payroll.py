@@ -26,6 +26,7 @@ _YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}
 class Payroll:
     """The arrays have an entry for each row."""
 
+    rows: FrameRows
     people: np.ndarray
     groups: dict[str, tuple[np.ndarray, Groups]]  # by attribute
     strata: Cut | None  # of the categories
@@ -97,6 +98,7 @@ def payroll(data: Dataset) -> Payroll:
     if blank := people[np.isnan(variable)].sum():
         everyone = everyone.under(f"The {blank:,.0f} with a blank {quoted(settings.variable)} count as receiving none.")
     return Payroll(
+        rows=rows,
         people=people,
         groups={name: number_groups(own, [rows.codes(cut) for cut in own]) for name, own in data.attributes.items()},
         strata=strata,

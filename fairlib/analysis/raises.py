@@ -114,6 +114,13 @@ def share_of_payroll(data: Dataset, attribute: str) -> float:
     return plan.cost(plan.closing) / float(plan.model.sample.weights @ _pay(data, plan.model))
 
 
+def main_recipient(data: Dataset, attribute: str) -> tuple[str, float]:
+    """The group whose raises cost most, and its share of the whole cost."""
+    plan = _plan(data, *_choices(data, attribute, None))
+    costs = np.bincount(plan.group, plan.weights * plan.pay * np.expm1(plan.closing))
+    return plan.model.sample.groups[int(costs.argmax())], float(costs.max() / costs.sum())
+
+
 def people_doubled(data: Dataset, attribute: str) -> int:
     """How many people's pay the whole of the raises would more than double."""
     plan = _plan(data, *_choices(data, attribute, None))

@@ -58,13 +58,14 @@ def further_cells(
 
 
 def _secrets(cells: Mapping[Key, Weights], people: Mapping[Key, float], named: set[Key], fewest: int) -> list[Weights]:
-    """Each small cell of a named group, and a group's small strata together while they are still few."""
+    """Each small cell of a named group; and while they are still few, a group's or a stratum's small cells together."""
     small = [key for key in cells if key[:2] in named and people[key] < fewest]
-    strata_of = defaultdict[Key, list[Key]](list)
-    for key in small:
-        if len(key) > 2:
-            strata_of[key[:2]].append(key)
-    together = [keys for keys in strata_of.values() if len(keys) > 1 and sum(map(people.__getitem__, keys)) < fewest]
+    lines = defaultdict[Key, list[Key]](list)
+    for key in (key for key in small if len(key) > 2):
+        attribute, group, stratum = key
+        lines[attribute, "of", group].append(key)
+        lines[attribute, "in", stratum].append(key)
+    together = [keys for keys in lines.values() if len(keys) > 1 and sum(map(people.__getitem__, keys)) < fewest]
     return [*(cells[key] for key in small), *({i: 1.0 for key in keys for i in cells[key]} for keys in together)]
 
 

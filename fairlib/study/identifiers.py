@@ -43,7 +43,7 @@ def subject_of(name: str) -> str:
 
 
 def named_like_serial(name: str) -> bool:
-    return _ends_in(name, vocabulary.SERIAL | vocabulary.NAMING)
+    return _ends_in(name, vocabulary.SERIAL | vocabulary.NAMING) or name_words(name)[:1] == ["id"]
 
 
 def named_like_period(name: str) -> bool:

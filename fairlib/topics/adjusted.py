@@ -119,7 +119,7 @@ def waterfall(data: Dataset, gap: Any) -> Section:
 def _other_columns(data: Dataset, gap: Any) -> Iterator[str]:
     compared = {cut.column for cut in data.attributes[gap["attribute"]]}
     if free := [name for name in data.groups if name not in {*compared, *control_names(data, None)}]:
-        yield f"Not held fixed: {words.in_a_list(free)}. The groups may differ in that too, so try it as a control."
+        yield f"Not held fixed: {words.in_a_list(free)}. The groups may differ in that too."
 
 
 def _only_numbers(data: Dataset) -> bool:

@@ -9,7 +9,7 @@ from fairlib.analysis.adjusted import adjusted_gaps
 from fairlib.analysis.controls import control_names
 from fairlib.analysis.group_model import group_model, reference_for
 from fairlib.analysis.pay_reference import pay_reference
-from fairlib.analysis.raises import pay_raises, people_doubled, raise_costs, share_of_payroll
+from fairlib.analysis.raises import main_recipient, pay_raises, people_doubled, raise_costs, share_of_payroll
 from fairlib.analysis.verdicts import CLEAR, UNCLEAR
 from fairlib.errors import plainly
 from fairlib.render import charts, words
@@ -121,7 +121,7 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     if not whole:
         return " ".join([sentence, "No raises are called for.", *remarks])
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
-    whose = f", in raises for {people_of(attribute, gap['reference'])}" if len(gaps) == 1 and gap["percent"] > 0 else ""
+    whose = _who_gets_most(data, attribute) if whole == steps["budget"].max() else ""
     sentence += f" Closing {which} would cost {words.amount(whole)}{whose}."
     if whole == steps["budget"].max():
         sentence += f" That is {words.percent(share_of_payroll(data, attribute))} of all pay in the model."
@@ -139,6 +139,13 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
                 f"raises for {words.people(row.raised)}."
             )
     return " ".join([sentence, *remarks])
+
+
+def _who_gets_most(data: Dataset, attribute: str) -> str:
+    group, share = main_recipient(data, attribute)
+    if data.headcounts(attribute)[group] < data.min_cell:
+        return ""
+    return f", {'in raises' if share == 1 else 'the largest part in raises'} for {people_of(attribute, group)}"
 
 
 def _interval(gap: pd.Series) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from fairlib.analysis.pay import ALL, PERCENTILES, QUARTILES, pay_gaps, pay_spread, quartiles_among
 from fairlib.analysis.payroll import Payroll, payroll
@@ -16,13 +15,13 @@ from fairlib.stats.solvable import withdrawn
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.labels import UNKNOWN
+from fairlib.topics.pay_views import Key, given_away_together, sums_of
 
-Key = tuple[str, str, str]  # attribute, group and category
 _ON_THE_SAME_SIDE = (1, 0, 3, 2)  # of the median, for each quartile from 0
 _WHOLE_GROUP_COST = 1e12  # beside its people: a group's own figure is the answer, and is hidden last
 
 
-@result(SECTIONS, "pay", "strata", ignoring=("budget", "controls", "log", "linear"))
+@result(SECTIONS, "pay", "strata", "splits", "model", ignoring=("budget", "controls", "log", "linear"))
 def shown_gaps(data: Dataset) -> pd.DataFrame:
     """By single protected columns. A hidden row has no flag, since “under 5%” would nearly give its figure."""
     gaps, fewest = pay_gaps(data), data.min_cell
@@ -31,6 +30,7 @@ def shown_gaps(data: Dataset) -> pd.DataFrame:
         return gaps.assign(**{HIDDEN: False})
     roll = payroll(data)
     cells = {"mean": _hidden(data, roll, "mean", _hidden_elsewhere(data, roll))}
+    cells["mean"] |= given_away_together(data, roll, cells["mean"])
     if data.settings.variable:
         cells["variable_share"] = _hidden(data, roll, "variable_share", ())
         cells["variable_mean"] = _hidden(data, roll, "variable_mean", cells["variable_share"])
@@ -109,14 +109,9 @@ def _hidden(data: Dataset, roll: Payroll, figure: str, already: Collection[Key])
     if shown and secrets:
         order = sorted(shown)
         cost = np.array([people[key] + (_WHOLE_GROUP_COST if key[2] == ALL else 0) for key in order])
-        gone = withdrawn(_sums([members[key] for key in order], len(finest)), cost, _sums(secrets, len(finest)))
+        gone = withdrawn(sums_of([members[key] for key in order], len(finest)), cost, sums_of(secrets, len(finest)))
         shown -= {key for key, is_gone in zip(order, gone, strict=True) if is_gone}
     return {*already, *members} - shown
-
-
-def _sums(rows: list[list[int]], width: int) -> "scipy.sparse.csr_array":
-    places, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-    return scipy.sparse.csr_array((np.ones(len(places)), places, starts), shape=(len(rows), width))
 
 
 def shown_quartiles(data: Dataset, attribute: str) -> pd.DataFrame:

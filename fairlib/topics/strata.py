@@ -42,6 +42,8 @@ _MOST = 0.5  # "most" of a gap, or of a group
 _MISLEADS = "Quoting the overall gap alone would mislead."
 _STILL_OPEN = "Why they are spread that way is a separate question."
 _BESIDE_THE_GAP = ("ratio", "standardised", "odds_ratio", "odds_low", "odds_high")
+_POOLED_FIGURES = ("difference", "low", "high", "ratio", "odds_ratio", "p_strata_agree")
+_SMALL_FIGURE = 0.01
 _OVERALL = ("difference", "low", "high", "ratio", "verdict")
 
 
@@ -70,11 +72,18 @@ def pooled_gaps(data: Dataset) -> pd.DataFrame:
     gaps = blanked(gaps, gaps[HIDDEN] | np.array(telling, bool), _kept(rate))
     ratio_tells = [(row.attribute, row.group, POOLED_RATIO) in hidden for row in gaps.itertuples()]
     gaps.loc[ratio_tells, gaps.columns.intersection(_BESIDE_THE_GAP)] = np.nan
+    if not STATISTICS[rate].is_amount and any(len(key) > 2 for key in hidden):
+        gaps = gaps.assign(**{name: gaps[name].map(_as_printed) for name in _POOLED_FIGURES})
     return gaps.assign(
         overall_verdict=gaps["overall_verdict"].mask(gaps["verdict"] == HIDDEN_VERDICT, HIDDEN_VERDICT),
         people=(group + reference).where(gaps["total"].notna()),
         speaks_for_most=speaks_for_most,
     )
+
+
+def _as_printed(figure: float) -> float:
+    """With ten digits, only one set of whole numbers in the hidden strata would fit a pooled figure."""
+    return round(figure, 3) if abs(figure) >= _SMALL_FIGURE else float(f"{figure:.2g}")
 
 
 def like_for_like(data: Dataset, attribute: str) -> list[Section]:

@@ -95,3 +95,10 @@ def test_a_strong_proxy_in_adult_stays():
     path = ROOT / "fairlib/study/tables/adult.csv.gz"
     data = fairlib.load(path, target="income", positive=">50K", protected=["sex", "race", "age"])
     assert data.withheld == {"fnlwgt": "looks like a survey weight"}
+
+
+def test_a_name_that_starts_with_id_identifies_people_even_where_it_repeats():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"sex": ["F", "M"] * 100, "y": rng.integers(0, 2, 200), "id_type": rng.integers(0, 3, 200)})
+    frame["id_student"] = rng.choice(rng.integers(3000, 2_000_000, 400), 200)
+    assert load(frame).features == ["id_type"]

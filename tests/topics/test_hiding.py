@@ -253,3 +253,28 @@ def test_a_pooled_gaps_ratio_does_not_solve_for_one_salary():
     base = figures(pay)
     sums = np.array([figures(pay + 100 * (cell_of == cell)) - base for cell in range(8)]).T
     assert np.linalg.matrix_rank(np.vstack([sums, 100 * np.eye(8)[-1]]), 1e-4) > np.linalg.matrix_rank(sums, 1e-4)
+
+
+def test_a_departments_mean_less_its_jobs_gives_no_directors_pay():
+    cells = [(sex, dept, job) for dept, job in (("Ops", "Clerk"), ("Ops", "Driver"), ("IT", "Coder")) for sex in "FM"]
+    cells += [("M", "Ops", "Director"), ("M", "IT", "Architect"), ("M", "IT", "Lead")]
+    sizes = [10] * 6 + [1, 3, 3]
+    frame = pd.DataFrame(np.repeat(cells, sizes, axis=0), columns=["sex", "dept", "job"])
+    pay, cell_of = np.random.default_rng(0).normal(50_000, 5000, len(frame)), np.repeat(range(9), sizes)
+
+    def figures(amounts):
+        data = fairlib.load(frame.assign(pay=amounts), target="pay", protected="sex", within="job", category="dept")
+        by_job, by_dept = (fairlib.sections(data, chapter)[-1].table for chapter in ("strata", "pay"))
+        return pd.concat([by_job["value"], by_dept["value"], by_dept["reference_value"]]).dropna().to_numpy()
+
+    base = figures(pay)
+    sums = np.array([figures(pay + 100 * (cell_of == cell)) - base for cell in range(9)]).T
+    assert np.linalg.matrix_rank(np.vstack([sums, 100 * np.eye(9)[6]]), 1e-4) > np.linalg.matrix_rank(sums, 1e-4)
+
+
+def test_a_pooled_rate_is_rounded_where_a_stratum_is_hidden():
+    frame = applicants("F").assign(job=np.resize(list("abcde"), 400))
+    frame.loc[:5, "job"] = "rare"
+    data = fairlib.load(frame, target="hired", protected="sex", within="job")
+    exact = fairlib.group_gaps(data, within="job")["difference"].item()
+    assert fairlib.sections(data, "strata")[0].table["difference"].item() == round(exact, 3) != exact
