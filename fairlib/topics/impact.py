@@ -40,7 +40,8 @@ CAVEAT = (
 METHOD = (
     "An impact ratio is a group's rate of favourable outcomes over the highest group's, or over a chosen group's, "
     "compared with 0.8 in exact fractions. Fisher's exact test is corrected for every pair of groups that could have "
-    "been compared. The shortfall is how many people short a group is of the rate that it and the reference have "
+    "been compared; with survey weights or clusters, the test of Group rates takes its place. "
+    "The shortfall is how many people short a group is of the rate that it and the reference have "
     "together. " + CAVEAT
 )
 _TO_THOSE_SHOWN = "Ratios are to the highest group that is shown."

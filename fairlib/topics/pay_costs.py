@@ -98,7 +98,8 @@ def _large_raises(data: Dataset, attribute: str) -> str:
         return ""
     return (
         f"Closing the whole gap would more than double the pay of {words.people(doubled)}. Pay so far below "
-        "what is expected is often for part of the week or year: check who they are before quoting this cost."
+        "what is expected may have a cause that is not held fixed, such as part of a year: "
+        "check who they are before quoting this cost."
     )
 
 
@@ -166,6 +167,8 @@ def _why_it_differs(data: Dataset, against: Dataset, gap: pd.Series) -> Iterator
         yield f"{elsewhere}, the gap is in predicted pay instead, so its figure differs."
     elif (reference := reference_for(data, attribute)) != gap["reference"]:
         yield f"{elsewhere}, gaps are measured from {people_of(attribute, str(reference))} instead, so they differ."
+        if not (data.settings.log or data.target.is_log):
+            yield "They also compare ordinary means there, and geometric means here."
     elif not (data.settings.log or data.target.is_log):
         gaps = adjusted_gaps(against, attributes=[attribute]).set_index("group", drop=False)
         in_means = gaps.loc[gap["group"]]

@@ -30,7 +30,8 @@ from fairlib.topics.topic import Command, Topic
 TITLE = "Subgroups that stand out"
 METHOD = (
     "The search tries conjunctions of up to three conditions. Each must add to the gap, and a finding that an earlier "
-    "one explains is dropped. Fisher's exact test is corrected for the whole search (Bonferroni). The gaps were picked "
+    "one explains is dropped. Fisher's exact test is corrected for the whole search (Bonferroni). "
+    "With survey weights or clusters it is on effective counts. The gaps were picked "
     "for being large, so they tend to be smaller in new data. "
     f"A column's {MOST_LABELS - 1} commonest values are searched, "
     f"and in wide tables the {MOST_COLUMNS} most promising columns are combined."
