@@ -1,6 +1,7 @@
 """No Section shows the outcome of a few people, nor lets it be had by subtraction."""
 
 import io
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -129,6 +130,15 @@ def test_the_gate_quotes_no_hidden_figure(write, capsys):
     assert "whose figures are hidden" in printed and "0.66" not in printed
 
 
+def figures_within_job(frame, amounts):
+    """Every sum of the amounts that the rates and strata show, by sex and race."""
+    data = fairlib.load(frame.assign(pay=amounts), target="pay", protected=["sex", "race"], within="job")
+    tables = [section.table for chapter in ("rates", "strata") for section in fairlib.sections(data, chapter)]
+    shown = [table["value" if "value" in table else "difference"] for table in tables]
+    references = [table["difference"] / (table["ratio"] - 1) for table in tables if "strata" in table]
+    return pd.concat([*shown, *references]).dropna().to_numpy()
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_no_combination_of_a_sparse_reports_figures_gives_a_small_cell(seed):
     rng = np.random.default_rng(seed)
@@ -136,13 +146,7 @@ def test_no_combination_of_a_sparse_reports_figures_gives_a_small_cell(seed):
     frame = pd.DataFrame({name: rng.choice(list("abc")[: len(p)], 150, p=p) for name, p in shares.items()})
     pay, cells = rng.normal(50_000, 5000, 150), frame.groupby(list(shares)).ngroup()
 
-    def figures(amounts):
-        data = fairlib.load(frame.assign(pay=amounts), target="pay", protected=["sex", "race"], within="job")
-        tables = [section.table for chapter in ("rates", "strata") for section in fairlib.sections(data, chapter)]
-        shown = [table["value" if "value" in table else "difference"] for table in tables]
-        references = [table["difference"] / (table["ratio"] - 1) for table in tables if "strata" in table]
-        return pd.concat([*shown, *references]).dropna().to_numpy()
-
+    figures = partial(figures_within_job, frame)
     base = figures(pay)
     sums = np.array([figures(pay + (cells == cell)) - base for cell in range(cells.max() + 1)]).T
     for small in np.eye(sums.shape[1])[np.bincount(cells) < 5]:
@@ -243,13 +247,7 @@ def test_a_pooled_gaps_ratio_does_not_solve_for_one_salary():
     frame = pd.DataFrame(np.repeat(cells, sizes, axis=0), columns=["sex", "race", "job"])
     pay, cell_of = np.random.default_rng(0).normal(50_000, 5000, len(frame)), np.repeat(range(8), sizes)
 
-    def figures(amounts):
-        data = fairlib.load(frame.assign(pay=amounts), target="pay", protected=["sex", "race"], within="job")
-        tables = [section.table for chapter in ("rates", "strata") for section in fairlib.sections(data, chapter)]
-        shown = [table["value" if "value" in table else "difference"] for table in tables]
-        references = [table["difference"] / (table["ratio"] - 1) for table in tables if "strata" in table]
-        return pd.concat([*shown, *references]).dropna().to_numpy()
-
+    figures = partial(figures_within_job, frame)
     base = figures(pay)
     sums = np.array([figures(pay + 100 * (cell_of == cell)) - base for cell in range(8)]).T
     assert np.linalg.matrix_rank(np.vstack([sums, 100 * np.eye(8)[-1]]), 1e-4) > np.linalg.matrix_rank(sums, 1e-4)
