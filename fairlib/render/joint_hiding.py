@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 import numpy as np
-import scipy
 
 from fairlib.analysis.groups import number_groups, outcomes_of
 from fairlib.stats.comparison import stratum_weights
-from fairlib.stats.solvable import withdrawn
+from fairlib.stats.solvable import as_matrix, withdrawn
 from fairlib.study.dataset import Dataset
 from fairlib.table.cuts import Cut
 from fairlib.table.labels import fold
@@ -53,7 +52,7 @@ def further_cells(
     if not secrets or not shown:
         return {}
     size = len(tally.people)
-    gone = withdrawn(_matrix(shown.values(), size), np.array(list(cost.values())), _matrix(secrets, size))
+    gone = withdrawn(as_matrix(shown.values(), size), np.array(list(cost.values())), as_matrix(secrets, size))
     return {key: people.get(key, np.inf) for key, is_gone in zip(shown, gone, strict=True) if is_gone}
 
 
@@ -90,9 +89,3 @@ def _pooled_gaps(
                 gaps[*group, POOLED] = gap
                 gaps[*group, POOLED_RATIO] = {finest: weight for finest, weight in gap.items() if weight < 0}
     return gaps
-
-
-def _matrix(rows: Collection[Weights], width: int) -> "scipy.sparse.csr_array":
-    starts = np.cumsum([0, *map(len, rows)])
-    values, columns = [value for row in rows for value in row.values()], [column for row in rows for column in row]
-    return scipy.sparse.csr_array((np.array(values, float), columns, starts), shape=(len(rows), width))

@@ -1,11 +1,25 @@
 """Which published sums to withdraw, so that no combination of the rest gives a secret one."""
 
+from collections.abc import Collection, Mapping
+
 import numpy as np
 import scipy
 
 _ROUNDING = 1e-7
 _MOST_ROUNDS, _MOST_RESTORED = 25, 30
 _MOST_ENTRIES = 4_000_000  # of the dense system; past it, the work would take many seconds
+
+
+def as_matrix(rows: Collection[Mapping[int, float]], width: int) -> "scipy.sparse.csr_array":
+    """From each figure's weights by finest cell."""
+    starts = np.cumsum([0, *map(len, rows)])
+    values, columns = [value for row in rows for value in row.values()], [column for row in rows for column in row]
+    return scipy.sparse.csr_array((np.array(values, float), columns, starts), shape=(len(rows), width))
+
+
+def sums_of(rows: Collection[list[int]], width: int) -> "scipy.sparse.csr_array":
+    """From the finest cells that each figure adds up."""
+    return as_matrix([dict.fromkeys(cells, 1.0) for cells in rows], width)
 
 
 def withdrawn(sums: "scipy.sparse.csr_array", cost: np.ndarray, secrets: "scipy.sparse.csr_array") -> np.ndarray:

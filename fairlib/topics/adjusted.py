@@ -21,7 +21,14 @@ from fairlib.stats.significance import ALPHA
 from fairlib.study.dataset import Dataset
 from fairlib.topics.rates import NOTHING_TO_COMPARE
 from fairlib.topics.topic import Command, Topic
-from fairlib.topics.waterfall import OF_EVERYONE, OF_EVERYONE_NOTE, Explanation, explanation, plain_gaps
+from fairlib.topics.waterfall import (
+    OF_EVERYONE,
+    OF_EVERYONE_NOTE,
+    Explanation,
+    explanation,
+    modelled_statistic,
+    plain_gaps,
+)
 
 CAVEAT = (
     "A control such as grade may itself reflect unequal treatment, so what it accounts for is not thereby justified. "
@@ -48,19 +55,15 @@ def chapter(data: Dataset) -> list[Section]:
     return sections
 
 
-def _statistic(data: Dataset) -> str:
-    return "mean" if data.target.is_amount and not data.predicts_amount else data.statistics[0]
-
-
 def shown_gaps(data: Dataset, attribute: str) -> pd.DataFrame:
     if not data.settings.controls:
         raise InputError("Choose at least one control to hold fixed, such as grade or tenure.")
     gaps = adjusted_gaps(data)
-    gaps = hide(data, _with_a_safe_overall_gap(data, gaps[gaps["attribute"] == attribute]), _statistic(data))
+    gaps = hide(data, _with_a_safe_overall_gap(data, gaps[gaps["attribute"] == attribute]), modelled_statistic(data))
     if len(control_names(data, None)) > 1 or data.settings.min_cell == 1 or gaps.empty:
         return gaps
     # With one control this is the pooled gap, a sum of cells that a reader may be able to solve.
-    hidden = hidden_cells(data, _statistic(data), strata_cut(data, data.settings.controls[0]), False)
+    hidden = hidden_cells(data, modelled_statistic(data), strata_cut(data, data.settings.controls[0]), False)
     return blanked(gaps, gaps[HIDDEN] | np.array([(attribute, group, POOLED) in hidden for group in gaps["group"]]))
 
 

@@ -155,8 +155,9 @@ def below_the_line(data: Dataset, line: float) -> list[str]:
     if compared(exact).empty:
         raise InputError(say.undefined(data))
     failing = ratios_below(exact, line)
-    shown = _exact(_counted(data))
-    below = _hidden(_counted(data), shown)[ratios_below(shown, line)]
+    in_view = _counted(data)
+    shown = _exact(in_view)
+    below = _hidden(in_view, shown)[ratios_below(shown, line)]
     below = below[~below[HIDDEN] & splits.among(below, exact[failing])]
     places = " in " + below["by"] if "by" in below else [""] * len(below)
     reasons = [

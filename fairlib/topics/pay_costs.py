@@ -39,7 +39,7 @@ def _steps(data: Dataset, attribute: str, budget: float | None = None) -> pd.Dat
         table = table[table["budget"].isin(_far_enough_apart(table, data.min_cell))]
     people = data.headcounts(attribute)
     fewest = pd.concat([table["group"].map(people), table["reference"].map(people)], axis=1).min(axis=1)
-    table = table.assign(left=0 - table["percent"] / 100)  # from 0, so that no gap is not −0
+    table = table.assign(left=0 - table["percent"] / 100)  # a plain minus would export a closed gap as −0
     hidden = too_few(data, fewest) | too_few(data, table["raised"])
     # A budget that raises nobody in the rows that are shown is the sum of the hidden raises.
     raised_in_view = table["raised"].mask(hidden, 0).groupby(table["budget"]).transform("sum")
@@ -122,9 +122,10 @@ def _sentence(data: Dataset, attribute: str, whole: float) -> str:
     if not whole:
         return " ".join([sentence, "No raises are called for.", *remarks])
     which = "that gap" if len(gaps) == 1 else "the gaps of the lower-paid groups"
-    whose = _who_gets_most(data, attribute) if whole == steps["budget"].max() else ""
+    closes_all = whole == steps["budget"].max()
+    whose = _who_gets_most(data, attribute) if closes_all else ""
     sentence += f" Closing {which} would cost {words.amount(whole)}{whose}."
-    if whole == steps["budget"].max():
+    if closes_all:
         sentence += f" That is {words.percent(share_of_payroll(data, attribute))} of all pay in the model."
     if (left := last.loc[last["group"] == group, "left"].abs().max()) >= _NOTICEABLE:
         sentence += f" It leaves a gap of {words.percent(left)}, since nobody is raised past their expected pay."

@@ -11,11 +11,11 @@ from fairlib.analysis.payroll import Payroll, payroll
 from fairlib.io.declared import SECTIONS
 from fairlib.render.hiding import blanked, hidden_cells, too_few
 from fairlib.render.tables import HIDDEN
-from fairlib.stats.solvable import withdrawn
+from fairlib.stats.solvable import sums_of, withdrawn
 from fairlib.study.dataset import Dataset
 from fairlib.study.results import result
 from fairlib.table.labels import UNKNOWN
-from fairlib.topics.pay_views import Key, given_away_together, sums_of
+from fairlib.topics.pay_views import Key, given_away_together
 
 _ON_THE_SAME_SIDE = (1, 0, 3, 2)  # of the median, for each quartile from 0
 _WHOLE_GROUP_COST = 1e12  # beside its people: a group's own figure is the answer, and is hidden last

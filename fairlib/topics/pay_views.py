@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
-import scipy
 
 from fairlib.analysis.payroll import Payroll
 from fairlib.analysis.split_cuts import strata_cut
 from fairlib.render.hiding import hidden_cells
-from fairlib.stats.solvable import withdrawn
+from fairlib.stats.solvable import sums_of, withdrawn
 from fairlib.study.dataset import Dataset
 from fairlib.table.cuts import Cut
 from fairlib.topics import splits
@@ -60,8 +59,3 @@ def _cells_of(roll: Payroll, finest: np.ndarray, view: int, cut: Cut, views: int
         for (attribute, (_, groups)), group in zip(roll.groups.items(), levels[views:], strict=True):
             cells[attribute, groups.labels[group], cut.level_names[levels[view]]].append(place)
     return cells
-
-
-def sums_of(rows: list[list[int]], width: int) -> "scipy.sparse.csr_array":
-    places, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-    return scipy.sparse.csr_array((np.ones(len(places)), places, starts), shape=(len(rows), width))

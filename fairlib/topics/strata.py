@@ -347,7 +347,8 @@ def _gaps(data: Dataset) -> pd.DataFrame:
 
 def over_the_line(data: Dataset, limits: Mapping[str, float]) -> list[str]:
     """A gate's reasons to fail. It judges every gap, but quotes no figure that the tables hide."""
-    table, shown, reasons = _gaps(data), _gaps(as_shown(data)), []
+    in_view = as_shown(data)
+    table, shown, reasons = _gaps(data), _gaps(in_view), []
     for rate, limit in limits.items():
         choose("rate here", rate, dict.fromkeys(data.statistics))
         gaps = table[table["rate"] == rate].dropna(subset="difference")
@@ -356,7 +357,7 @@ def over_the_line(data: Dataset, limits: Mapping[str, float]) -> list[str]:
                 f"No gap in {rate} is defined, so the gate can judge nothing. It takes two compared groups."
             )
         failing = _wider(gaps, limit)
-        wider = _wider(splits.hidden(as_shown(data), shown[shown["rate"] == rate]), limit)
+        wider = _wider(splits.hidden(in_view, shown[shown["rate"] == rate]), limit)
         wider = wider[splits.among(wider, failing)]
         for row in wider.to_dict("records"):
             place = f" in {row['by']}" if "by" in row else ""

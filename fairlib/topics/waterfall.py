@@ -148,11 +148,14 @@ def share_of_the_mean(data: Dataset, gap: Any) -> float:
     return gap["difference"] / plain["reference_value"] if is_everyone and plain["reference_value"] > 0 else math.nan
 
 
+def modelled_statistic(data: Dataset) -> str:
+    return "mean" if data.target.is_amount and not data.predicts_amount else data.statistics[0]
+
+
 def plain_gaps(data: Dataset, gaps: pd.DataFrame) -> pd.DataFrame:
     """For each of these adjusted gaps, the same two groups with nothing held fixed."""
-    statistic = "mean" if data.target.is_amount and not data.predicts_amount else data.statistics[0]
     plain = group_gaps(data, dict(zip(gaps["attribute"], gaps["reference"], strict=True)))
-    plain = plain[plain["rate"] == statistic].set_index(["attribute", "group"])
+    plain = plain[plain["rate"] == modelled_statistic(data)].set_index(["attribute", "group"])
     return gaps[["attribute", "group"]].join(plain, on=["attribute", "group"])
 
 

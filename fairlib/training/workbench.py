@@ -75,12 +75,16 @@ class Workbench:
 
     def ranking(self, lam: float) -> float:
         """The held-out AUC of one's own score, as corrected at a trained λ."""
-        people, held = self.people, np.concatenate([fold.held for fold in self.folds])
+        people, held = self.people, self._held
         assert people.start is not None
         return auc(people.start.direction * self._scored[lam], people.positive[held], people.weights(held))[0]
 
+    @property
+    def _held(self) -> np.ndarray:
+        return np.concatenate([fold.held for fold in self.folds])
+
     def _counted(self, plain: np.ndarray, by_head: Sequence[np.ndarray], group: np.ndarray, groups: int) -> Weighed:
-        people, held = self.people, np.concatenate([fold.held for fold in self.folds])
+        people, held = self.people, self._held
         design = people.design and people.design.take(held)
         return count_decisions(plain, by_head, people.positive[held], group[held].astype(np.intp), groups, design)
 
